@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from viz_core.errors import Refusal
+
 MOST_MEMBERS = 1000
 
 
@@ -18,7 +20,7 @@ def decoding(kind: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise ValueError(f"The file is damaged, or is not {kind} ({str(error)[:160]}).") from None
+        raise Refusal(f"The file is damaged, or is not {kind} ({str(error)[:160]}).") from None
 
 
 def check_unpacked_size(data: bytes, most: int, kind: str) -> None:
@@ -26,11 +28,11 @@ def check_unpacked_size(data: bytes, most: int, kind: str) -> None:
         members = archive.infolist()
     size = sum(member.file_size for member in members)
     if size > most:
-        raise ValueError(
+        raise Refusal(
             f"The file unpacks to {size / 1e6:,.0f} MB; the limit is {most / 1e6:,.0f} MB."
         )
     if len(members) > MOST_MEMBERS:
-        raise ValueError(f"The file holds {len(members):,} parts; the limit is {MOST_MEMBERS:,}.")
+        raise Refusal(f"The file holds {len(members):,} parts; the limit is {MOST_MEMBERS:,}.")
 
 
 class Arrays:
@@ -50,6 +52,6 @@ class Arrays:
             except ValueError as error:
                 if "allow_pickle" not in str(error):
                     raise
-        raise ValueError(
+        raise Refusal(
             f"{name!r} holds Python objects, which are never unpickled. Save plain numbers."
         )

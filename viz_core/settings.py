@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
 
+from viz_core.errors import Refusal
+
 
 @dataclass(frozen=True)
 class Control:
@@ -114,7 +116,7 @@ class Settings(BaseModel):
     def checked(cls, given: Mapping[str, Any]) -> Self:
         settings, problems = cls.salvage(given)
         if problems:
-            raise ValueError("; ".join(problems.values()))
+            raise Refusal("; ".join(problems.values()))
         return settings
 
     @classmethod

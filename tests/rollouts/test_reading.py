@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 from tests.rollouts.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
+from viz_core.errors import Refusal
 from viz_core.rollouts.columns import Limits
 from viz_core.rollouts.probe import as_csv, probe
 from viz_core.rollouts.reading import read
@@ -155,6 +156,6 @@ def test_a_mangled_file_gets_a_verdict_or_a_message(place, junk, cut):
     try:
         report = check((CLEAN[:place] + junk + CLEAN[place + cut :]).encode(errors="replace"))
     except ValueError as error:
-        assert type(error) is ValueError
+        assert type(error) is Refusal
     else:
         assert report.verdict in str(report).lower()

@@ -1,1 +1,1 @@
-"""The maths, as pure functions. Nothing here imports the rest of the project."""
+"""The maths, as pure functions. Of the project, they import only its error."""

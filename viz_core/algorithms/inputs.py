@@ -8,6 +8,8 @@ import numpy as np
 from array_api_compat import is_torch_array
 from numpy.typing import NDArray
 
+from viz_core.errors import Refusal
+
 Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.integer[Any]]
@@ -22,9 +24,9 @@ def _array(name: str, given: Any) -> NDArray[Any]:
     try:
         array = np.asarray(given)
     except (ValueError, TypeError, RuntimeError) as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+        raise Refusal(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold only real numbers, but it holds {array.dtype.name}")
+        raise Refusal(f"{name} must hold only real numbers, but it holds {array.dtype.name}")
     return array
 
 
@@ -33,7 +35,7 @@ def refuse(name: str, array: NDArray[Any], wrong: Array, rule: str) -> None:
     if wrong.any():
         index = np.unravel_index(wrong.argmax(), wrong.shape)
         place = f"[{', '.join(map(str, index))}]" if index else ""
-        raise ValueError(f"{name} must be {rule}, but {name}{place} is {array[index]}")
+        raise Refusal(f"{name} must be {rule}, but {name}{place} is {array[index]}")
 
 
 def numbers(name: str, given: Any, *, finite: bool = True) -> Floats:
@@ -52,14 +54,14 @@ def flags(name: str, given: Any) -> Flags:
 
 def steps(name: str, array: NDArray[Any]) -> None:
     if array.ndim == 0:
-        raise ValueError(f"{name} must have a time axis, but it is a single number")
+        raise Refusal(f"{name} must have a time axis, but it is a single number")
     if array.size == 0:
-        raise ValueError(f"{name} is empty: at least one step is needed")
+        raise Refusal(f"{name} is empty: at least one step is needed")
 
 
 def same_shape(name: str, array: NDArray[Any], other: str, like: NDArray[Any]) -> None:
     if array.shape != like.shape:
-        raise ValueError(f"{name} has shape {array.shape}, but {other} has shape {like.shape}")
+        raise Refusal(f"{name} has shape {array.shape}, but {other} has shape {like.shape}")
 
 
 def number(name: str, given: Any, low: float = -math.inf, high: float = math.inf) -> float:
@@ -70,9 +72,9 @@ def number(name: str, given: Any, low: float = -math.inf, high: float = math.inf
     if math.isfinite(value) and low <= value <= high:
         return value
     if math.isfinite(high):
-        raise ValueError(f"{name} must be a number between {low:g} and {high:g}, not {given!r}")
+        raise Refusal(f"{name} must be a number between {low:g} and {high:g}, not {given!r}")
     floor = f" of at least {low:g}" if math.isfinite(low) else ""
-    raise ValueError(f"{name} must be a finite number{floor}, not {given!r}")
+    raise Refusal(f"{name} must be a finite number{floor}, not {given!r}")
 
 
 def whole(name: str, given: Any, low: int, high: float = math.inf) -> int:
@@ -83,4 +85,4 @@ def whole(name: str, given: Any, low: int, high: float = math.inf) -> int:
     ):
         return int(given)
     span = f"from {low} to {high}" if math.isfinite(high) else f"of at least {low}"
-    raise ValueError(f"{name} must be a whole number {span}, not {given!r}")
+    raise Refusal(f"{name} must be a whole number {span}, not {given!r}")

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from viz_core.algorithms import inputs
+from viz_core.errors import Refusal
 
 
 class Metric(Protocol):
@@ -84,7 +85,7 @@ class DiscountedReturns:
             if array.ndim:
                 inputs.same_shape(name, array, "reward", reward)
         if self._open and self._shape != reward.shape:
-            raise ValueError(
+            raise Refusal(
                 f"reward has shape {reward.shape}, but the episodes under way have {self._shape}"
             )
         self._shape = reward.shape

@@ -7,6 +7,7 @@ from array_api_compat import array_namespace, is_torch_array
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.inputs import Array
+from viz_core.errors import Refusal
 
 KL_TOLERANCE = 1.5
 BETA_FLOOR, BETA_CEILING = 2.0**-10, 2.0**10
@@ -41,11 +42,11 @@ def clip_objective(ratio: Any, advantage: Any, *, epsilon: float = 0.2) -> Array
     inputs.refuse("ratio", ratios, ratios < 0, "at least 0")
     for name, array in (("ratio", ratios), ("advantage", advantages)):
         if array.size == 0:
-            raise ValueError(f"{name} is empty: at least one sample is needed")
+            raise Refusal(f"{name} is empty: at least one sample is needed")
     try:
         np.broadcast_shapes(ratios.shape, advantages.shape)
     except ValueError:
-        raise ValueError(
+        raise Refusal(
             f"ratio has shape {ratios.shape} and advantage has shape {advantages.shape}, "
             "which do not broadcast"
         ) from None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from viz_core.algorithms import inputs
+from viz_core.errors import Refusal
 
 LARGEST_CAPACITY = 2**26
 LARGEST_PRIORITY = 1e290
@@ -30,9 +31,9 @@ class SumTree:
         """The index whose half-open range of cumulative priority holds `mass`."""
         mass = inputs.number("mass", mass, 0)
         if self.total == 0:
-            raise ValueError("mass cannot be found: every priority in the tree is 0")
+            raise Refusal("mass cannot be found: every priority in the tree is 0")
         if mass >= self.total:
-            raise ValueError(f"mass must be below the total priority, {self.total}, not {mass}")
+            raise Refusal(f"mass must be below the total priority, {self.total}, not {mass}")
         return self.descend(mass)[0]
 
     def climb(self, index: int, priority: float) -> None:

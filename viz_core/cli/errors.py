@@ -6,6 +6,8 @@ from typing import Any
 
 import typer
 
+from viz_core.errors import Refusal
+
 
 def refusals(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
@@ -14,7 +16,7 @@ def refusals(command: Callable[..., None]) -> Callable[..., None]:
             command(*arguments, **options)
         except BrokenPipeError:
             raise
-        except (ValueError, OSError) as error:
+        except (Refusal, OSError) as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from None
 

@@ -16,6 +16,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
+from viz_core.errors import Refusal
 from viz_core.experiments import comparison
 from viz_core.lessons import compare, curves
 from viz_core.settings import control_of
@@ -68,7 +69,7 @@ def _on_workers(plans: Sequence[Plan]) -> Iterator[list[Run]]:
             jobs = lab.sweep("command", plans)
             finished = lab.wait(lambda: all(job.done for job in jobs), 0.1)  # noqa: B023
             if problems := [job.problem for job in jobs if job.problem]:
-                raise ValueError(problems[0])
+                raise Refusal(problems[0])
             yield [job.run for job in jobs]
 
 
@@ -93,7 +94,7 @@ def train(
         try:
             tempfile.TemporaryFile(dir=path.parent).close()
         except OSError as error:
-            raise ValueError(f"{path} cannot be written: {error.strerror}") from None
+            raise Refusal(f"{path} cannot be written: {error.strerror}") from None
     run, interrupted = Run(plan), False
     try:
         with _progress() as progress:
@@ -139,9 +140,7 @@ def sweep(
     """Train several seeds of one setting's values on workers, and print their differences."""
     base, (setting, _, values) = _given(env, settings), vary.partition("=")
     if vary and not values.strip():
-        raise ValueError(
-            f"--vary needs a setting and its values, as in lambda=0,0.95,1, not {vary!r}"
-        )
+        raise Refusal(f"--vary needs a setting and its values, as in lambda=0,0.95,1, not {vary!r}")
     chosen, first = (
         comparison.sweep(base, setting.strip().replace("-", "_"), values),
         base.get("seed", 0),

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.envs import CAR_TIME_LIMIT, tracks
+from viz_core.errors import Refusal
 
 RADARS = np.radians([-90, -45, 0, 45, 90])
 RANGE, RESOLUTION = 160, 5
@@ -113,7 +114,7 @@ class RacingCar(gym.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, Any]:
         if not self.action_space.contains(action):
-            raise ValueError(f"action must be 0, 1, 2 or 3, not {action!r}")
+            raise Refusal(f"action must be 0, 1, 2 or 3, not {action!r}")
         observations, rewards, terminated, _, info = self.cars.step(np.array([action]))
         pose = {"pose": info["pose"][0]}
         return observations[0], float(rewards[0]), bool(terminated[0]), False, pose

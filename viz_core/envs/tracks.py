@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
+from viz_core.errors import Refusal
 
 WIDTH, HEIGHT, HALF_ROAD = 1000, 620, 40
 # fmt: off
@@ -51,7 +52,7 @@ def _centre_line(corners: list[tuple[int, int]]) -> Floats:
 @cache
 def track(name: str) -> Track:
     if name not in CORNERS:
-        raise ValueError(f"track must be one of {', '.join(CORNERS)}, not {name!r}")
+        raise Refusal(f"track must be one of {', '.join(CORNERS)}, not {name!r}")
     centre = _centre_line(CORNERS[name])
     progress = np.full((WIDTH, HEIGHT), np.nan, np.float32)
     nearest = np.full((WIDTH, HEIGHT), HALF_ROAD, np.float32)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
+from viz_core.errors import Refusal
 from viz_core.experiments.spread import interval
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
@@ -40,9 +41,9 @@ def sweep(base: Mapping[str, Any], setting: str, values: str) -> Comparison:
     """One setting at each of some comma-separated values; with none, just the base."""
     texts = [value.strip() for value in values.replace(";", ",").split(",") if value.strip()]
     if len(texts) > MOST_VARIANTS:
-        raise ValueError(f"A sweep takes at most {MOST_VARIANTS} values, not {len(texts)}.")
+        raise Refusal(f"A sweep takes at most {MOST_VARIANTS} values, not {len(texts)}.")
     if setting in ("env", "seed", "steps", "until_solved"):
-        raise ValueError(f"{setting} is the same throughout a sweep, so it cannot be varied.")
+        raise Refusal(f"{setting} is the same throughout a sweep, so it cannot be varied.")
     checked = (TrainSettings.checked({**base, setting: text}).model_dump() for text in texts)
     chosen = (settings[setting.rstrip("_")] for settings in checked)
     variants = {f"{setting} = {value}": {setting: value} for value in chosen}

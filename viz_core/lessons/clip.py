@@ -4,6 +4,7 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Floats, numbers
 from viz_core.algorithms.objectives import clip_slope, clip_terms
+from viz_core.errors import Refusal
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, note, region
 from viz_core.lessons.figure import Figure, Frame, num
 from viz_core.lessons.working import Listing, formula
@@ -84,7 +85,7 @@ def _batch(settings: ClipSettings, advantage: float) -> list[Mark]:
     try:
         signed = numbers("points", [float(part) for part in settings.points.split("_")])
     except ValueError:
-        raise ValueError(
+        raise Refusal(
             "The batch in the link is damaged: points must be numbers joined by _."
         ) from None
     ratios = np.abs(signed[np.signbit(signed) == (advantage < 0)])

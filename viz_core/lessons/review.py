@@ -10,6 +10,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
+from viz_core.errors import Refusal
 from viz_core.lessons import nstep, trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level
 from viz_core.lessons.figure import Figure, Frame
@@ -153,7 +154,7 @@ def _links(
     to_gae = link(trajectories.TABLE.encode(rows), ("gamma", "lambda"), GAE_MISTAKES)
     to_gae["step"] = str(2 * len(rows) - 1 - (step - start))
     to_nstep = link(nstep.TABLE.encode(rows), ("gamma", "n"), NSTEP_MISTAKES)
-    with suppress(ValueError):  # then the lesson says what it cannot show
+    with suppress(Refusal):  # then the lesson says what it cannot show
         frames = nstep.merging(nstep.NStepSettings.checked(to_nstep)).frames
         to_nstep["step"] = str(nstep.frame_of(frames, step - start))
     return {"gae": to_gae, "nstep": to_nstep}

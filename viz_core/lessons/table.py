@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
+from viz_core.errors import Refusal
 
 Row = dict[str, Any]
 MOST_STEPS = 128
@@ -50,9 +51,9 @@ class Table:
                 packed = base64.urlsafe_b64decode(data[1:] + "==")
                 data = (unpacker := zlib.decompressobj()).decompress(packed, LONGEST_TEXT).decode()
             except (ValueError, zlib.error):
-                raise ValueError(f"{DAMAGED}. Pick an example to start again.") from None
+                raise Refusal(f"{DAMAGED}. Pick an example to start again.") from None
             if not unpacker.eof:
-                raise ValueError(
+                raise Refusal(
                     f"{DAMAGED}: it is cut short, or too long. Pick an example to start again."
                 )
         names = self.numbers + self.flags
@@ -67,7 +68,7 @@ class Table:
             if not 0 < len(values) <= len(names) or any(
                 row[f] not in (None, 0, 1) for f in self.flags
             ):
-                raise ValueError(
+                raise Refusal(
                     f"{DAMAGED}: step {step} reads {line[:40]!r}. Pick an example to start again."
                 )
             rows.append(row | {name: bool(row[name]) for name in self.flags})
@@ -75,12 +76,12 @@ class Table:
 
     def column(self, rows: Sequence[Row], name: str) -> Floats:
         if not 1 <= len(rows) <= MOST_STEPS:
-            raise ValueError(f"The table has {len(rows)} steps; it needs from 1 to {MOST_STEPS}.")
+            raise Refusal(f"The table has {len(rows)} steps; it needs from 1 to {MOST_STEPS}.")
         for step, row in enumerate(rows):
             if row[name] is None:
-                raise ValueError(f"The {name} at step {step} is empty. Give it a number.")
+                raise Refusal(f"The {name} at step {step} is empty. Give it a number.")
             if not abs(row[name]) <= LARGEST_NUMBER:
-                raise ValueError(
+                raise Refusal(
                     f"The {name} at step {step} is {row[name]}; it must be a number within ±1e9."
                 )
         return np.array([row[name] for row in rows], float)

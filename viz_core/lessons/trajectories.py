@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from viz_core.algorithms.gae import Rollout, checked_rollout
+from viz_core.errors import Refusal
 from viz_core.lessons.table import Row, Table
 
 TABLE = Table(
@@ -73,7 +74,7 @@ def rollout_of(rows: list[Row]) -> Rollout:
             following = following or 0.0
         elif following is None and (row["truncated"] or t + 1 == len(rows)):
             reason = "hits a time limit" if row["truncated"] else "is the last"
-            raise ValueError(
+            raise Refusal(
                 f"Step {t} {reason}, so it needs a next_value: the value of the state that it "
                 "reached. Fill that in, or mark the step terminated."
             )

@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from viz_core.errors import Refusal
+
 _WORDS = dict.fromkeys(["true", "t", "yes", "y", "wahr", "vrai", "verdadero"], 1.0)
 _WORDS |= dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso"], 0.0)
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-", "–", "—"}
@@ -42,5 +44,5 @@ def number(cell: str, mark: str) -> float:
         return _WORDS.get(cell, math.nan)
     other = "," if mark == "." else "."
     if other in cell and not _GROUPED[mark].fullmatch(cell):
-        raise ValueError(cell)
+        raise Refusal(cell)
     return float(cell.replace(other, "").replace(mark, "."))

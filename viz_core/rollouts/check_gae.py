@@ -7,6 +7,7 @@ import numpy as np
 from viz_core.algorithms.gae import sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, wired_terms
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.errors import Refusal
 from viz_core.rollouts import precision
 from viz_core.rollouts.evidence import Account, Evidence
 from viz_core.rollouts.layout import Recording
@@ -29,7 +30,7 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
     masked = resets & ~(np.abs(theirs) > 0) if proven else np.zeros_like(resets)
     counts = recording.present & ~masked
     if (blank := np.isnan(theirs) & counts).any():
-        raise ValueError(f"The advantage at {recording.where(*first_of(blank))} is empty or NaN.")
+        raise Refusal(f"The advantage at {recording.where(*first_of(blank))} is empty or NaN.")
     columns = {
         "reward": rollout.rewards,
         "value": rollout.values,
@@ -179,15 +180,13 @@ def _mismatch(recording: Recording, search: Search) -> Report:
     evidence, nearest = search.evidence, search.guess
     if None in search.given:
         if evidence.counts.sum() < 6:
-            raise ValueError(
-                "The rollout is too short to recover gamma and lambda from. Give both."
-            )
+            raise Refusal("The rollout is too short to recover gamma and lambda from. Give both.")
         sample = search.sample
         usual = (Account((), *pair) for pair in sample.usual(search.given))
         nearest = min(usual, key=lambda each: int(sample.test(each).wrong.sum()))
     trial = evidence.test(nearest)
     if not trial.wrong.any():
-        raise ValueError(
+        raise Refusal(
             "No step can be checked: each needs a next_value that the file does not give."
         )
     notes = [
@@ -233,7 +232,7 @@ def _reset_rows(recording: Recording) -> tuple[Flags, bool]:
 def _refuse_if_starts(recording: Recording, evidence: Evidence, account: Account) -> None:
     ends = next_row(recording.unsure, False)
     if (evidence.wiring(account).cuts == ends).all():
-        raise ValueError(
+        raise Refusal(
             "The done column is ambiguous. If it marks an episode's first step, as at "
             f"{recording.where(*first_of(recording.unsure))}, rename it episode_start and check "
             f"again. "

@@ -6,6 +6,7 @@ import numpy as np
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.gae import Rollout
+from viz_core.errors import Refusal
 from viz_core.rollouts.check_gae import check_gae
 from viz_core.rollouts.check_nstep import LONGEST_WINDOW, check_nstep
 from viz_core.rollouts.layout import Recording
@@ -52,7 +53,7 @@ def completed(recording: Recording) -> Rollout:
         implied = check_gae(recording, None, None).next_values
         rollout = rollout if implied is None else rollout._replace(next_values=implied)
     if lacking().any():
-        raise ValueError(
+        raise Refusal(
             f"The next_value at {recording.where(*first_of(lacking()))} is needed and missing: a "
             f"time "
             "limit, and a last row that is not terminated, bootstrap from the state that they "

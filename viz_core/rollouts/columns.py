@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from viz_core.errors import Refusal
+
 _SYNONYMS = {
     "reward": "r rew rwd rt nextreward",
     "value": "v val vt vs vst vpred valuepred statevalue valueestimate criticvalue vfpred",
@@ -81,7 +83,7 @@ def assign(names: Iterable[str]) -> dict[str, str]:
         spelled_out = [name for name in rivals if plain_name(name) == role]
         rivals[:] = following or (spelled_out if role == "t" else []) or rivals
         if len(rivals) > 1:
-            raise ValueError(
+            raise Refusal(
                 f"Columns {rivals[0][:40]!r} and {rivals[1][:40]!r} could both be the {role}. "
                 "Remove or rename one."
             )
@@ -90,6 +92,4 @@ def assign(names: Iterable[str]) -> dict[str, str]:
 
 def refuse_rows(count: int, limits: Limits) -> None:
     if count > limits.rows:
-        raise ValueError(
-            f"The rollout has more than {limits.rows:,} rows, which is the limit here."
-        )
+        raise Refusal(f"The rollout has more than {limits.rows:,} rows, which is the limit here.")

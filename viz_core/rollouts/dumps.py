@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms import inputs
+from viz_core.errors import Refusal
 from viz_core.rollouts.columns import Columns, Limits, assign, plain_name, refuse_rows
 
 _PER_AGENT = ("value", "next_value", "advantage")
@@ -15,7 +16,7 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
     """Every array comes out `(T, B)`; one that belongs after the last row, `(1, B)`."""
     names = assign(keys)
     if "reward" not in names:
-        raise ValueError("There is no array named reward or rewards.")
+        raise Refusal("There is no array named reward or rewards.")
     arrays: dict[str, Any] = {}
     for role, name in names.items():
         array = source[name]
@@ -45,7 +46,7 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
         elif role == "value" and array.shape == (shape[0] + 1, *reward.shape[1:]):
             arrays[role] = array.reshape(-1, shape[1])
         else:
-            raise ValueError(
+            raise Refusal(
                 f"{names[role]!r} has shape {array.shape}, but {names['reward']!r} has "
                 f"{reward.shape}."
             )

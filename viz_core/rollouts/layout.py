@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
+from viz_core.errors import Refusal
 from viz_core.rollouts.columns import FLAGS, Columns, Limits
 
 LARGEST_NUMBER = 1e30
@@ -46,13 +47,13 @@ class Recording:
 
     def need(self, role: str) -> Floats:
         if role not in self.numbers:
-            raise ValueError(f"The {role} column is missing or empty. {' '.join(self.notes)}")
+            raise Refusal(f"The {role} column is missing or empty. {' '.join(self.notes)}")
         return self.numbers[role]
 
 
 def arrange(columns: Columns, limits: Limits) -> Recording:
     if "reward" not in columns.arrays:
-        raise ValueError(f"There is no reward column. {' '.join(columns.notes)}")
+        raise Refusal(f"There is no reward column. {' '.join(columns.notes)}")
     _check_entries(columns)
     arrays, notes = columns.arrays, columns.notes
     in_rows = columns.lines is not None or (
@@ -118,7 +119,7 @@ def _check_entries(columns: Columns) -> None:
         if wrong.any():
             index = tuple(int(i) for i in np.argwhere(wrong)[0])
             found = "empty or NaN" if blank[index] else f"{array[index]:g}"
-            raise ValueError(f"{columns.place(role, index)} is {found}; it must be {rule}.")
+            raise Refusal(f"{columns.place(role, index)} is {found}; it must be {rule}.")
 
 
 def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints, NDArray[Any]]:
@@ -127,7 +128,7 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
     count = len(arrays["reward"])
     labels, envs = np.unique(arrays.get("env", np.zeros(count, int)), return_inverse=True)
     if len(labels) > 1 and labels[0] == "":
-        raise ValueError(f"{columns.place('env', (int(envs.argmin()),))} is empty.")
+        raise Refusal(f"{columns.place('env', (int(envs.argmin()),))} is empty.")
     order = np.argsort(envs, kind="stable")
     if "t" in arrays and (at := _break_in_time(arrays, envs, order)) is not None:
         order = np.lexsort((arrays["t"], envs))
@@ -139,7 +140,7 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
                     "Is a row missing, or are there several environments? If so, add an env column."
                 )
             )
-            raise ValueError(
+            raise Refusal(
                 f"{columns.place('t', (at,))}: {arrays['t'][at]:g} does not follow the step "
                 f"before it. {advice}"
             )
@@ -147,7 +148,7 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
     lengths = np.bincount(envs)
     shape = int(lengths.max()), len(labels)
     if shape[0] * shape[1] > 4 * limits.rows:
-        raise ValueError(
+        raise Refusal(
             f"{shape[1]:,} environments of up to {shape[0]:,} steps are past the limit here."
         )
     times = np.empty(count, int)
@@ -173,9 +174,7 @@ def _break_in_time(
 def _endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Flags]:
     """Terminated, truncated, and which endings could be either."""
     if not flags.keys() - {"next_done"}:
-        raise ValueError(
-            "No column marks where episodes end. Add terminated and truncated, or done."
-        )
+        raise Refusal("No column marks where episodes end. Add terminated and truncated, or done.")
     if "not_done" in flags:
         flags.setdefault("done", ~flags["not_done"])
     done, terminated, truncated = (flags.get(role) for role in ("done", "terminated", "truncated"))

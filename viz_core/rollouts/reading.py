@@ -10,6 +10,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from viz_core.archives import Arrays, decoding
+from viz_core.errors import Refusal
 from viz_core.rollouts import dumps, tables
 from viz_core.rollouts.columns import COMMAND_LIMITS, Limits
 from viz_core.rollouts.layout import Recording, arrange
@@ -25,7 +26,7 @@ def read(source: Source, limits: Limits = COMMAND_LIMITS) -> Recording:
     if not data.startswith(b"PK"):
         text = from_bytes(data).best()
         if text is None:
-            raise ValueError("The file is not CSV, TSV, xlsx or NPZ. Save it as one of those.")
+            raise Refusal("The file is not CSV, TSV, xlsx or NPZ. Save it as one of those.")
         return arrange(tables.from_text(str(text), limits), limits)
     with decoding("an xlsx or NPZ file"):
         is_workbook = "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
@@ -37,19 +38,17 @@ def read(source: Source, limits: Limits = COMMAND_LIMITS) -> Recording:
 
 def _contents(source: Any, limits: Limits) -> bytes:
     if not isinstance(source, str | PathLike):
-        raise ValueError(
-            f"rollout must be a path or a mapping of arrays, not {type(source).__name__}"
-        )
+        raise Refusal(f"rollout must be a path or a mapping of arrays, not {type(source).__name__}")
     try:
         refuse_size(size := Path(source).stat().st_size, limits)
         with Path(source).open("rb") as file:
             return file.read(size or limits.file_bytes + 1)  # a pipe has no size
     except OSError as error:
-        raise ValueError(f"{str(source)[:200]!r} cannot be read: {error.strerror}") from None
+        raise Refusal(f"{str(source)[:200]!r} cannot be read: {error.strerror}") from None
 
 
 def refuse_size(size: int, limits: Limits) -> None:
     if size > limits.file_bytes:
-        raise ValueError(
+        raise Refusal(
             f"The file is larger than {limits.file_bytes / 1e6:g} MB, which is the limit here."
         )

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.archives import check_unpacked_size, decoding
+from viz_core.errors import Refusal
 from viz_core.rollouts import cells
 from viz_core.rollouts.columns import Columns, Limits, assign, refuse_rows, role_of
 
@@ -44,12 +45,10 @@ def from_text(text: str, limits: Limits) -> Columns:
         found = {each: _header(split(text[:100_000], each)) for each in SEPARATORS}
         separator = max(found, key=lambda each: found[each][0])
         if not found[separator][0]:
-            raise ValueError(NO_HEADER)
+            raise Refusal(NO_HEADER)
         columns = _read(split(text, separator), found[separator][1], limits, separator)
     except csv.Error as error:
-        raise ValueError(
-            f"The text is not a table: {error}. Is a quotation mark unclosed?"
-        ) from None
+        raise Refusal(f"The text is not a table: {error}. Is a quotation mark unclosed?") from None
     columns.notes.insert(0, f"Read as text, separated by {SEPARATORS[separator]}.")
     return columns
 
@@ -71,7 +70,7 @@ def from_workbook(data: bytes, limits: Limits) -> Columns:
     found = [(sheet, header[1]) for sheet in sheets if (header := _header(rows(sheet)))[0]]
     if len(found) != 1:
         names = " and ".join(repr(sheet.title) for sheet, _ in found[:2])
-        raise ValueError(f"Sheets {names} both hold a rollout. Keep one." if found else NO_HEADER)
+        raise Refusal(f"Sheets {names} both hold a rollout. Keep one." if found else NO_HEADER)
     ((sheet, index),) = found
     columns = _read(rows(sheet), index, limits, None)
     columns.notes.insert(0, f"Read sheet {sheet.title!r} of the workbook.")
@@ -86,14 +85,14 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
     chunks = iter(lambda: list(islice(body, CHUNK)), [])
     first = next(chunks, None)
     if not first:
-        raise ValueError("The table has a header but no rows under it.")
+        raise Refusal("The table has a header but no rows under it.")
     numeric = [at for role, at in places.items() if role != "env"]
     mark = cells.decimal_mark(row[at] for _, row in first for at in numeric)
     if mark is None:
         line, at, cell = next(
             (n, at, row[at]) for n, row in first for at in numeric if "," in row[at]
         )
-        raise ValueError(
+        raise Refusal(
             f"Column {header[at]!r}, row {line}: the comma in {cell[:40]!r} could mark decimals or "
             "thousands. Save the file with decimal points."
         )
@@ -140,7 +139,7 @@ def _body(
         row = row[indexed:]
         if len(row) != width:
             if "".join(row[width:]).strip() or (len(row) < width and separator == " "):
-                raise ValueError(
+                raise Refusal(
                     f"Row {line} has {len(row)} cells, but the header has {width}."
                     + " If commas mark decimals, separate the cells with semicolons."
                     * (separator == ",")
@@ -161,7 +160,7 @@ def _numbers(texts: list[str], mark: str, name: str, lines: list[int]) -> Any:
             hint = f" Elsewhere in the file {mark!r} marks decimals." * bool(
                 re.search(r"\d[.,]\d", text)
             )
-            raise ValueError(
+            raise Refusal(
                 f"Column {name!r}, row {lines[texts.index(text)]}: {text[:40]!r} is not a "
                 f"number.{hint}"
             ) from None

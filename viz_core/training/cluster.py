@@ -4,6 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any
 
+from viz_core.errors import Refusal
+
 CONNECT_SECONDS = 5
 
 
@@ -12,13 +14,13 @@ class Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise ValueError(
+            raise Refusal(
                 "ROLLOUT_LENS_CLUSTER is set, but Dask is missing. Install the cluster extra."
             ) from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError):
-            raise ValueError(
+            raise Refusal(
                 f"The Dask cluster at {address} cannot be reached. Start it with `dask scheduler`, "
                 "or unset ROLLOUT_LENS_CLUSTER to train on this machine."
             ) from None
@@ -26,7 +28,7 @@ class Cluster(Executor):
             self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
         except OSError:
             self._client.close()
-            raise ValueError(
+            raise Refusal(
                 f"The Dask cluster at {address} has no workers. Start some with `dask worker`."
             ) from None
         self.slots = sum(self._client.nthreads().values())

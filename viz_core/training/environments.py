@@ -7,6 +7,7 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from viz_core.envs import CAR
+from viz_core.errors import Refusal
 from viz_core.training.policy import Spaces
 from viz_core.training.settings import TrainSettings
 from viz_core.training.tasks import TASKS, Task
@@ -21,9 +22,9 @@ def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
     try:
         envs = gym.make_vec(settings.env, count, **options)
     except (gym.error.Error, ImportError) as error:
-        raise ValueError(f"env {settings.env!r} cannot be made: {error}") from None
+        raise Refusal(f"env {settings.env!r} cannot be made: {error}") from None
     if envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP) != AutoresetMode.NEXT_STEP:
-        raise ValueError(f"env {settings.env!r} does not use Gymnasium's next-step autoreset")
+        raise Refusal(f"env {settings.env!r} does not use Gymnasium's next-step autoreset")
     return envs
 
 
@@ -34,13 +35,13 @@ def spaces_of(envs: VectorEnv) -> Spaces:
     elif isinstance(seen, Box) and len(seen.shape) == 1:
         inputs, first_state = seen.shape[0], None
     else:
-        raise ValueError(f"env must have flat observations (Discrete or a 1-D Box), not {seen}")
+        raise Refusal(f"env must have flat observations (Discrete or a 1-D Box), not {seen}")
     if isinstance(done, Discrete):
         return Spaces(inputs, int(done.n), first_state, int(done.start))
     if isinstance(done, Box) and len(done.shape) == 1:
         low, high = tuple(done.low.tolist()), tuple(done.high.tolist())
         return Spaces(inputs, done.shape[0], first_state, low=low, high=high)
-    raise ValueError(f"env must have Discrete or 1-D Box actions, not {done}")
+    raise Refusal(f"env must have Discrete or 1-D Box actions, not {done}")
 
 
 def goal(env: str) -> tuple[float | None, int]:

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from viz_core.archives import Arrays, decoding
+from viz_core.errors import Refusal
 from viz_core.training.policy import Policy, Scale, Spaces, network_for
 from viz_core.training.record import Record
 from viz_core.training.run import Run
@@ -59,7 +60,7 @@ def from_bytes(data: bytes, most: int = LARGEST_FILE) -> Run:
         fields = json.loads(str(arrays["header"]))
         version = int(fields["version"])
     if version > VERSION:
-        raise ValueError(f"This run is in format {version}, which needs a newer Rollout Lens.")
+        raise Refusal(f"This run is in format {version}, which needs a newer Rollout Lens.")
 
     def numbers(name: str, *shapes: tuple[int, ...]) -> Any:
         array = arrays[name]
@@ -68,7 +69,7 @@ def from_bytes(data: bytes, most: int = LARGEST_FILE) -> Run:
             or array.shape not in shapes
             or not np.isfinite(array).all()
         ):
-            raise ValueError(f"{name} has the wrong shape or is not finite")
+            raise Refusal(f"{name} has the wrong shape or is not finite")
         return array
 
     def scale(name: str, *shapes: tuple[int, ...]) -> Scale:
@@ -99,10 +100,10 @@ def load_run(path: str | PathLike[str]) -> Run:
     """Open a saved run. Its `act(observations)` gives greedy actions, without torch."""
     try:
         if Path(path).stat().st_size > LARGEST_FILE:
-            raise ValueError(f"path {str(path)!r} is larger than {LARGEST_FILE // 10**6} MB")
+            raise Refusal(f"path {str(path)!r} is larger than {LARGEST_FILE // 10**6} MB")
         return from_bytes(Path(path).read_bytes())
     except OSError as error:
-        raise ValueError(f"path {str(path)!r} cannot be read: {error.strerror}") from None
+        raise Refusal(f"path {str(path)!r} cannot be read: {error.strerror}") from None
 
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:

@@ -6,6 +6,7 @@ import loky
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from viz_core.errors import Refusal
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import TASKS
 
@@ -32,7 +33,7 @@ class Host(BaseSettings):
     def admit(self, plan: Plan) -> None:
         """Refuse what a visitor may not ask of a shared server, whatever their page offered."""
         if len(plan.earlier) > MOST_BRANCHES:
-            raise ValueError(f"A run may be branched at most {MOST_BRANCHES} times.")
+            raise Refusal(f"A run may be branched at most {MOST_BRANCHES} times.")
         for settings in (plan.settings, *(settings for settings, _ in plan.earlier)):
             self._admit(settings)
 
@@ -58,15 +59,13 @@ class Host(BaseSettings):
         }
         for name, (asked, most) in limits.items():
             if asked > most:
-                raise ValueError(
-                    f"On this server {name} may be at most {most:,.0f}, not {asked:,}."
-                )
+                raise Refusal(f"On this server {name} may be at most {most:,.0f}, not {asked:,}.")
 
 
 def require_listed(env: str) -> None:
     """An id may name a module to import, so a visitor's must be one of ours."""
     if env not in TASKS:
-        raise ValueError(
+        raise Refusal(
             f"env must be one of {', '.join(TASKS)} here, not {env[:40]!r}. "
             "The rollout-lens train command takes any installed environment."
         )
@@ -77,4 +76,4 @@ def read_host() -> Host:
         return Host()
     except ValidationError as error:
         problems = (f"{PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
-        raise ValueError("; ".join(problems)) from None
+        raise Refusal("; ".join(problems)) from None

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
 
+from viz_core.errors import Refusal
 from viz_core.training.host import MOST_UPDATES, Host
 from viz_core.training.jobs import LiveRun, Replay, Request
 from viz_core.training.run import Run
@@ -104,7 +105,7 @@ class Lab:
         """Repeat a past update from the nearest kept state, with its workings on record."""
         self.host.admit(live.run.plan)
         if update > 2 * MOST_UPDATES:
-            raise ValueError(f"This server goes back no further than update {2 * MOST_UPDATES:,}.")
+            raise Refusal(f"This server goes back no further than update {2 * MOST_UPDATES:,}.")
         make = partial(Replay, owner, *live.rewound(update - 1), update)
         return self.request((live.run.plan, update), make)
 
@@ -125,7 +126,7 @@ class Lab:
                     time.monotonic() - runs[oldest].touched > self.host.pause_after
                 )
             if len(runs) - len(set(surplus)) >= self.host.max_runs:
-                raise ValueError(
+                raise Refusal(
                     f"This server is holding its limit of {self.host.max_runs} runs. "
                     "Try again when some have been left long enough to be freed."
                 )

@@ -7,6 +7,7 @@ import numpy as np
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.inputs import Array, Floats
+from viz_core.errors import Refusal
 from viz_core.training.network import Network, Parameters
 from viz_core.training.settings import TrainSettings
 
@@ -114,7 +115,7 @@ class Policy:
         each = (spaces.inputs,) if spaces.first_state is None else ()
         if batch.ndim == 0 or batch.shape[1:] != each:
             shape = f"(N, {spaces.inputs})" if each else "(N,)"
-            raise ValueError(f"observations must be a batch of shape {shape}, not {batch.shape}")
+            raise Refusal(f"observations must be a batch of shape {shape}, not {batch.shape}")
         if spaces.first_state is not None:
             unknown = ~spaces.encode(batch).any(axis=1)
             inputs.refuse("observations", batch, unknown, f"among the {spaces.inputs} states")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.errors import Refusal
 
 
 class Record(NamedTuple):
@@ -38,5 +39,5 @@ class Inspection:
     """The mean objective, value loss and entropy over the batch, at the same moments."""
 
 
-class Diverged(ValueError):
+class Diverged(Refusal):
     """The numbers stopped being finite, so there is nothing to go on from."""

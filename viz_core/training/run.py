@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
+from viz_core.errors import Refusal
 from viz_core.training.environments import goal
 from viz_core.training.policy import Policy
 from viz_core.training.record import Record
@@ -62,7 +63,7 @@ class Run:
 
     def trained_policy(self) -> Policy:
         if self.policy is None:
-            raise ValueError("This run has no policy: it stopped before its first update.")
+            raise Refusal("This run has no policy: it stopped before its first update.")
         return self.policy
 
     def act(self, observations: Any) -> Array:

@@ -11,6 +11,8 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import partial
 from typing import Any
 
+from viz_core.errors import Refusal
+
 logger = logging.getLogger(__name__)
 TRIES = 3
 
@@ -83,7 +85,7 @@ class Scheduler:
     def _serve(self) -> None:
         try:
             self._workers()
-        except ValueError as error:
+        except Refusal as error:
             logger.warning("%s", error)
         while picked := self._next():
             job, call = picked
@@ -113,7 +115,7 @@ class Scheduler:
             if error is None:
                 job.failures = 0
                 job.accept(future.result())
-            elif isinstance(error, ValueError):
+            elif isinstance(error, Refusal):
                 job.fail(str(error))
             elif not self._closed:
                 logger.warning("A worker failed: %r", error)

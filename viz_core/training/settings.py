@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from viz_core.envs.tracks import CORNERS
+from viz_core.errors import Refusal
 from viz_core.settings import Settings, choice, number, seed, slider, text, toggle
 from viz_core.training.tasks import TASKS
 
@@ -97,6 +98,6 @@ class Plan(BaseModel):
     def branch(self, update: int, settings: TrainSettings) -> Self:
         old, new = self.settings.model_dump(), settings.model_dump()
         if fixed := [name for name in STRUCTURE if old[name] != new[name]]:
-            raise ValueError(f"A branch cannot change {', '.join(fixed)}: start a new run instead.")
+            raise Refusal(f"A branch cannot change {', '.join(fixed)}: start a new run instead.")
         shared = tuple(stage for stage in self.earlier if stage[1] < update)
         return type(self)(settings=settings, earlier=(*shared, (self.at(update - 1), update)))

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from viz_core.errors import Refusal
 from viz_core.lessons import review
 from viz_core.rollouts import probe
 from viz_core.rollouts.check_nstep import LONGEST_WINDOW
@@ -132,7 +133,7 @@ def view(page: Page) -> None:
         try:
             refuse_size(len(data), limits)
             (result,) = page.gathered("Checking…", key, [partial(review.review, data, *asked)])
-        except ValueError as error:
+        except Refusal as error:
             text.error(error)
             return
         if result.report:

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from viz_core.errors import Refusal
 from viz_core.training.host import read_host
 from viz_core.training.jobs import Request
 from viz_core.training.lab import Lab
@@ -44,5 +45,5 @@ def results(place: Any, label: str, ask: Callable[[], Sequence[Request]]) -> lis
     if bar:
         bar.empty()
     if problems := [job.problem for job in jobs if job.problem]:
-        raise ValueError(problems[0])
+        raise Refusal(problems[0])
     return [job.result for job in jobs]

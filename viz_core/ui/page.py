@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from viz_core.errors import Refusal
 from viz_core.lessons.figure import Figure, rendered
 from viz_core.lessons.questions import QUESTIONS
 from viz_core.lessons.tours import TOURS
@@ -251,7 +252,7 @@ class Page:
         """Turn refused input into a message, and carry on with the rest of the page."""
         try:
             yield
-        except ValueError as error:
+        except Refusal as error:
             with self.messages:
                 text.error(error)
 
@@ -262,7 +263,7 @@ def action(callback: Callable[[], None]) -> Callable[[], None]:
     def guarded() -> None:
         try:
             callback()
-        except ValueError as error:
+        except Refusal as error:
             st.session_state["refusal"] = str(error)
 
     return guarded

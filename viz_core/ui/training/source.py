@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from viz_core.errors import Refusal
 from viz_core.training.jobs import LiveRun
 from viz_core.training.policy import Policy
 from viz_core.training.record import Inspection
@@ -29,7 +30,7 @@ def trained(page: Page, plans: list[Plan], label: str) -> list[Run]:
     """Finished runs, trained once for everyone who asks for the same."""
     host = lab().host
     if len(plans) > host.max_sweep:
-        raise ValueError(
+        raise Refusal(
             f"On this server a sweep may have at most {host.max_sweep} runs, not {len(plans)}."
         )
     for plan in plans:
@@ -47,7 +48,7 @@ def revisit(page: Page, live: LiveRun, update: int) -> tuple[Policy, Inspection]
     label = f"Going back to update {update}…"
     ((again, inspection),) = page.awaited(label, lambda: [lab().revisit(visitor(), live, update)])
     if not np.allclose(again.history[-1], live.run.history[update - 1], 1e-4, 1e-7, equal_nan=True):
-        raise ValueError(
+        raise Refusal(
             "Past updates are rebuilt by repeating the run, and here it takes another course: it "
             "was "
             "trained on another machine or release. Its curves and final policy are as they were "
