@@ -26,10 +26,14 @@ class Batch(NamedTuple):
 class Collector:
     def __init__(self, envs: VectorEnv, seed: int, metrics: Sequence[Metric] = ()) -> None:
         self.envs, self.metrics = envs, metrics
-        self.observation: Array = envs.reset(seed=seed)[0].copy()
-        self.resetting = np.zeros(envs.num_envs, bool)
-        self.unfinished: list[list[float]] = [[] for _ in range(envs.num_envs)]
         self.episodes = 0
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        """Begin a new episode in every environment."""
+        self.observation: Array = self.envs.reset(seed=seed)[0].copy()
+        self.resetting = np.zeros(self.envs.num_envs, bool)
+        self.unfinished: list[list[float]] = [[] for _ in range(self.envs.num_envs)]
 
     def collect(self, policy: Policy, horizon: int, rng: np.random.Generator) -> Batch:
         count, parameters = self.envs.num_envs, policy.parameters()

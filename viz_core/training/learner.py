@@ -19,12 +19,14 @@ from viz_core.algorithms.objectives import (
     sampled_kl,
     total_loss,
 )
+from viz_core.errors import Refusal
 from viz_core.training.collector import Batch, Collector
 from viz_core.training.environments import goal, make_envs, spaces_of
 from viz_core.training.network import entropy, log_probability
 from viz_core.training.optimiser import Optimiser
 from viz_core.training.policy import Policy
 from viz_core.training.record import Diverged, Inspection, Record
+from viz_core.training.run import Run
 from viz_core.training.settings import TrainSettings
 
 LARGEST_LOG_RATIO = 20.0
@@ -63,7 +65,35 @@ class Learner:
         self.collector = Collector(envs, int(self.rng.integers(2**31)), observers)
         self.updates, self.steps, self.beta = 0, 0, 1.0
 
+    def resume(self, run: Run) -> None:
+        """Go on from a run's final policy and last record, with a new optimiser and new episodes."""
+        policy = run.trained_policy()
+        if (policy.spaces, policy.network) != (self.policy.spaces, self.policy.network):
+            raise Refusal(f"This run's policy does not fit {run.settings.env}, so it cannot go on.")
+        self.policy = replace(policy, weights=policy.weights.astype(np.float32))
+        self.optimiser = Optimiser(policy.network, self.policy.weights)
+        self.rng = np.random.default_rng([run.settings.seed, run.updates])
+        self.collector.restart(int(self.rng.integers(2**31)))
+        self.updates = run.updates
+        self.steps = run.steps
+        if not run.updates:
+            return
+
+        last = Record(*run.history[-1].tolist())
+        self.collector.episodes = int(last.episodes)
+        if math.isfinite(last.mean_return):
+            # Only their mean was kept, so it stands in for each of the recent episodes.
+            for _ in range(min(self.collector.episodes, run.window)):
+                self.mean_return.record(last.mean_return)
+        if math.isfinite(last.max_discounted_return):
+            self.max_return.record(last.max_discounted_return)
+        if penalised := np.flatnonzero(np.isfinite(run.curves["beta"])).tolist():
+            index = penalised[-1]
+            record = Record(*run.history[index].tolist())
+            self.beta = adapt_beta(record.beta, record.approx_kl, run.plan.at(index).kl_target)
+
     def update(self, settings: TrainSettings, inspection: Inspection | None = None) -> Record:
+        self.use_discount(settings.gamma)
         batch = self.collector.collect(self.policy, settings.horizon, self.rng)
         rollout, gae, samples = self.estimate(batch, settings)
         if inspection:
@@ -90,6 +120,12 @@ class Learner:
         self.policy = replace(self.policy, weights=self.optimiser.weights.copy(), input_scale=scale)
         self.updates, self.steps = record.update, record.steps
         return record
+
+    def use_discount(self, gamma: float) -> None:
+        """Returns under two discounts cannot be compared, so a new γ starts a new maximum."""
+        if gamma != self.max_return.gamma:
+            self.max_return.gamma = gamma
+            self.max_return.reset()
 
     @torch.no_grad()
     def estimate(self, batch: Batch, settings: TrainSettings) -> tuple[Rollout, Estimate, Samples]:

@@ -52,6 +52,16 @@ class Run:
         return int(self.curves["steps"][-1]) if self.updates else 0
 
     @property
+    def threshold(self) -> float | None:
+        """The mean return that counts as solved, if the task has one."""
+        return goal(self.settings.env)[0]
+
+    @property
+    def window(self) -> int:
+        """How many of the latest episodes that mean is taken over."""
+        return goal(self.settings.env)[1]
+
+    @property
     def solved_at(self) -> int | None:
         """The first update whose recent episodes averaged the task's threshold."""
         hits = solves(self.settings.env, self.curves["episodes"], self.curves["mean_return"])

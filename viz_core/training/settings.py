@@ -10,7 +10,10 @@ from viz_core.settings import Settings, choice, number, seed, slider, text, togg
 from viz_core.training.tasks import TASKS
 
 OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
-STRUCTURE = ("env", "seed", "envs", "network", "width", "depth", "activation", "track", "see_speed")
+STRUCTURE = (
+    *("env", "seed", "envs", "track", "see_speed"),
+    *("network", "width", "depth", "activation", "scale_inputs"),
+)
 """Settings that are built into a learner, so a branch cannot change them."""
 LARGEST_BATCH = 2**18
 

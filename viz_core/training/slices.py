@@ -102,6 +102,15 @@ def advance_state(
     return state, replace(done, seconds=done.seconds + waking)
 
 
+def state_from(run: Run) -> bytes:
+    """A state that goes on from a run's final policy, for a run that cannot be repeated here."""
+    from viz_core.training.learner import Learner
+
+    learner = Learner(run.plan.at(run.updates - 1))
+    learner.resume(run)
+    return cloudpickle.dumps(learner)
+
+
 def inspect_next(plan: Plan, state: bytes | None) -> tuple[Inspection, Slice]:
     """Make the next update with its inner workings on record."""
     learner, inspection = wake(plan, state)[0], Inspection()
