@@ -72,6 +72,7 @@ export class Pen {
       "fill-opacity": paper || fill === 1 || !fill ? undefined : fill,
       stroke: stroke ? `var(--${term})` : undefined,
       "stroke-width": stroke || undefined,
+      style: stroke ? `--width:${stroke}px` : undefined,
       "stroke-dasharray": dash || undefined,
       opacity: opacity ?? undefined,
       "clip-path": clip && `path('${clip}') view-box`,
