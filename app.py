@@ -26,7 +26,11 @@ def main() -> None:
     logo = assets.source("logo.svg")
     st.set_page_config(page_icon=logo, layout="wide")
     st.logo(logo, size="large")
-    st.html(f"<style>{assets.source('page.css')}{assets.source('player.css')}</style>")
+    styles = "".join(map(assets.source, ("colours.css", "page.css", "player.css")))
+    st.html(f"<style>{styles}</style>")
+    st.html(
+        f"<script type=module>{assets.source('theme.js')}</script>", unsafe_allow_javascript=True
+    )
     pages = [
         st.Page(f"pages/{path}.py", title=title, default=path == "home")
         for path, title in PAGES.items()

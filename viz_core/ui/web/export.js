@@ -95,10 +95,13 @@ async function page({ figure, text, index }) {
   const html = `<!doctype html><html lang="en"><meta charset="utf-8">${title}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <style>html { color-scheme: light dark; font: clamp(15px, min(1.3vw, 2.4vh), 28px) "Source Sans 3", Calibri, Carlito, system-ui, sans-serif }
-body { margin: 0.5rem; --above: 1rem } ${await source("player.css")}</style>
+body { margin: 0.5rem; --above: 1rem } ${await source("colours.css")} ${await source("player.css")}</style>
 <script type="importmap">${inline({ imports })}</script>${plotly}<main></main>
 <script type="module">
 import { Player } from "lens/player.js";
+const dark = matchMedia("(prefers-color-scheme: dark)");
+dark.onchange = () => { document.documentElement.dataset.theme = dark.matches ? "dark" : "light"; };
+dark.onchange();
 const player = new Player(document.querySelector("main"), { loadScene: (name) => import(\`lens/scenes/\${name}.js\`) });
 player.load(${inline(text)}, { id: "start", frame: ${index} });
 </script></html>`;
