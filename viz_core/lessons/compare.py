@@ -11,11 +11,13 @@ from viz_core.lessons.figure import Figure, Frame, counted, num
 from viz_core.training.environments import goal
 from viz_core.training.run import Run
 
-_REUSE = {"env": CAR, "steps": 18_000, "epochs": 20, "learning_rate": 0.025}
 PRESETS = {
     "clipping": (
-        "Clip against no clip, at 20 epochs",
-        Comparison(_REUSE, {"clip": {}, "no clip": {"objective": "unclipped"}}),
+        "Clip against no clip",
+        Comparison(
+            {"env": "Pendulum-v1", "steps": 24_000, "learning_rate": 0.007},
+            {"clip": {}, "no clip": {"objective": "unclipped"}},
+        ),
     ),
     "a2c": (
         "PPO against A2C",
