@@ -5,7 +5,8 @@ import numpy as np
 from viz_core.experiments.bias_variance import EPISODES, LAMBDAS, measure
 from viz_core.lessons import gae
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.working import formula
 from viz_core.settings import Settings, seed, slider
 

@@ -6,7 +6,8 @@ from viz_core.algorithms.inputs import Floats, numbers
 from viz_core.algorithms.objectives import clip_slope, clip_terms
 from viz_core.errors import Refusal
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, note, region
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, slider, text
 

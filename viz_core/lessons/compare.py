@@ -7,7 +7,8 @@ import numpy as np
 from viz_core.envs import CAR
 from viz_core.experiments.comparison import Comparison, Outcome, outcomes
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method
-from viz_core.lessons.figure import Figure, Frame, counted, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import counted, num
 from viz_core.training.environments import goal
 from viz_core.training.run import Run
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level, moment
-from viz_core.lessons.figure import Figure, Frame, counted, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import counted, num
 from viz_core.training.environments import goal
 from viz_core.training.run import Run, solves
 

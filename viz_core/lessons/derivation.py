@@ -7,7 +7,8 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats
 from viz_core.experiments.surrogate import gains, gradients, solved
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, slider
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from viz_core.lessons.agent import scenery
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.training.environments import make_envs
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings

@@ -9,7 +9,8 @@ from viz_core.algorithms.objectives import clip_terms, sampled_kl
 from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, note, region
 from viz_core.lessons.clip import TERMS, samples
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.penalty import penalised_curve
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider

@@ -58,24 +58,6 @@ def _from_numpy(value: Any) -> Any:
     return orjson.Fragment(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
 
 
-def num(value: float, digits: int = 3) -> str:
-    """A number as a lecturer would write it."""
-    value = float(value)
-    whole = 10**digits <= abs(value) < 1e9
-    text = f"{value:,.0f}" if whole else f"{0.0 if abs(value) < 1e-12 else value:.{digits}g}"
-    return text.replace("-", "−").replace("inf", "∞")
-
-
-def operand(value: float, digits: int = 3) -> str:
-    """A number inside a sum or product: in brackets if negative."""
-    text = num(value, digits)
-    return f"({text})" if text.startswith("−") else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def rendered(lesson: Callable[[Any], Figure], settings: Any) -> bytes:
     """A figure as it is sent, which is also the smallest form in which to keep it."""
     return lesson(settings).json

@@ -8,8 +8,9 @@ from viz_core.algorithms.gae import Estimate, Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.lessons import trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, dot
-from viz_core.lessons.figure import Figure, Frame, counted, num, operand
+from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.mistakes import beside, mistake_choice
+from viz_core.lessons.numerals import counted, num, operand
 from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text

@@ -16,7 +16,8 @@ from viz_core.algorithms.importance import (
 )
 from viz_core.algorithms.inputs import Floats
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, level
-from viz_core.lessons.figure import Figure, Frame, counted, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import counted, num
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, seed, slider
 

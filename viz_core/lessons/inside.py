@@ -7,7 +7,8 @@ import numpy as np
 from viz_core.algorithms.gae import estimate
 from viz_core.lessons import clip, trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, moment, region
-from viz_core.lessons.figure import Figure, Frame, counted, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import counted, num
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.lessons.working import Listing, formula
 from viz_core.training.record import Inspection

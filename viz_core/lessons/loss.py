@@ -5,7 +5,8 @@ import numpy as np
 from viz_core.algorithms.objectives import total_loss
 from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.lessons.chart import DASHES, Axis, Chart, Mark, Panel, note
-from viz_core.lessons.figure import Figure, Frame, num, operand
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num, operand
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 

@@ -11,7 +11,8 @@ from viz_core.algorithms.driver import drive
 from viz_core.algorithms.metrics import DiscountedReturns, MaxDiscountedReturn, MeanReturn, score
 from viz_core.envs.board import Board
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
-from viz_core.lessons.figure import Figure, Frame, counted, num, operand
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import counted, num, operand
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, seed, slider
 

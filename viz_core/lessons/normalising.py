@@ -6,7 +6,8 @@ from viz_core.algorithms.gae import normalise
 from viz_core.envs import hill
 from viz_core.experiments.surrogate import mean_under
 from viz_core.lessons.chart import DASHED, Axis, Chart, Mark, Panel, dot
-from viz_core.lessons.figure import Figure, Frame, num, operand
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num, operand
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from viz_core.algorithms.nstep import Merged, NStepQueue, Step, fuse
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
-from viz_core.lessons.figure import Figure, Frame, counted, num, operand
+from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.mistakes import beside, mistake_choice
+from viz_core.lessons.numerals import counted, num, operand
 from viz_core.lessons.table import LONGEST_TEXT, Row, Table
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text

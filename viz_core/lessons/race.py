@@ -8,7 +8,8 @@ import numpy as np
 from viz_core.envs import CAR, CAR_TIME_LIMIT
 from viz_core.lessons.agent import LOOKS, scenery
 from viz_core.lessons.chart import METHODS
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.training.episodes import watch
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings

@@ -9,7 +9,8 @@ from viz_core.algorithms.nstep import Merged, NStepQueue
 from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTree
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 

@@ -10,7 +10,8 @@ from viz_core.experiments import q_learning, random_walk
 from viz_core.experiments.spread import interval
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, dot, method, note
-from viz_core.lessons.figure import Figure, Frame, num
+from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num
 from viz_core.lessons.working import formula
 from viz_core.settings import Settings, seed, slider
 
