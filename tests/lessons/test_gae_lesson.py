@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import viz_core
+from tests.lessons import printed
 from tests.samples import forward_gae, parsed
 from viz_core.lessons import gae, trajectories
 from viz_core.lessons.trajectories import TABLE, rollout_of, rows_of
@@ -53,8 +54,8 @@ def test_a_picked_step_is_the_sum_of_its_shares_at_every_lambda():
 
 def test_the_listing_is_the_source_that_runs():
     source = inspect.getsource(viz_core.algorithms.gae)
-    lines = re.sub(r"</?(span|b|i)\b[^>]*>", "", gae.LISTING.html).replace("&gt;", ">")
-    assert all(line in source for line in re.findall("<div>(.*?)</div>", lines))
+    lines = printed.listing_text(shown()[1]).splitlines()
+    assert all(line in source for line in lines if "import " not in line)
 
 
 def test_tables_survive_the_link():

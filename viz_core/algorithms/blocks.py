@@ -2,12 +2,11 @@
 
 import functools
 import math
-from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
 
-from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.inputs import Array, Floats
 
 SHORT = 128
 """Up to this many steps, the plain loop is the faster one."""
@@ -16,10 +15,10 @@ WIDE = 512
 
 
 class Recursion(Protocol):
-    def __call__(self, deltas: Floats, carries: Floats, /) -> Floats: ...
+    def __call__(self, deltas: Floats, carries: Floats, following: Array = 0.0) -> Floats: ...
 
 
-def in_blocks(recursion: Callable[[Floats, Floats, Floats | float], Floats]) -> Recursion:
+def in_blocks(recursion: Recursion) -> Recursion:
     """Speed up `x[t] = deltas[t] + carries[t] * x[t + 1]` by running blocks of time side by side.
 
     One pass finds what each block would hand to the one before it. The same recursion over the
@@ -27,10 +26,10 @@ def in_blocks(recursion: Callable[[Floats, Floats, Floats | float], Floats]) -> 
     """
 
     @functools.wraps(recursion)
-    def run(deltas: Floats, carries: Floats, /) -> Floats:
+    def run(deltas: Floats, carries: Floats, following: Array = 0.0) -> Floats:
         length, *rest = deltas.shape
-        if length <= SHORT or deltas[0].size >= WIDE:
-            return recursion(deltas, carries, 0.0)
+        if length <= SHORT or deltas[0].size >= WIDE or np.any(following):
+            return recursion(deltas, carries, following)
         size = min(math.isqrt(length), 32)
         count = -(-length // size)
 
@@ -42,7 +41,7 @@ def in_blocks(recursion: Callable[[Floats, Floats, Floats | float], Floats]) -> 
             return folded
 
         deltas, carries = fold(deltas), fold(carries)
-        heads = run(recursion(deltas, carries, 0.0)[0], carries.prod(axis=0))
+        heads = run(recursion(deltas, carries)[0], carries.prod(axis=0))
         following = np.concatenate([heads[1:], np.zeros_like(heads[:1])])
         return recursion(deltas, carries, following).swapaxes(0, 1).reshape(-1, *rest)[:length]
 

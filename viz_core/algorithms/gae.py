@@ -46,8 +46,8 @@ def estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:
     return Estimate(advantages, returns, deltas, bootstraps, carries)
 
 
-@in_blocks
-def sum_backwards(deltas: Floats, carries: Floats, following: Array) -> Floats:
+@in_blocks  # optional: the same sums, but faster on a long rollout
+def sum_backwards(deltas: Floats, carries: Floats, following: Array = 0.0) -> Floats:
     """A[t] = deltas[t] + carries[t] * A[t + 1], where `following` comes after the last step."""
     advantages = np.empty_like(deltas)
     for t in reversed(range(len(deltas))):

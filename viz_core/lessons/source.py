@@ -1,0 +1,104 @@
+"""Cut functions out of their modules, as a script that runs when it is copied."""
+
+import ast
+import sys
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+Shown = Callable[..., Any] | str
+"""A function, method or class, or its name as "module:name" or "module:Class.method".
+
+What is named is read without being imported, and so is its torch.
+"""
+Definition = ast.FunctionDef | ast.ClassDef
+
+
+def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
+    """The lines that import and set what the code needs, and the code's own, less docstrings."""
+    code: list[str] = []
+    modules: dict[str, str] = {}
+    open_class = ""
+    for each in shown:
+        path = each if isinstance(each, str) else f"{each.__module__}:{each.__qualname__}"
+        module, name = path.split(":")
+        owner, _, name = name.rpartition(".")
+        spec: Any = find_spec(module)
+        text = modules[module] = Path(spec.origin).read_text(encoding="utf-8")
+        lines = text.splitlines()
+        scope: Any = ast.parse(text)
+        code.append("")
+        if owner:
+            scope = _find(scope, owner)
+        if owner and owner != open_class:
+            code.append(lines[scope.lineno - 1])
+        open_class = owner
+        own = "\n".join(_without_docstrings(_find(scope, name), lines))
+        code += (own if owner else textwrap.dedent(own)).splitlines()
+    return _preamble(ast.parse("\n".join(code)), modules), code[1:]
+
+
+def _find(scope: ast.AST, name: str) -> Definition:
+    return next(n for n in ast.walk(scope) if isinstance(n, Definition) and n.name == name)
+
+
+def _without_docstrings(definition: Definition, lines: list[str]) -> list[str]:
+    first = min(node.lineno for node in (definition, *definition.decorator_list))
+    kept = set(range(first, (definition.end_lineno or first) + 1))
+    for node in ast.walk(definition):
+        if isinstance(node, Definition) and ast.get_docstring(node):
+            docstring = node.body[0]
+            kept -= set(range(docstring.lineno, (docstring.end_lineno or 0) + 1))
+    return [lines[number - 1] for number in sorted(kept)]
+
+
+def _preamble(code: ast.Module, modules: dict[str, str]) -> list[str]:
+    """Imports for the names that the code uses. Constants are written out, to be read."""
+    needed = {node.id for node in ast.walk(code) if isinstance(node, ast.Name)}
+    needed -= {node.name for node in code.body if isinstance(node, Definition)}
+    imports: list[str] = []
+    constants: list[str] = []
+    taken_from: dict[str, list[str]] = defaultdict(list)
+    for module, text in modules.items():
+        for name, statement in _bindings(ast.parse(text)):
+            if name not in needed:
+                continue
+            needed.remove(name)
+            if isinstance(statement, ast.Import):
+                imports.append(ast.unparse(statement))
+            elif isinstance(statement, ast.ImportFrom):
+                taken_from[str(statement.module)].append(_as_imported(name, statement))
+            elif _is_constant(statement):
+                constants += str(ast.get_source_segment(text, statement)).splitlines()
+            else:
+                taken_from[module].append(name)
+    for module in sorted(taken_from, key=lambda m: m.split(".")[0] not in sys.stdlib_module_names):
+        imports.append(f"from {module} import {', '.join(sorted(taken_from[module]))}")
+    return imports + list(dict.fromkeys(constants))
+
+
+def _as_imported(name: str, statement: ast.ImportFrom) -> str:
+    return next(ast.unparse(each) for each in statement.names if name == (each.asname or each.name))
+
+
+def _is_constant(statement: ast.stmt) -> bool:
+    if not isinstance(statement, ast.Assign):
+        return False
+    return not any(isinstance(node, ast.Name) for node in ast.walk(statement.value))
+
+
+def _bindings(module: ast.Module) -> Iterator[tuple[str, ast.stmt]]:
+    """Each name that a module defines, with the statement that defines it."""
+    for statement in module.body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            names = [each.asname or each.name for each in statement.names]
+        elif isinstance(statement, Definition):
+            names = [statement.name]
+        else:
+            found = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
+            names = [node.id for node in found if isinstance(node.ctx, ast.Store)]
+        for name in names:
+            yield name, statement
