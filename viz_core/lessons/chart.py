@@ -1,4 +1,8 @@
-"""Describe a chart as panels of marks. A mark's `term` names the quantity, and so its colour."""
+"""Describe a chart as panels of marks. A mark's `term` names the quantity, and so its colour.
+
+Pointing at a term lights it everywhere, so two quantities never share one. To borrow a colour,
+write it after the term: "variance:reward".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +20,7 @@ class Mark:
     y: Any
     term: str = "ink"
     name: str = ""
+    """What the screen and the CSV call it. Without one, the CSV uses the panel's title."""
     width: float = 2.2
     """A line's thickness, a point's radius or a bar's share of its room."""
     dash: str = ""
@@ -28,6 +33,8 @@ class Mark:
     sizes: Any = None
     when: Any = None
     """When each point of a growing mark appears, if not at its x."""
+    labelled: bool = True
+    """False keeps the name off the picture, where a title, tick or other mark already gives it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,20 +68,22 @@ class Chart:
     stacked: bool = False
 
 
-def level(y: float, name: str = "", term: str = "muted") -> Mark:
-    return Mark("level", None, [y], term, name, 1.3, DASHED)
+def level(y: float, name: str = "", term: str = "muted", *, labelled: bool = True) -> Mark:
+    return Mark("level", None, [y], term, name, 1.3, DASHED, labelled=labelled)
 
 
-def moment(x: float, name: str = "", term: str = "muted") -> Mark:
-    return Mark("moment", [x], None, term, name, 1.3, DOTTED)
+def moment(x: float, name: str = "", term: str = "muted", *, labelled: bool = True) -> Mark:
+    return Mark("moment", [x], None, term, name, 1.3, DOTTED, labelled=labelled)
 
 
-def region(start: float, end: float, name: str = "", term: str = "muted") -> Mark:
-    return Mark("region", [start, end], None, term, name)
+def region(
+    start: float, end: float, name: str = "", term: str = "muted", *, labelled: bool = True
+) -> Mark:
+    return Mark("region", [start, end], None, term, name, labelled=labelled)
 
 
-def dot(x: float, y: float, term: str, name: str = "") -> Mark:
-    return Mark("points", [x], [y], term, name, 6)
+def dot(x: float, y: float, term: str, name: str = "", *, labelled: bool = True) -> Mark:
+    return Mark("points", [x], [y], term, name, 6, labelled=labelled)
 
 
 def note(x: float, y: float, name: str, term: str = "ink") -> Mark:

@@ -65,12 +65,14 @@ export class Pen {
     }
     this.used += 1;
     const { term = "ink", fill = 0, stroke = 0, dash, opacity, clip, paper } = style;
+    // "variance:reward" is the term "variance", in the colour of "reward".
+    const [quantity, colour = quantity] = term.split(":");
     const all = {
       ...attributes,
-      "data-term": term,
-      fill: paper ? "var(--paper)" : fill ? `var(--${term})` : "none",
+      "data-term": quantity,
+      fill: paper ? "var(--paper)" : fill ? `var(--${colour})` : "none",
       "fill-opacity": paper || fill === 1 || !fill ? undefined : fill,
-      stroke: stroke ? `var(--${term})` : undefined,
+      stroke: stroke ? `var(--${colour})` : undefined,
       "stroke-width": stroke || undefined,
       style: stroke ? `--width:${stroke}px` : undefined,
       "stroke-dasharray": dash || undefined,

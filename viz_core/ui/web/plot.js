@@ -37,7 +37,8 @@ function ticks(axis, from, to, count) {
   return marks;
 }
 
-const isListed = (mark) => mark.name && !["note", "level", "moment", "region"].includes(mark.kind);
+const isListed = (mark) =>
+  mark.name && mark.labelled && !["note", "level", "moment", "region"].includes(mark.kind);
 
 export class Plot {
   constructor(panel, left, top, width, height) {
@@ -106,6 +107,7 @@ export class Plot {
   // Draws a mark: only as far as `upto` if it grows, and part of the way from `before` if given.
   mark(pen, mark, { upto = Infinity, before, t = 1 } = {}) {
     const { term, opacity } = mark;
+    const name = mark.labelled ? mark.name : "";
     const clip = this.clip;
     const moving = before?.kind === mark.kind && before.x?.length === mark.x?.length && t < 1;
     const at = (key, i) =>
@@ -142,18 +144,18 @@ export class Plot {
     } else if (mark.kind === "region") {
       const [from, to] = mark.x.map((x) => clamp(this.x(x), this.left, this.right));
       pen.rect(from, this.top, to - from, this.bottom - this.top, { term, fill: 0.1 * opacity });
-      if (to - from > textWidth(mark.name, this.size) * 0.9) {
-        pen.text((from + to) / 2, this.bottom - 11, mark.name, { ...label, halo: false });
+      if (to - from > textWidth(name, this.size) * 0.9) {
+        pen.text((from + to) / 2, this.bottom - 11, name, { ...label, halo: false });
       }
     } else if (mark.kind === "level") {
       const y = this.y(at("y", 0));
       pen.segment(this.left, y, this.right, y, { ...strokeOf(mark), clip });
-      pen.text(this.left + 6, y + (y < this.top + 16 ? 10 : -9), mark.name, { ...label, anchor: "start" });
+      pen.text(this.left + 6, y + (y < this.top + 16 ? 10 : -9), name, { ...label, anchor: "start" });
     } else if (mark.kind === "moment") {
       const x = this.x(at("x", 0));
       pen.segment(x, this.top, x, this.bottom, { ...strokeOf(mark), clip });
-      const late = x > this.right - textWidth(mark.name, this.size) - 8;
-      pen.text(x + (late ? -5 : 5), this.top + 8, mark.name, { ...label, anchor: late ? "end" : "start" });
+      const late = x > this.right - textWidth(name, this.size) - 8;
+      pen.text(x + (late ? -5 : 5), this.top + 8, name, { ...label, anchor: late ? "end" : "start" });
     } else if (mark.kind === "note") {
       const [x, y] = spots("y")[0];
       const half = textWidth(mark.name, this.size) / 2 + 8;

@@ -72,12 +72,12 @@ export function pick({ data, memory }, point) {
 }
 
 export function rows({ panels }, frame) {
-  const table = [["panel", "series", "x", "y", "y_top"]];
-  panels.forEach((panel, p) => {
-    for (const mark of [...panel.marks, ...(frame.show.marks?.[p] ?? [])]) {
-      if (mark.kind === "note") continue;
+  const table = [["panel", "series", "drawn as", "x axis", "x", "y", "y_top"]];
+  panels.forEach(({ title, marks, x }, p) => {
+    for (const mark of [...marks, ...(frame.show.marks?.[p] ?? [])]) {
       for (let i = 0; i < (mark.x ?? mark.y).length; i++) {
-        table.push([panel.title, mark.name || mark.term, mark.x?.[i], mark.y?.[i], mark.top?.[i]]);
+        if (mark.y?.[i] === null) continue;
+        table.push([title, mark.name || title, mark.kind, x.label, mark.x?.[i], mark.y?.[i], mark.top?.[i]]);
       }
     }
   });
