@@ -1,19 +1,96 @@
-"""The one place where a number becomes text."""
+"""The one place where a number becomes text, with enough digits to make printed sums true."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+DIGITS = 3
+MOST_DIGITS = 15
+"""A float holds no more than this many."""
+DUST = 1e-12
+"""A result this much smaller than its terms is only what floating point leaves of a true 0."""
 
 
-def num(value: float, digits: int = 3) -> str:
-    """A number as a lecturer would write it."""
+def num(value: float, digits: int = DIGITS) -> str:
+    """A number as a lecturer would write it. A half rounds away from zero, as at school."""
     value = float(value)
-    whole = 10**digits <= abs(value) < 1e9
-    text = f"{value:,.0f}" if whole else f"{0.0 if abs(value) < 1e-12 else value:.{digits}g}"
-    return text.replace("-", "−").replace("inf", "∞")
+    if not math.isfinite(value):
+        return "–" if math.isnan(value) else str(value).replace("inf", "∞").replace("-", "−")
+    if abs(value) < 1e9:
+        digits = max(digits, len(str(int(abs(value)))))
+    # 4.985 is stored as 4.98499…, so a nudge far below the last digit decides the ties.
+    nudged = value * (1 + 10.0 ** -(digits + 8)) + 0.0
+    text = f"{nudged:,.{digits}g}"
+    if "e" in text:
+        mantissa, exponent = text.split("e")
+        is_whole = 1 <= abs(value) < 1e9
+        text = f"{nudged:,.0f}" if is_whole else f"{mantissa}e{int(exponent)}"
+    return text.replace("-", "−")
 
 
-def operand(value: float, digits: int = 3) -> str:
-    """A number inside a sum or product: in brackets if negative."""
-    text = num(value, digits)
+def exact(value: float) -> str:
+    """A setting as it was given: γ = 0.9999 must not read as 1."""
+    return num(value, 12)
+
+
+def percent(share: float) -> str:
+    """Whole percents, except that only none reads as 0% and only all as 100%."""
+    if 0 < share < 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{math.floor(100 * share + 0.5 + 1e-9)}%"
+
+
+def operand(value: float | str, digits: int = DIGITS) -> str:
+    """A number, or its text, inside a sum or product: in brackets if negative."""
+    text = value if isinstance(value, str) else num(value, digits)
     return f"({text})" if text.startswith("−") else text
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_dust(value: Any, size: Any) -> Any:
+    """0 in place of a result such as 1.4e−17 whose terms were of about this `size`."""
+    return np.where(np.abs(value) <= DUST * np.abs(size), 0.0, value)[()]
+
+
+def read(text: str) -> float:
+    """The number that a student reads in this text."""
+    return float(text.replace("−", "-").replace(",", ""))
+
+
+def true_sum(
+    rule: Callable[..., float], result: float, *operands: float | str, digits: int = DIGITS
+) -> list[str]:
+    """The texts of the operands, then of the result, such that `rule` holds as printed.
+
+    The result is the algorithm's own, rounded to `digits`. The operands get as many digits as a
+    student with a calculator needs to arrive at it. An operand given as text is kept as it is.
+
+    >>> true_sum(lambda a, b: a - b, 0.0451, 10.2312, 10.1861)
+    ['10.2312', '10.1861', '0.0451']
+    """
+    answer = num(result, digits)
+    for places in range(DIGITS, MOST_DIGITS + 1):
+        texts = [each if isinstance(each, str) else num(each, places) for each in operands]
+        printed = [read(text) for text in texts]
+        outcome = rule(*printed)
+        is_dust = result == 0 and abs(outcome) <= DUST * max(map(abs, printed))
+        if is_dust or num(outcome, digits) == answer:
+            return [*texts, answer]
+    # The algorithm's own rounding errors reach the last digit, so the printed operands decide it.
+    return [*texts, num(outcome, digits)]
+
+
+def told_apart(*values: float, digits: int = DIGITS) -> list[str]:
+    """Texts with enough digits that different numbers read differently, as in `a < b`."""
+    for places in range(digits, MOST_DIGITS + 1):
+        texts = [num(value, places) for value in values]
+        if len(set(texts)) == len(set(values)):
+            break
+    return texts
