@@ -3,7 +3,7 @@
 import math
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.lessons import printed
@@ -45,9 +45,10 @@ def test_close_numbers_are_told_apart():
 
 
 @given(*[st.floats(-1e9, 1e9, allow_subnormal=False)] * 2, st.floats(0, 1), st.floats(-1, 1))
+@example(0.0, 4999995.0, 0.015625, 0.0)
 def test_a_sum_is_true_as_printed_however_much_cancels(reward, following, gamma, gap):
     value = reward + gamma * following + gap
-    delta = without_dust(reward + gamma * following - value, abs(reward) + abs(following))
+    delta = without_dust(reward + gamma * following - value, abs(reward) + abs(value))
     texts = true_sum(lambda r, g, n, v: r + g * n - v, delta, reward, gamma, following, value)
     assert printed.assert_sentence("{} + {} × {} − {} = {}".format(*map(operand, texts))) == 1
 

@@ -80,17 +80,31 @@ def true_sum(
         texts = [each if isinstance(each, str) else num(each, places) for each in operands]
         printed = [read(text) for text in texts]
         outcome = rule(*printed)
-        is_dust = result == 0 and abs(outcome) <= DUST * max(map(abs, printed))
-        if is_dust or num(outcome, digits) == answer:
+        if num(outcome, digits) == answer or (result == 0 and _leaves_dust(rule, printed)):
             return [*texts, answer]
     # The algorithm's own rounding errors reach the last digit, so the printed operands decide it.
     return [*texts, num(outcome, digits)]
 
 
+def _leaves_dust(rule: Callable[..., float], operands: list[float]) -> bool:
+    """Whether the outcome is less than a speck of dust on one operand would add."""
+    outcome = rule(*operands)
+    for i, value in enumerate(operands):
+        dusted = [*operands[:i], value * (1 + DUST), *operands[i + 1 :]]
+        if abs(outcome) <= abs(rule(*dusted) - outcome):
+            return True
+    return False
+
+
+def digits_apart(*values: float, least: int = DIGITS) -> int:
+    """How many digits it takes for different numbers to read differently."""
+    for digits in range(least, MOST_DIGITS):
+        if len({num(value, digits) for value in values}) == len(set(values)):
+            return digits
+    return MOST_DIGITS
+
+
 def told_apart(*values: float, digits: int = DIGITS) -> list[str]:
-    """Texts with enough digits that different numbers read differently, as in `a < b`."""
-    for places in range(digits, MOST_DIGITS + 1):
-        texts = [num(value, places) for value in values]
-        if len(set(texts)) == len(set(values)):
-            break
-    return texts
+    """Texts in which different numbers read differently, as they must in `a < b`."""
+    digits = digits_apart(*values, least=digits)
+    return [num(value, digits) for value in values]
