@@ -16,16 +16,21 @@ export function format(x, digits = 3) {
 
 // Fills `node` with text in which `_{...}` is a subscript and `^{...}` a superscript.
 export function write(node, text) {
-  const inSvg = node.namespaceURI === SVG;
+  let lowered = 0;
   const parts = text.split(/([_^]\{[^}]*\})/).map((part, i) => {
-    if (i % 2 === 0) return part;
+    const small = i % 2 === 1;
     const low = part[0] === "_";
-    const small = inSvg
-      ? document.createElementNS(SVG, "tspan")
-      : document.createElement(low ? "sub" : "sup");
-    if (inSvg) small.setAttribute("style", `font-size:72%;baseline-shift:${low ? "-0.3em" : "0.5em"}`);
-    small.textContent = part.slice(2, -1);
-    return small;
+    const textContent = small ? part.slice(2, -1) : part;
+    if (node.namespaceURI !== SVG)
+      return small ? Object.assign(document.createElement(low ? "sub" : "sup"), { textContent }) : part;
+    if (!part || !(small || lowered)) return part;
+    // Older Firefox has no baseline-shift, so each part moves by dy from where the last one ended.
+    const [size, depth] = small ? [0.72, low ? 0.22 : -0.36] : [1, 0];
+    const span = Object.assign(document.createElementNS(SVG, "tspan"), { textContent });
+    span.setAttribute("font-size", `${size}em`);
+    span.setAttribute("dy", `${(depth - lowered) / size}em`);
+    lowered = depth;
+    return span;
   });
   node.replaceChildren(...parts);
 }
