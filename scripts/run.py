@@ -16,6 +16,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+# The programs that the tests drive, and the Debian package of each.
+PROGRAMS = {
+    "chromium": "chromium",
+    "firefox-esr": "firefox-esr",
+    "WebKitWebDriver": "webkit2gtk-driver",
+    "xvfb-run": "xvfb",
+    "xauth": "xauth",
+    "nginx": "nginx",
+}
 
 
 def call(*command: str | Path) -> None:
@@ -32,13 +41,15 @@ def install(target: str) -> None:
     if not BIN.exists():
         venv.create(VENV, with_pip=True)
     print("Installing into .venv; the first time takes a few minutes.", flush=True)
-    call(BIN / "python", "-m", "pip", "install", "--quiet", "--editable", target)
+    # The package allows ranges; requirements.txt picks the versions that are tested.
+    wanted = ("--requirement", "requirements.txt", "--editable", target)
+    call(BIN / "python", "-m", "pip", "install", "--quiet", *wanted)
     stamp.touch()
 
 
 def install_programs() -> None:
     """Provide the programs that the tests drive: from Debian as root, else Playwright's browser."""
-    missing = [program for program in ("chromium", "nginx") if not shutil.which(program)]
+    missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
     if missing and shutil.which("apt-get") and os.geteuid() == 0:
         call("apt-get", "update", "-qq")
         call("apt-get", "install", "-y", "-qq", *missing)
