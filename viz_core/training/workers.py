@@ -15,6 +15,7 @@ from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.slices import advance_state
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
 
 
 def _prepare(server: int) -> None:
@@ -26,7 +27,8 @@ def _prepare(server: int) -> None:
     threading.Thread(target=leave_with_server, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the process that owns the runs
     advance_state(Plan(settings=TrainSettings()), None, until=1)
-    psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    worker = psutil.Process()
+    worker.nice(max(worker.nice(), LOW_PRIORITY))  # only root may become less nice
 
 
 class LocalWorkers(loky.ProcessPoolExecutor):
