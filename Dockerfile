@@ -1,7 +1,8 @@
 FROM python:3.11-slim AS build
 RUN pip install --no-cache-dir uv
 COPY . /source
-RUN uv venv /opt/lens && uv pip install --python /opt/lens --no-cache --compile-bytecode --torch-backend cpu /source
+RUN uv venv /opt/lens && uv pip install --python /opt/lens --no-cache --compile-bytecode --torch-backend cpu \
+  -r /source/requirements.txt /source
 
 FROM python:3.11-slim
 COPY --from=build /opt/lens /opt/lens
