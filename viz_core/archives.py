@@ -14,13 +14,19 @@ from viz_core.errors import Refusal
 MOST_MEMBERS = 1000
 
 
+def damaged(kind: str, cause: str) -> Refusal:
+    return Refusal(f"The file is damaged, or is not {kind} ({cause[:160]}).")
+
+
 @contextmanager
 def decoding(kind: str) -> Iterator[None]:
     """Decoders fail in many ways on damaged bytes; to the user they all mean one thing."""
     try:
         yield
+    except Refusal:
+        raise
     except Exception as error:
-        raise Refusal(f"The file is damaged, or is not {kind} ({str(error)[:160]}).") from None
+        raise damaged(kind, str(error)) from None
 
 
 def check_unpacked_size(data: bytes, most: int, kind: str) -> None:

@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 import zipfile
 from pathlib import Path
 
@@ -11,11 +12,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from viz_core import load_run, save_run, train
+from viz_core.errors import Refusal
 from viz_core.training import files
 from viz_core.training.tasks import TASKS
 
 FORMAT_1 = Path(__file__).with_name("format-1.npz")
 """A CartPole run as the first release saved it. It must open in every later one."""
+FORMAT_2 = Path(__file__).with_name("format-2.npz")
+"""A run on `Echo`, with Dict observations, MultiDiscrete actions and a threshold of its own."""
 
 
 @pytest.mark.parametrize("env", TASKS)
@@ -44,10 +48,52 @@ def test_the_first_format_still_opens_and_balances_the_pole():
     assert run.solved and steps == 500
 
 
-def altered(**changes):
+def test_the_second_format_still_opens_and_echoes():
+    run = load_run(FORMAT_2)
+    asked = [{"word": np.array(word), "noise": np.zeros(2)} for word in ([1, 0], [0, 2], [1, 1])]
+    assert run.act(asked).tolist() == [[1, 0], [0, 2], [1, 1]]
+    assert run.solved and run.goal == (1.9, 20)
+
+
+@pytest.mark.parametrize(
+    ("env", "spaces"),
+    [
+        ("Pendulum-v1", {"inputs": 3, "actions": 1, "first_state": None, "first_action": 0}),
+        ("FrozenLake-v1", {"inputs": 16, "actions": 4, "first_state": 0, "first_action": 0}),
+    ],
+)
+def test_the_first_formats_other_spaces_and_branches_still_open(env, spaces):
+    run = train(env, steps=1)
+    arrays = dict(np.load(io.BytesIO(files.to_bytes(run))))
+    header = json.loads(str(arrays["header"])) | {"version": 1, "spaces": spaces}
+    settings = run.settings.model_dump()
+    branch = settings | {"gamma": 0.5, "scale_inputs": not settings["scale_inputs"]}
+    header["plan"] = {"settings": branch, "earlier": [[settings, 1]]}
+    loaded = files.from_bytes(altered(**arrays | {"header": json.dumps(header)}))
+    assert loaded.policy.spaces == run.policy.spaces
+    assert (loaded.plan.at(0), loaded.settings.gamma) == (run.settings, 0.5)
+
+
+def test_opening_a_file_imports_nothing_that_it_names(tmp_path, monkeypatch):
+    (tmp_path / "named_in_a_file.py").write_text("")
+    monkeypatch.syspath_prepend(tmp_path)
+    for source in (FORMAT_1, FORMAT_2):
+        header = json.loads(str(np.load(source)["header"]))
+        header["plan"]["settings"]["env"] = "named_in_a_file:Plain-v0"
+        run = files.from_bytes(altered(source, header=json.dumps(header)))
+        assert run.solved == (source == FORMAT_2) and "named_in_a_file" not in sys.modules
+
+
+def altered(source=FORMAT_1, **changes):
     file = io.BytesIO()
-    np.savez(file, **{**np.load(FORMAT_1), **changes})
+    np.savez(file, **{**np.load(source), **changes})
     return file.getvalue()
+
+
+def with_spaces(**changes):
+    header = json.loads(str(np.load(FORMAT_2)["header"]))
+    header["spaces"] |= changes
+    return altered(FORMAT_2, header=json.dumps(header))
 
 
 def bomb():
@@ -64,12 +110,20 @@ def bomb():
         (lambda: FORMAT_1.read_bytes()[:-50], "damaged"),
         (lambda: altered(weights=np.zeros(3)), "weights has the wrong shape"),
         (lambda: altered(weights=np.array([{}])), "never unpickled"),
-        (lambda: altered(header=json.dumps({"version": 2})), "needs a newer Rollout Lens"),
+        (
+            lambda: altered(header=json.dumps({"version": files.VERSION + 1})),
+            "needs a newer Rollout Lens",
+        ),
+        (lambda: with_spaces(observation={"kind": "Box", "shape": [10**6] * 2}), "damaged"),
+        (lambda: with_spaces(observation={"kind": "Discrete"}), "damaged"),
+        (lambda: with_spaces(action={"kind": "Text", "shape": [5]}), "no known kind"),
+        (lambda: with_spaces(action={"kind": "Box", "shape": [5]}), "bounds has the wrong shape"),
+        (lambda: with_spaces(action_dtype="object"), "no known kind"),
         (bomb, "unpacks to 3 MB"),
     ],
 )
 def test_a_bad_file_is_explained(data, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(Refusal, match=message):
         files.from_bytes(data(), most=1_000_000)
 
 
@@ -79,7 +133,7 @@ def test_a_flipped_byte_is_refused_or_harmless(place, mask):
     data[place % len(data)] ^= mask
     try:
         run = files.from_bytes(bytes(data))
-    except ValueError:
+    except Refusal:
         return
     assert_array_equal(run.policy.weights, load_run(FORMAT_1).policy.weights)
 

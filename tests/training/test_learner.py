@@ -38,6 +38,7 @@ def inspected(**options):
     return learner, learner.update(settings, inspection), inspection
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env", TASKS)
 def test_the_defaults_learn_each_task(env):
     assert train(env).solved
@@ -136,6 +137,19 @@ def test_log_probability_and_entropy_agree_with_torch_distributions(continuous):
     )
 
 
+def test_several_choices_are_independent_categoricals():
+    torch.manual_seed(0)
+    output, choices = torch.randn(5, 9), (2, 3)
+    references = [torch.distributions.Categorical(logits=part.T) for part in output.split(choices)]
+    drawn = [reference.sample() for reference in references]
+    actions = torch.cat([torch.eye(n)[each].T for n, each in zip(choices, drawn, strict=True)])
+    expected = references[0].log_prob(drawn[0]) + references[1].log_prob(drawn[1])
+    assert_allclose(network.log_probability({}, output, actions, choices), expected, atol=1e-5)
+    expected = (references[0].entropy() + references[1].entropy()).mean()
+    assert_allclose(network.entropy({}, output, choices), expected, atol=1e-5)
+
+
+@pytest.mark.slow
 def test_the_optimiser_is_torchs_adam_with_norm_clipping():
     shape = network.Network(3, 2, False, 4, 1, True, "tanh")
     weights = shape.initial_weights(np.random.default_rng(0))
@@ -176,7 +190,12 @@ def test_the_same_seed_gives_the_same_run():
     ("env", "settings", "message"),
     [
         ("Nothing-v0", {}, "cannot be made"),
-        ("Blackjack-v1", {}, "flat observations"),
+        ("no_such_module:Plain-v0", {}, "no module named 'no_such_module'"),
+        ("a:b:CartPole-v1", {}, "cannot be made"),
+        ("", {}, "cannot be made"),
+        ("Ant-v2", {}, "cannot be made"),
+        (3, {}, "not an object of type int"),
+        (list, {}, r"it made \[\]"),
         ("CartPole-v1", {"gamma": 2}, "gamma must be a number between 0 and 1"),
         ("CartPole-v1", {"lr": 2}, "'lr' is not a setting"),
     ],

@@ -1,33 +1,53 @@
 """Train in this process."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any
 
+from gymnasium.vector import VectorEnv
+
 from viz_core.algorithms.metrics import Metric
+from viz_core.training.environments import make_envs
 from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.training.settings import Plan
 from viz_core.training.slices import SLICE_SECONDS, advance, wake
+from viz_core.training.supplied import Supplied, plan_for_id, prepare
 
 
-def training(plan: Plan, metrics: Sequence[Metric] = ()) -> Iterator[Run]:
+def training(
+    plan: Plan, metrics: Sequence[Metric] = (), envs: VectorEnv | None = None
+) -> Iterator[Run]:
     """The run so far, after each slice. The learner is never pickled, so any environment works."""
-    learner, seconds = wake(plan, None, metrics)
-    run, finished = Run(plan, seconds=seconds), False
-    try:
+    with ExitStack() as cleanup:
+        started = time.perf_counter()
+        if envs is None:
+            envs = make_envs(plan.at(0), plan.settings.envs)
+            cleanup.callback(envs.close)
+        making = time.perf_counter() - started
+        learner, waking = wake(plan, None, metrics, envs)
+        run, finished = Run(plan, seconds=making + waking), False
         while not finished:
             done = advance(learner, plan, math.inf, SLICE_SECONDS)
             run, finished = done.added_to(run), done.finished
             yield run
-    finally:
-        learner.collector.envs.close()
 
 
-def train(env: str = "CartPole-v1", *, metrics: Sequence[Metric] = (), **settings: Any) -> Run:
+def train(
+    env: str | Supplied = "CartPole-v1", *, metrics: Sequence[Metric] = (), **settings: Any
+) -> Run:
     """Train PPO on a Gymnasium environment until it is solved or its step budget is spent.
 
-    `settings` are the fields of `TrainSettings`. `metrics` are shown every finished episode.
+    `env` is an id, an instance, a class or a function that makes one, and may be a vector
+    environment. `settings` are the fields of `TrainSettings`. `metrics` are shown every finished
+    episode.
     """
-    plan = Plan(settings=TrainSettings.checked({"env": env, **settings}))
-    return deque(training(plan, metrics), maxlen=1).pop()
+    with ExitStack() as cleanup:
+        if isinstance(env, str):
+            runs = training(plan_for_id(env, settings), metrics)
+        else:
+            plan, envs = prepare(env, settings, cleanup)
+            runs = training(plan, metrics, envs)
+        return deque(runs, maxlen=1).pop()

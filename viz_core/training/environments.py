@@ -1,52 +1,86 @@
-"""Make a task's Gymnasium environments, and say plainly when one cannot be trained."""
+"""Find and make the Gymnasium environment that an id names."""
 
+import importlib
+import math
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.spaces import Box, Discrete
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
+from gymnasium.vector import VectorEnv
 
 from viz_core.envs import CAR
 from viz_core.errors import Refusal
-from viz_core.training.policy import Spaces
 from viz_core.training.settings import TrainSettings
-from viz_core.training.tasks import TASKS, Task
+from viz_core.training.spaces import spaces_of
+from viz_core.training.tasks import TASKS, Goal, Task
+
+__all__ = ["find_spec", "full_id", "goal", "goal_of", "make_envs", "spaces_of"]
+
+
+def find_spec(env: str) -> EnvSpec:
+    """The spec that Gymnasium makes an id from. The id may name a module, and omit its version."""
+    module, _, name = env.rpartition(":")
+    if ":" in env:
+        _import(module, env)
+    try:
+        namespace, name, version = parse_env_id(name)
+        if version is None:
+            version = find_highest_version(namespace, name)
+        return gym.spec(get_env_id(namespace, name, version))
+    except gym.error.Error as error:
+        raise Refusal(f"env {env!r} cannot be made: {error}") from None
+
+
+def _import(module: str, env: str) -> None:
+    """A module that is not there is refused; an error inside one is its author's to see."""
+    missing = Refusal(f"env {env!r} cannot be made: there is no module named {module!r}")
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise missing
+    try:
+        importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if f"{module}.".startswith(f"{error.name}."):
+            raise missing from None
+        raise
+
+
+def full_id(env: str) -> str:
+    """The id with its version. It keeps its module, which a worker must import too."""
+    module, colon, _ = env.rpartition(":")
+    found = find_spec(env).id
+    return found if found in TASKS else module + colon + found
 
 
 def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
+    spec = find_spec(settings.env)
     options: dict[str, Any] = {}
     if settings.env == CAR:
         options = {"track": settings.track, "see_speed": settings.see_speed}
-    elif (spec := gym.registry.get(settings.env)) and not spec.vector_entry_point:
+    elif not spec.vector_entry_point:
         options = {"disable_env_checker": True, "vector_kwargs": {"copy": False}}
     try:
-        envs = gym.make_vec(settings.env, count, **options)
+        return gym.make_vec(spec, count, **options)
     except (gym.error.Error, ImportError) as error:
-        raise Refusal(f"env {settings.env!r} cannot be made: {error}") from None
-    if envs.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP) != AutoresetMode.NEXT_STEP:
-        raise Refusal(f"env {settings.env!r} does not use Gymnasium's next-step autoreset")
-    return envs
+        source = str(getattr(spec.entry_point, "__module__", spec.entry_point))
+        if source.startswith("gymnasium."):  # one of its own, which lacks an optional package
+            raise Refusal(f"env {settings.env!r} cannot be made: {error}") from None
+        raise
 
 
-def spaces_of(envs: VectorEnv) -> Spaces:
-    seen, done = envs.single_observation_space, envs.single_action_space
-    if isinstance(seen, Discrete):
-        inputs, first_state = int(seen.n), int(seen.start)
-    elif isinstance(seen, Box) and len(seen.shape) == 1:
-        inputs, first_state = seen.shape[0], None
-    else:
-        raise Refusal(f"env must have flat observations (Discrete or a 1-D Box), not {seen}")
-    if isinstance(done, Discrete):
-        return Spaces(inputs, int(done.n), first_state, int(done.start))
-    if isinstance(done, Box) and len(done.shape) == 1:
-        low, high = tuple(done.low.tolist()), tuple(done.high.tolist())
-        return Spaces(inputs, done.shape[0], first_state, low=low, high=high)
-    raise Refusal(f"env must have Discrete or 1-D Box actions, not {done}")
+def goal_of(spec: EnvSpec | None) -> Goal:
+    """The spec's own threshold. A listed task supplies its window, and a threshold if need be."""
+    if spec is None:
+        return Goal(None, Task.window)
+    threshold = spec.reward_threshold
+    if threshold is not None:
+        threshold = float(threshold) if math.isfinite(threshold) else None
+    if task := TASKS.get(spec.id):
+        return Goal(task.threshold if threshold is None else threshold, task.window)
+    return Goal(threshold, Task.window)
 
 
-def goal(env: str) -> tuple[float | None, int]:
-    """The mean return that counts as solved, and over how many episodes it is taken."""
+def goal(env: str) -> Goal:
+    """The goal of an id that is registered already. Nothing is imported, so any id is safe."""
     if task := TASKS.get(env):
-        return task.threshold, task.window
-    spec = gym.registry.get(env)
-    return spec.reward_threshold if spec else None, Task.window
+        return Goal(task.threshold, task.window)
+    return goal_of(gym.registry.get(env.rpartition(":")[2]))

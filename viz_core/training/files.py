@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -11,14 +11,17 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from viz_core.archives import Arrays, decoding
+from viz_core.archives import Arrays, damaged, decoding
 from viz_core.errors import Refusal
-from viz_core.training.policy import Policy, Scale, Spaces, network_for
+from viz_core.training.layouts import layout_of
+from viz_core.training.policy import Policy, Scale, network_for
 from viz_core.training.record import Record
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan
+from viz_core.training.spaces import ACTION_KINDS, Spaces
+from viz_core.training.writing import write_whole
 
-VERSION = 1
+VERSION = 2
 KIND = "a Rollout Lens run"
 LARGEST_FILE = 200_000_000
 
@@ -27,9 +30,10 @@ class Header(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     format: Literal["rollout-lens-run"]
-    version: Literal[1]
+    version: Literal[1, 2]
     plan: Plan
     spaces: Spaces
+    """Without the bounds of continuous actions: JSON has no infinity, so they travel as an array."""
     seconds: float = Field(ge=0)
     problem: str = Field(max_length=1000)
 
@@ -37,7 +41,6 @@ class Header(BaseModel):
 def to_bytes(run: Run) -> bytes:
     policy = run.trained_policy()
     spaces = asdict(policy.spaces)
-    # JSON has no infinity, so the bounds of continuous actions travel as arrays.
     bounds = np.array([spaces.pop("low") or [], spaces.pop("high") or []], float)
     header = {"format": "rollout-lens-run", "version": VERSION, "plan": run.plan.model_dump()}
     header |= {"spaces": spaces, "seconds": run.seconds, "problem": run.problem}
@@ -56,44 +59,78 @@ def to_bytes(run: Run) -> bytes:
 
 def from_bytes(data: bytes, most: int = LARGEST_FILE) -> Run:
     arrays = Arrays(data, most, KIND)
+    header = _header(arrays)
+    spaces = _spaces(header.spaces, arrays)
+    network = network_for(spaces, header.plan.settings)
+    weights = _numbers(arrays, "weights", (network.size,))
+    input_scale = _scale(arrays, "input_scale", (spaces.inputs,))
+    policy = Policy(spaces, network, weights, input_scale, _scale(arrays, "value_scale"))
+    length = (arrays["curves/update"].size,)
+    curves = [
+        _numbers(arrays, f"curves/{name}", length, finite=name in ("update", "steps", "episodes"))
+        for name in Record._fields
+    ]
+    history = np.column_stack(curves).astype(float)
+    return Run(header.plan, history, policy, header.seconds, header.problem)
+
+
+def _header(arrays: Arrays) -> Header:
     with decoding(KIND):
         fields = json.loads(str(arrays["header"]))
         version = int(fields["version"])
     if version > VERSION:
         raise Refusal(f"This run is in format {version}, which needs a newer Rollout Lens.")
-
-    def numbers(name: str, *shapes: tuple[int, ...]) -> Any:
-        array = arrays[name]
-        if (
-            array.dtype.kind not in "fi"
-            or array.shape not in shapes
-            or not np.isfinite(array).all()
-        ):
-            raise Refusal(f"{name} has the wrong shape or is not finite")
-        return array
-
-    def scale(name: str, *shapes: tuple[int, ...]) -> Scale:
-        mean, variance = (numbers(f"{name}/{part}", (), *shapes) for part in ("mean", "variance"))
-        return Scale(mean, np.abs(variance), int(numbers(f"{name}/seen", ())))
-
     with decoding(KIND):
-        header, (low, high) = Header.model_validate(fields), arrays["bounds"].astype(float).tolist()
-        spaces = Spaces(
-            **{**asdict(header.spaces), "low": tuple(low) or None, "high": tuple(high) or None}
-        )
-        network = network_for(spaces, header.plan.settings)
-        weights = numbers("weights", (network.size,))
-        policy = Policy(
-            spaces, network, weights, scale("input_scale", (spaces.inputs,)), scale("value_scale")
-        )
-        length = (len(arrays["curves/update"]),)
-        counts = [numbers(f"curves/{name}", length) for name in Record._fields[:3]]
-        rest = [
-            arrays[f"curves/{name}"].astype(float).reshape(length) for name in Record._fields[3:]
-        ]
-        return Run(
-            header.plan, np.column_stack(counts + rest), policy, header.seconds, header.problem
-        )
+        if version == 1:
+            fields["spaces"] = _format_1_spaces(fields["spaces"], arrays["bounds"].size > 0)
+        return Header.model_validate(fields)
+
+
+def _format_1_spaces(sizes: dict[str, Any], continuous: bool) -> dict[str, Any]:
+    """Format 1 knew only Discrete and 1-D Box spaces, with int64 and float32 actions."""
+
+    def layout(size: int, first: int | None) -> dict[str, Any]:
+        if first is None:
+            return {"kind": "Box", "shape": [size]}
+        return {"kind": "Discrete", "counts": [size], "starts": [first]}
+
+    return {
+        "observation": layout(sizes["inputs"], sizes["first_state"]),
+        "action": layout(sizes["actions"], None if continuous else sizes["first_action"]),
+        "action_dtype": "float32" if continuous else "int64",
+    }
+
+
+def _spaces(described: Spaces, arrays: Arrays) -> Spaces:
+    with decoding(KIND):  # Gymnasium and NumPy say whether these are spaces and a dtype at all
+        described.observation.space()
+        action = described.action.space()
+        numeric = np.dtype(described.action_dtype).kind in "biuf"
+    if (
+        not numeric
+        or described.action.kind not in ACTION_KINDS
+        or layout_of(action) != described.action
+    ):
+        raise damaged(KIND, "its actions are of no known kind")
+    if described.action.kind != "Box":
+        return replace(described, low=None, high=None)
+    low, high = _numbers(arrays, "bounds", (2, described.actions), finite=False).tolist()
+    return replace(described, low=tuple(low), high=tuple(high))
+
+
+def _numbers(arrays: Arrays, name: str, *shapes: tuple[int, ...], finite: bool = True) -> Any:
+    array = arrays[name]
+    if array.dtype.kind not in "fi" or array.shape not in shapes:
+        raise damaged(KIND, f"{name} has the wrong shape or type")
+    if finite and not np.isfinite(array).all():
+        raise damaged(KIND, f"{name} is not finite")
+    return array
+
+
+def _scale(arrays: Arrays, name: str, *shapes: tuple[int, ...]) -> Scale:
+    mean = _numbers(arrays, f"{name}/mean", (), *shapes)
+    variance = _numbers(arrays, f"{name}/variance", (), *shapes)
+    return Scale(mean, np.abs(variance), abs(int(_numbers(arrays, f"{name}/seen", ()))))
 
 
 def load_run(path: str | PathLike[str]) -> Run:
@@ -108,9 +145,9 @@ def load_run(path: str | PathLike[str]) -> Run:
 
 def save_run(run: Run, path: str | PathLike[str]) -> None:
     """An earlier file of that name is replaced only once the new one is whole."""
-    draft = Path(f"{path}.part")
-    draft.write_bytes(to_bytes(run))
-    draft.replace(path)
+    if not run.updates:
+        raise Refusal("This run stopped before its first update, so there is nothing to save.")
+    write_whole(path, to_bytes(run))
 
 
 def curves_csv(run: Run) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from gymnasium.vector import VectorEnv
 from torch import Tensor
 
 from viz_core.algorithms.gae import Estimate, Rollout, estimate, normalise
@@ -21,13 +22,14 @@ from viz_core.algorithms.objectives import (
 )
 from viz_core.errors import Refusal
 from viz_core.training.collector import Batch, Collector
-from viz_core.training.environments import goal, make_envs, spaces_of
+from viz_core.training.environments import goal, make_envs
 from viz_core.training.network import entropy, log_probability
 from viz_core.training.optimiser import Optimiser
 from viz_core.training.policy import Policy
 from viz_core.training.record import Diverged, Inspection, Record
 from viz_core.training.run import Run
 from viz_core.training.settings import TrainSettings
+from viz_core.training.spaces import spaces_of
 
 LARGEST_LOG_RATIO = 20.0
 """Beyond this, exp() in float32 gives NaN gradients even where the clipped loss is finite."""
@@ -54,12 +56,21 @@ def as_columns(rows: Floats) -> Tensor:
 
 
 class Learner:
-    def __init__(self, settings: TrainSettings, metrics: Sequence[Metric] = ()) -> None:
+    def __init__(
+        self,
+        settings: TrainSettings,
+        metrics: Sequence[Metric] = (),
+        envs: VectorEnv | None = None,
+        window: int | None = None,
+    ) -> None:
+        """`envs` and the mean return's `window` are those of `settings.env`, unless given."""
         self.rng = np.random.default_rng(settings.seed)
-        envs = make_envs(settings, settings.envs)
+        if envs is None:
+            envs = make_envs(settings, settings.envs)
         self.policy = Policy.initial(spaces_of(envs), settings, self.rng)
+        self.choices = self.policy.network.choices
         self.optimiser = Optimiser(self.policy.network, self.policy.weights)
-        self.mean_return = MeanReturn(window=goal(settings.env)[1])
+        self.mean_return = MeanReturn(window=window or goal(settings.env).window)
         self.max_return = MaxDiscountedReturn(settings.gamma)
         observers: list[Metric] = [self.mean_return, self.max_return, *metrics]
         self.collector = Collector(envs, int(self.rng.integers(2**31)), observers)
@@ -83,7 +94,7 @@ class Learner:
         self.collector.episodes = int(last.episodes)
         if math.isfinite(last.mean_return):
             # Only their mean was kept, so it stands in for each of the recent episodes.
-            for _ in range(min(self.collector.episodes, run.window)):
+            for _ in range(min(self.collector.episodes, run.goal.window)):
                 self.mean_return.record(last.mean_return)
         if math.isfinite(last.max_discounted_return):
             self.max_return.record(last.max_discounted_return)
@@ -115,7 +126,7 @@ class Learner:
             self.beta = adapt_beta(self.beta, record.approx_kl, settings.kl_target)
         # Inputs are rescaled only now, so the batch was learned from just as it was collected.
         scale = self.policy.input_scale
-        if settings.scale_inputs and self.policy.spaces.first_state is None:
+        if settings.scale_inputs and not self.policy.spaces.observation.binary:
             scale = scale.including(batch.observations[:-1][batch.real])
         self.policy = replace(self.policy, weights=self.optimiser.weights.copy(), input_scale=scale)
         self.updates, self.steps = record.update, record.steps
@@ -134,12 +145,16 @@ class Learner:
         observations = batch.observations.reshape(-1, *batch.observations.shape[2:])
         inputs = torch.from_numpy(policy.columns(observations))
         output, head = policy.network.both(parameters, inputs)
-        # After an ending the next row holds the true final observation, so values[1:] is right.
         values = policy.value(head.numpy().reshape(-1, settings.envs).astype(float))
+        # After a time limit the next row holds the final observation, unless it was kept apart.
+        next_values = values[1:].copy()
+        for place, observation in batch.final_observations.items():
+            _, head = policy.network.both(policy.parameters(), policy.columns(observation[None]))
+            next_values[place] = policy.value(head.item())
         terminated = batch.terminated
         if settings.time_limit == "terminal":
             terminated = terminated | batch.truncated
-        rollout = Rollout(batch.rewards, values[:-1], values[1:], terminated, batch.truncated)
+        rollout = Rollout(batch.rewards, values[:-1], next_values, terminated, batch.truncated)
         gae = estimate(rollout, settings.gamma, settings.lambda_)
 
         advantages, returns = gae.advantages[batch.real], gae.returns[batch.real]
@@ -151,9 +166,9 @@ class Learner:
 
         actions = batch.actions[batch.real]
         if not policy.network.continuous:
-            actions = np.eye(policy.spaces.actions)[actions]
+            actions = policy.spaces.one_hot(actions)
         taken, real = as_columns(actions), torch.from_numpy(np.flatnonzero(batch.real))
-        old = log_probability(parameters, output[:, real], taken)
+        old = log_probability(parameters, output[:, real], taken, self.choices)
         samples = Samples(inputs[:, real], taken, old, as_columns(advantages), as_columns(targets))
         return rollout, gae, samples
 
@@ -170,7 +185,7 @@ class Learner:
     def loss(self, samples: Samples, settings: TrainSettings) -> Losses:
         parameters, advantages = self.optimiser.parameters, samples.advantages
         output, values = self.policy.network.both(parameters, samples.inputs)
-        log_p = log_probability(parameters, output, samples.actions)
+        log_p = log_probability(parameters, output, samples.actions, self.choices)
         log_ratio = (log_p - samples.old_log_probability).clamp(max=LARGEST_LOG_RATIO)
         ratio = log_ratio.exp()
         match settings.objective:
@@ -184,7 +199,7 @@ class Learner:
                 objective = log_p * advantages
         objective = objective.mean()
         value_loss = torch.nn.functional.mse_loss(values, samples.targets)
-        bonus = entropy(parameters, output) if settings.c2 else 0.0
+        bonus = entropy(parameters, output, self.choices) if settings.c2 else 0.0
         total = total_loss(objective, value_loss, bonus, settings.c1, settings.c2)
         return Losses(total, objective, value_loss)
 
@@ -193,13 +208,13 @@ class Learner:
         """Each sample's log-ratio under the present weights, and the actor's output."""
         parameters = self.optimiser.parameters
         output = self.policy.network.actor(parameters, samples.inputs)
-        log_ratio = log_probability(parameters, output, samples.actions)
+        log_ratio = log_probability(parameters, output, samples.actions, self.choices)
         return (log_ratio - samples.old_log_probability).clamp(max=LARGEST_LOG_RATIO), output
 
     @torch.no_grad()
     def note(self, inspection: Inspection, samples: Samples, settings: TrainSettings) -> None:
         (log_ratio, output), loss = self.drift(samples), self.loss(samples, settings)
-        bonus = entropy(self.optimiser.parameters, output)
+        bonus = entropy(self.optimiser.parameters, output, self.choices)
         inspection.ratios.append(log_ratio.exp().numpy())
         inspection.parts.append((loss.objective.item(), loss.value.item(), bonus.item()))
 
@@ -230,7 +245,7 @@ class Learner:
             max_discounted_return=math.nan if best is None else best,
             policy_loss=float(policy_loss),
             value_loss=float(value_loss),
-            entropy=entropy(self.optimiser.parameters, output).item(),
+            entropy=entropy(self.optimiser.parameters, output, self.choices).item(),
             approx_kl=kl,
             clip_fraction=float((log_ratio.expm1().abs() > settings.epsilon).numpy().mean()),
             explained_variance=float(1 - unexplained / variance) if variance > 1e-12 else math.nan,

@@ -6,6 +6,7 @@ Samples are columns, so a layer is `W @ x + b`. With few actions that is also th
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from array_api_compat import array_namespace
@@ -24,6 +25,8 @@ class Network:
     depth: int
     shared: bool
     activation: str
+    choices: tuple[int, ...] = ()
+    """For discrete actions: how many of the logits belong to each independent choice."""
 
     def actor(self, parameters: Parameters, x: Array) -> Array:
         """A logit, or the mean of a Gaussian, for each action."""
@@ -88,24 +91,34 @@ def activate(x: Array, activation: str) -> Array:
     return x.relu() if activation == "relu" else x.tanh()
 
 
-def log_softmax(logits: Array) -> Array:
+def split(logits: Array, choices: tuple[int, ...]) -> list[Array]:
+    """Each choice's own logits."""
+    return [logits[start:end] for start, end in pairwise(accumulate(choices, initial=0))]
+
+
+def log_softmax(logits: Array, choices: tuple[int, ...] = ()) -> Array:
+    if len(choices) > 1:
+        parts = [log_softmax(part) for part in split(logits, choices)]
+        return array_namespace(logits).concat(parts)
     if isinstance(logits, np.ndarray):
         return logits - np.logaddexp.reduce(logits, axis=0)
     return logits.log_softmax(0)
 
 
-def log_probability(parameters: Parameters, output: Array, actions: Array) -> Array:
+def log_probability(
+    parameters: Parameters, output: Array, actions: Array, choices: tuple[int, ...] = ()
+) -> Array:
     """log π(a | s). Discrete actions come as one-hot columns; continuous ones raw, unclipped."""
     if "log_std" not in parameters:
-        return (log_softmax(output) * actions).sum(0)
+        return (log_softmax(output, choices) * actions).sum(0)
     log_std = parameters["log_std"]
     distance = (actions - output) * array_namespace(output).exp(-log_std)
     return (-0.5 * distance * distance - (log_std + 0.5 * math.log(2 * math.pi))).sum(0)
 
 
-def entropy(parameters: Parameters, output: Array) -> Array:
+def entropy(parameters: Parameters, output: Array, choices: tuple[int, ...] = ()) -> Array:
     """The policy's entropy, averaged over the samples."""
     if "log_std" in parameters:
         return (parameters["log_std"] + 0.5 * math.log(2 * math.pi * math.e)).sum()
-    log_p = log_softmax(output)
+    log_p = log_softmax(output, choices)
     return -(array_namespace(output).exp(log_p) * log_p).sum(0).mean()

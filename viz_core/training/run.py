@@ -1,6 +1,5 @@
 """A run as its owner sees it: plan, curves and latest policy."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,16 +11,22 @@ from viz_core.training.environments import goal
 from viz_core.training.policy import Policy
 from viz_core.training.record import Record
 from viz_core.training.settings import Plan, TrainSettings
+from viz_core.training.tasks import Goal
 
 
 def solves(env: str, episodes: Any, mean_return: Any) -> Any:
-    threshold, window = goal(env)
-    return (episodes >= window) & (mean_return >= (math.inf if threshold is None else threshold))
+    return goal(env).reached(episodes, mean_return)
 
 
-def is_last(settings: TrainSettings, record: Record) -> bool:
-    solved = settings.until_solved and solves(settings.env, record.episodes, record.mean_return)
-    return bool(solved or record.steps >= settings.steps)
+def goal_in(plan: Plan) -> Goal:
+    return plan.goal or goal(plan.settings.env)
+
+
+def is_last(plan: Plan, record: Record) -> bool:
+    solved = plan.settings.until_solved and goal_in(plan).reached(
+        record.episodes, record.mean_return
+    )
+    return bool(solved or record.steps >= plan.settings.steps)
 
 
 @dataclass(frozen=True)
@@ -52,19 +57,13 @@ class Run:
         return int(self.curves["steps"][-1]) if self.updates else 0
 
     @property
-    def threshold(self) -> float | None:
-        """The mean return that counts as solved, if the task has one."""
-        return goal(self.settings.env)[0]
-
-    @property
-    def window(self) -> int:
-        """How many of the latest episodes that mean is taken over."""
-        return goal(self.settings.env)[1]
+    def goal(self) -> Goal:
+        return goal_in(self.plan)
 
     @property
     def solved_at(self) -> int | None:
         """The first update whose recent episodes averaged the task's threshold."""
-        hits = solves(self.settings.env, self.curves["episodes"], self.curves["mean_return"])
+        hits = self.goal.reached(self.curves["episodes"], self.curves["mean_return"])
         return int(hits.argmax()) + 1 if hits.any() else None
 
     @property

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from viz_core.envs.tracks import CORNERS
 from viz_core.errors import Refusal
 from viz_core.settings import Settings, choice, number, seed, slider, text, toggle
-from viz_core.training.tasks import TASKS
+from viz_core.training.tasks import TASKS, Goal
 
 OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
 STRUCTURE = (
@@ -16,6 +16,7 @@ STRUCTURE = (
 )
 """Settings that are built into a learner, so a branch cannot change them."""
 LARGEST_BATCH = 2**18
+LONGEST_HORIZON = 1024
 
 
 class TrainSettings(Settings):
@@ -58,7 +59,9 @@ class TrainSettings(Settings):
     activation: str = choice("relu", "Activation", {"relu": "ReLU", "tanh": "tanh"})
     scale_inputs: bool = toggle(True, "Scale observations", "By their running mean and spread.")
     envs: int = number(16, "Environments", 1, 256, help="Copies of the task, stepped together.")
-    horizon: int = number(128, "Steps per batch", 2, 1024, 8, "Steps in each copy per update.")
+    horizon: int = number(
+        128, "Steps per batch", 2, LONGEST_HORIZON, 8, "Steps in each copy per update."
+    )
     steps: int = number(500_000, "Step budget", 1, 10**9, 10_000, "Training stops after this.")
     track: str = choice(
         "bean", "Track", {name: name.capitalize() for name in CORNERS}, "For the car."
@@ -88,6 +91,8 @@ class Plan(BaseModel):
 
     settings: TrainSettings
     earlier: tuple[tuple[TrainSettings, int], ...] = ()
+    goal: Goal | None = None
+    """For a task that is not listed: kept here, since its environment may not be at hand later."""
 
     @property
     def fork(self) -> int:
@@ -103,4 +108,5 @@ class Plan(BaseModel):
         if fixed := [name for name in STRUCTURE if old[name] != new[name]]:
             raise Refusal(f"A branch cannot change {', '.join(fixed)}: start a new run instead.")
         shared = tuple(stage for stage in self.earlier if stage[1] < update)
-        return type(self)(settings=settings, earlier=(*shared, (self.at(update - 1), update)))
+        earlier = (*shared, (self.at(update - 1), update))
+        return type(self)(settings=settings, earlier=earlier, goal=self.goal)

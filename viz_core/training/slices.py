@@ -8,17 +8,18 @@ import math
 import pickle
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import cloudpickle
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from viz_core.algorithms.metrics import Metric
 from viz_core.training.policy import Policy
 from viz_core.training.record import Diverged, Inspection, Record
-from viz_core.training.run import Run, is_last
+from viz_core.training.run import Run, goal_in, is_last
 from viz_core.training.settings import Plan
 from viz_core.training.tasks import TASKS
 
@@ -62,13 +63,16 @@ def one_thread() -> Iterator[None]:
 
 
 def wake(
-    plan: Plan, state: bytes | None, metrics: Sequence[Metric] = ()
+    plan: Plan, state: bytes | None, metrics: Sequence[Metric] = (), envs: VectorEnv | None = None
 ) -> tuple["Learner", float]:
     """A new learner, or the one that our own worker put to sleep; and the seconds that took."""
     from viz_core.training.learner import Learner
 
     started = time.perf_counter()
-    learner = Learner(plan.at(0), metrics) if state is None else pickle.loads(state)
+    if state is None:
+        learner = Learner(plan.at(0), metrics, envs, goal_in(plan).window)
+    else:
+        learner = pickle.loads(state)
     return learner, time.perf_counter() - started
 
 
@@ -85,7 +89,7 @@ def advance(learner: "Learner", plan: Plan, until: float, seconds: float) -> Sli
                 finished, problem = True, str(error)
                 break
             policy = learner.policy
-            finished = learner.updates > plan.fork and is_last(plan.settings, records[-1])
+            finished = learner.updates > plan.fork and is_last(plan, records[-1])
             if time.perf_counter() - started >= seconds:
                 break
     return Slice(records, policy, time.perf_counter() - started, finished, problem)
@@ -96,9 +100,13 @@ def advance_state(
 ) -> tuple[bytes, Slice]:
     """`advance`, for a worker: the learner comes and goes as bytes."""
     learner, waking = wake(plan, state)
-    # Box2D and MuJoCo silently lose their state when pickled, so unlisted tasks run in one go.
-    done = advance(learner, plan, until, seconds if plan.settings.env in TASKS else math.inf)
-    state = cloudpickle.dumps(learner) if plan.settings.env in TASKS else b""
+    if plan.settings.env in TASKS:
+        done = advance(learner, plan, until, seconds)
+        state = cloudpickle.dumps(learner)
+    else:  # Box2D and MuJoCo silently lose their state when pickled, so these run in one go.
+        with closing(learner.collector.envs):
+            done = advance(learner, plan, until, math.inf)
+        state = b""
     return state, replace(done, seconds=done.seconds + waking)
 
 
@@ -106,7 +114,7 @@ def state_from(run: Run) -> bytes:
     """A state that goes on from a run's final policy, for a run that cannot be repeated here."""
     from viz_core.training.learner import Learner
 
-    learner = Learner(run.plan.at(run.updates - 1))
+    learner = Learner(run.plan.at(run.updates - 1), window=run.goal.window)
     learner.resume(run)
     return cloudpickle.dumps(learner)
 

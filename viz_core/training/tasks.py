@@ -1,17 +1,30 @@
 """The tasks that the page offers: when each counts as solved, and settings that learn it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, FiniteFloat
 
 from viz_core.envs import CAR
+
+
+class Goal(NamedTuple):
+    """Solved once the last `window` training episodes average `threshold`; never if that is None."""
+
+    threshold: FiniteFloat | None
+    window: Annotated[int, Field(ge=1, le=10_000)]
+
+    def reached(self, episodes: Any, mean_return: Any) -> Any:
+        threshold = math.inf if self.threshold is None else self.threshold
+        return (episodes >= self.window) & (mean_return >= threshold)
 
 
 @dataclass(frozen=True)
 class Task:
     title: str
     threshold: float
-    """Solved once the last `window` training episodes average this return."""
     defaults: Mapping[str, Any]
     window: int = 20
 
