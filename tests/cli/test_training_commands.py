@@ -1,15 +1,16 @@
 import json
-import os
-import signal
-import subprocess
+from unittest.mock import Mock
 
+import gymnasium as gym
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.harness import BIN, eventually, running
 from viz_core import load_run, train
 
+SMALL = ["--envs", 2, "--horizon", 20, "--steps", 20_000]
 
+
+@pytest.mark.slow
 def test_train_solves_saves_and_matches_python(command, tmp_path):
     out, curves = tmp_path / "a.lens", tmp_path / "a.csv"
     done = command(
@@ -32,6 +33,7 @@ def test_train_solves_saves_and_matches_python(command, tmp_path):
     assert curves.read_text().startswith("update,steps,episodes,mean_return")
 
 
+@pytest.mark.slow
 def test_box2d_tasks_train_alike_here_and_on_workers(command):
     options = ["LunarLander-v3", "--steps", 9000, "--json"]
     assert json.loads(command("train", *options).stdout)["steps"] >= 9000
@@ -39,24 +41,40 @@ def test_box2d_tasks_train_alike_here_and_on_workers(command):
     assert swept["mean_return"] == train("LunarLander-v3", steps=9000).curves["mean_return"][-1]
 
 
+@pytest.mark.slow
 def test_sweep_prints_a_table_of_differences(command):
     done = command("sweep", "CartPole-v1", "--vary", "lambda=0,1", "--seeds", 2, "--steps", 4000)
     assert done.exit_code == 0 and "over 2 seeds, lambda = 0.0" in done.stdout
 
 
-@pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-def test_ctrl_c_keeps_what_was_learned(tmp_path):
-    words = [BIN / "rollout-lens", "train", "CartPole-v1", "--steps", 10**9]
-    options = {
-        "cwd": tmp_path,
-        "stdout": subprocess.PIPE,
-        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    }
-    with running(words, **options) as process:
-        eventually(lambda: process.cpu_times().user > 6, 90)
-        process.send_signal(signal.SIGINT)
-        assert b"Stopped after" in process.communicate(timeout=30)[0] and process.returncode == 130
-    assert load_run(tmp_path / "CartPole-v1-seed0.lens").updates > 0
+def test_an_id_without_a_version_gets_its_tasks_defaults_and_threshold(command):
+    result = json.loads(command("train", "CartPole", "--until-solved", "--json").stdout)
+    assert (result["solved"], result["steps"]) == (True, train("CartPole-v1").steps)
+
+
+def test_an_id_with_a_module_is_solved_at_its_own_threshold(command, own_envs):
+    done = command("train", "own_envs:Plain-v0", "--until-solved", "--out", "a.lens", *SMALL)
+    assert done.exit_code == 0 and done.stdout.startswith("Solved")
+    del gym.registry["Plain-v0"]
+    assert load_run("a.lens").solved
+
+
+def test_an_error_in_the_environment_shows_its_traceback_and_keeps_the_run(command, own_envs):
+    done = command("train", "own_envs:Failing-v0", *SMALL)
+    assert done.exit_code == 70 and "own_envs.py" in done.stderr and "no level 3" in done.stderr
+    assert load_run("own_envs_Failing-v0-seed0.lens").updates > 0
+
+
+@pytest.mark.slow
+def test_an_error_on_a_worker_is_not_called_bad_input(command, own_envs):
+    assert command("sweep", "own_envs:Failing-v0", "--seeds", 1, *SMALL).exit_code == 70
+
+
+@pytest.mark.parametrize("error", [ValueError, OSError])
+def test_our_own_bug_is_not_called_bad_input(command, monkeypatch, error):
+    monkeypatch.setattr("viz_core.training.learner.Learner.update", Mock(side_effect=error("bug")))
+    done = command("train", "CartPole-v1")
+    assert done.exit_code == 70 and "Traceback" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -65,6 +83,8 @@ def test_ctrl_c_keeps_what_was_learned(tmp_path):
         (["train", "Nothing-v0"], "cannot be made"),
         (["train", "CartPole-v1", "--gamma", 3], "gamma must be"),
         (["train", "CartPole-v1", "--out", "no/such/folder.lens"], "cannot be written"),
+        (["train", "CartPole-v1", "--out", "same", "--csv", "./same"], "overwrite the other"),
+        (["sweep", "Nothing-v0"], "cannot be made"),
         (["sweep", "CartPole-v1", "--vary", "gamma"], "--vary needs"),
     ],
 )

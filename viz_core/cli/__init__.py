@@ -5,9 +5,12 @@ from typing import Annotated
 import typer
 
 from viz_core.cli import rollouts, training
+from viz_core.cli.encoding import AnyEncoding
 from viz_core.cli.errors import refusals
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=AnyEncoding, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 @app.callback()

@@ -2,12 +2,11 @@
 
 import contextlib
 import inspect
-import itertools
 import json
 import math
-import re
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import signal
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,20 +15,26 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
+from viz_core.cli import saving
+from viz_core.cli.errors import BAD_INPUT
+from viz_core.cli.signals import Signals
 from viz_core.errors import Refusal
 from viz_core.experiments import comparison
 from viz_core.lessons import compare, curves
 from viz_core.settings import control_of
 from viz_core.training import files
 from viz_core.training.api import training
+from viz_core.training.environments import full_id
 from viz_core.training.host import read_host
 from viz_core.training.lab import Lab
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
+from viz_core.training.supplied import plan_for_id
 
-Env = Annotated[str, typer.Argument(help="A Gymnasium id, such as CartPole-v1 or RacingCar-v0.")]
+Env = Annotated[
+    str, typer.Argument(help="A Gymnasium id, such as CartPole-v1 or my_module:MyTask-v0.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-INTERRUPTED = 130
 
 
 def with_settings(command: Callable[..., None]) -> Callable[..., None]:
@@ -56,9 +61,10 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _given(env: str, settings: dict[str, Any]) -> dict[str, Any]:
-    return {"env": env} | {
-        name.rstrip("_"): value for name, value in settings.items() if value is not None
-    }
+    if ":" in env:  # as for `python`, the module may be in the working folder
+        sys.path.append(str(Path.cwd()))
+    flags = {name.rstrip("_"): value for name, value in settings.items() if value is not None}
+    return {"env": full_id(env), **flags}
 
 
 def _on_workers(plans: Sequence[Plan]) -> Iterator[list[Run]]:
@@ -68,8 +74,9 @@ def _on_workers(plans: Sequence[Plan]) -> Iterator[list[Run]]:
         while not finished:
             jobs = lab.sweep("command", plans)
             finished = lab.wait(lambda: all(job.done for job in jobs), 0.1)  # noqa: B023
-            if problems := [job.problem for job in jobs if job.problem]:
-                raise Refusal(problems[0])
+            for job in jobs:
+                if job.problem:  # `failures` counts the worker's crashes, but not its refusals
+                    raise RuntimeError(job.problem) if job.failures else Refusal(job.problem)
             yield [job.run for job in jobs]
 
 
@@ -86,47 +93,72 @@ def train(
     as_json: Json = False,
     **settings: Any,
 ) -> None:
-    """Train PPO. Ctrl-C stops it and saves what was learned. Exits 1 if training diverges."""
-    plan = Plan(
-        settings=TrainSettings.checked(_given(env, settings) | {"until_solved": until_solved})
-    )
-    for path in filter(None, (out, csv)):
+    """Train PPO. Ctrl-C or SIGTERM stops it and saves what was learned. Exits 1 if it diverges."""
+    plan = plan_for_id(env, _given(env, settings) | {"until_solved": until_solved})
+    saving.check_targets(out, csv)
+    run, finished = Run(plan), False
+    with Signals() as signals:
         try:
-            tempfile.TemporaryFile(dir=path.parent).close()
-        except OSError as error:
-            raise Refusal(f"{path} cannot be written: {error.strerror}") from None
-    run, interrupted = Run(plan), False
-    try:
-        with _progress() as progress:
-            bar = progress.add_task("Starting", total=plan.settings.steps)
-            remote = (runs[0] for runs in _on_workers([plan]))
-            for run in remote if read_host().cluster else training(plan):
-                mean = run.curves["mean_return"][-1] if run.updates else math.nan
-                progress.update(
-                    bar, completed=run.steps, description=f"{run.steps:,} steps, return {mean:.4g}"
-                )
-    except KeyboardInterrupt:
-        interrupted, out = True, out or _unused_name(plan.settings)
-    if run.policy and out:
-        files.save_run(run, out)
-        typer.echo(f"Saved to {out}", err=True)
-    if csv:
-        csv.write_text(files.curves_csv(run), encoding="utf-8")
+            signals.interrupting = True
+            with contextlib.closing(_with_progress(plan)) as runs:
+                for run in runs:  # noqa: B007
+                    if signals.received:  # the environment swallowed the KeyboardInterrupt
+                        raise KeyboardInterrupt
+            signals.interrupting = False
+            finished = True
+        except KeyboardInterrupt:
+            pass
+        finally:  # a crash, too, keeps what was learned
+            signals.interrupting = False
+            saved = _save(run, out, csv, finished)
+        _report(run, saved, finished, as_json)
+    if not finished:
+        raise typer.Exit(128 + (signals.received or signal.SIGINT))
+    if any(each.failed for each in saved.values()):
+        raise typer.Exit(BAD_INPUT)
+    raise typer.Exit(bool(run.problem))
+
+
+def _with_progress(plan: Plan) -> Generator[Run, None, None]:
+    remote = (runs[0] for runs in _on_workers([plan]))
+    with _progress() as progress:
+        bar = progress.add_task("Starting", total=plan.settings.steps)
+        for run in remote if read_host().cluster else training(plan):
+            yield run
+            mean = run.curves["mean_return"][-1] if run.updates else math.nan
+            description = f"{run.steps:,} steps, return {mean:.4g}"
+            progress.update(bar, completed=run.steps, description=description)
+
+
+def _save(run: Run, out: Path | None, csv: Path | None, finished: bool) -> dict[str, saving.Saved]:
+    """Both files are written before a word is printed, since the terminal may be gone."""
+    saved = {}
+    if run.updates and (out or not finished):
+        name = saving.default_name(run.settings, ".lens")
+        saved["out"] = saving.save(files.to_bytes(run), out, name)
+    if run.updates and csv:
+        name = saving.default_name(run.settings, ".csv")
+        saved["csv"] = saving.save(files.curves_csv(run).encode(), csv, name)
+    for each in saved.values():
+        typer.echo(each.message, err=True)
+    if not run.updates and (out or csv):
+        typer.echo("No update was finished, so no file is written.", err=True)
+    return saved
+
+
+def _report(run: Run, saved: dict[str, saving.Saved], finished: bool, as_json: bool) -> None:
+    if not as_json:
+        typer.echo(curves.status(run, "finished" if finished else "stopped").caption)
+        return
     result = {
         "solved": run.solved,
         "steps": run.steps,
         "seconds": run.seconds,
         "updates": run.updates,
+        "problem": run.problem or None,
+        "saved": {flag: str(each.path) for flag, each in saved.items() if each.path},
     }
-    said = curves.status(run, "stopped" if interrupted else "finished").caption
-    typer.echo(json.dumps(result | {"problem": run.problem or None}) if as_json else said)
-    raise typer.Exit(INTERRUPTED if interrupted else bool(run.problem))
-
-
-def _unused_name(settings: TrainSettings) -> Path:
-    stem = f"{re.sub(r'[^A-Za-z0-9-]', '_', settings.env)}-seed{settings.seed}"
-    names = (Path(f"{stem}{f'-{n}' if n else ''}.lens") for n in itertools.count())
-    return next(name for name in names if not name.exists())
+    typer.echo(json.dumps(result))
 
 
 @with_settings
@@ -174,7 +206,7 @@ def sweep(
     table = Table(*header)
     for row in rows:
         table.add_row(*row)
-    Console(markup=False).print(table, compare.verdict(env, comparison.outcomes(groups)[1]))
+    Console(markup=False).print(table, compare.verdict(base["env"], comparison.outcomes(groups)[1]))
 
 
 def _last_return(run: Run) -> float | None:
