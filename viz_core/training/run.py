@@ -22,11 +22,9 @@ def goal_in(plan: Plan) -> Goal:
     return plan.goal or goal(plan.settings.env)
 
 
-def is_last(plan: Plan, record: Record) -> bool:
-    solved = plan.settings.until_solved and goal_in(plan).reached(
-        record.episodes, record.mean_return
-    )
-    return bool(solved or record.steps >= plan.settings.steps)
+def is_last(settings: TrainSettings, record: Record, plans_goal: Goal | None = None) -> bool:
+    solved = (plans_goal or goal(settings.env)).reached(record.episodes, record.mean_return)
+    return bool((settings.until_solved and solved) or record.steps >= settings.steps)
 
 
 @dataclass(frozen=True)
@@ -59,6 +57,11 @@ class Run:
     @property
     def goal(self) -> Goal:
         return goal_in(self.plan)
+
+    @property
+    def window(self) -> int:
+        """How many of the latest episodes the mean return is taken over."""
+        return self.goal.window
 
     @property
     def solved_at(self) -> int | None:
