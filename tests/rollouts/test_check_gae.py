@@ -95,6 +95,7 @@ def varied(seed):
     return rollout, settings, save, rng
 
 
+@pytest.mark.slow
 def test_a_thousand_right_rollouts_are_never_accused():
     for seed in range(1000):
         rollout, (gamma, lam), save, rng = varied(seed)
@@ -112,6 +113,7 @@ def test_a_thousand_right_rollouts_are_never_accused():
         assert report.verdict == "match", (seed, str(report))
 
 
+@pytest.mark.slow
 def test_in_a_thousand_rollouts_each_planted_fault_that_shows_is_named():
     shown = 0
     for seed in range(1000):
@@ -130,6 +132,7 @@ def test_in_a_thousand_rollouts_each_planted_fault_that_shows_is_named():
     assert shown > 600
 
 
+@pytest.mark.slow
 def test_what_nothing_explains_is_a_mismatch():
     for seed in range(60):
         rollout, (gamma, lam), _, rng = varied(seed)

@@ -24,6 +24,7 @@ def test_the_probe_names_each_mistake(bug):
         assert_nstep(partial(student_nstep, bugs=[bug]))
 
 
+@pytest.mark.slow
 def test_right_code_passes():
     assert_nstep(student_nstep)
     for seed in range(100):

@@ -26,6 +26,7 @@ def saved(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1"])
+@pytest.mark.slow
 def test_stable_baselines3_in_a_callback_and_after_learn(saved, env):
     from stable_baselines3 import PPO
     from stable_baselines3.common.callbacks import BaseCallback

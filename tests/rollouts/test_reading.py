@@ -1,6 +1,10 @@
+import gzip
 import io
+import json
+import pickle
 import re
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -22,17 +26,32 @@ CLEAN = as_csv(COLUMNS)
 HEADER, *ROWS = CLEAN.splitlines()
 
 
-def workbook():
+def workbook(*more_rows, columns=COLUMNS):
     book, file = openpyxl.Workbook(), io.BytesIO()
     sheet = book.create_sheet("Rollout")
-    for row in [
-        ["My rollout"],
-        [],
-        list(COLUMNS),
-        *zip(*(c.tolist() for c in COLUMNS.values()), strict=True),
-    ]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    for row in [["My rollout"], [], list(columns), *rows, *more_rows]:
         sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def beside(name, cells, *, last=False):
+    """The clean file with one more column."""
+    pairs = zip([name, *cells], [HEADER, *ROWS], strict=True)
+    return "\n".join(f"{row},{cell}" if last else f"{cell},{row}" for cell, row in pairs)
+
+
+def zipped(name, content):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return file.getvalue()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
     return file.getvalue()
 
 
@@ -47,7 +66,19 @@ def worded(row):
     return ",".join([*cells[:3], *(["FALSE", " True"][int(cell)] for cell in cells[3:5]), cells[5]])
 
 
+def observed(count):
+    return {
+        f"observation_of_the_agent_in_the_frame_at_pixel_{i}": np.ones(14) for i in range(count)
+    }
+
+
 SAVED = {
+    "wide observations first": as_csv(observed(2100) | COLUMNS),
+    "wide observations first, xlsx": workbook(columns=observed(2100) | COLUMNS),
+    "a huge cell": beside("image", ['"' + "0.5, " * 36_000 + '"', *"x" * 13]),
+    "cells of many lines": beside("obs", ['"[1 2\n 3 4]"'] * 14),
+    "titles like other formats": "PKU course\n[1] run\n" + CLEAN,
+    "a padded header, repeated": "\n".join([f"{HEADER} ", *ROWS[:5], f"{HEADER} ", *ROWS[5:]]),
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", "   "),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
@@ -114,16 +145,27 @@ def test_batch_first_and_multi_agent_arrays():
 
 
 def bomb(name):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr(name, bytes(20_000_000))
-    return file.getvalue()
+    return zipped(name, bytes(20_000_000))
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("", "No header row"),
+        ("", "The file is empty"),
+        ("\ufeff \r\n", "The file is empty"),
+        ("some words", "No header row"),
+        (json.dumps({"reward": [1], "done": [0]}, indent=1), "is JSON.*to_csv"),
+        (json.dumps([{"reward": 1, "value": 2, "done": 0}] * 3), "is JSON"),
+        ("{'reward': 1, 'done': 0}\n" * 3, "printed Python object"),
+        (pickle.dumps(COLUMNS), "a pickle.*np.savez"),
+        (npy(COLUMNS["reward"]), "one NumPy array"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "compressed. Unpack"),
+        (zipped("rollout.csv", CLEAN), "zip archive.*Unpack"),
+        (zipped("archive/data.pkl", ""), "torch.save"),
+        (beside("note", ["a", '"b', *"c" * 12], last=True), "Row 3 opens a quotation mark"),
+        (beside("env", ["a", "", *"a" * 12]), "Column 'env', row 3 is empty"),
+        (beside("env", ["a" * 101] * 14), "at most 100 characters"),
+        (workbook(*[{16_000: ""}] * 20), "spans over 250,000 cells"),
         (HEADER, "no rows"),
         (CLEAN.replace("4.6,2.2", "oops,2.2"), "Column 'value', row 3: 'oops' is not a number"),
         (CLEAN.replace("\n-1,", "\n,"), "Column 'reward', row 3 is empty"),
@@ -144,18 +186,16 @@ def bomb(name):
         (b"PK\x03\x04 and nothing", "damaged"),
         (b"x" * 200_000, "larger than 0.1 MB"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 def test_what_cannot_be_read_is_named(data, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(Refusal, match=message):
         read(encoded(data), Limits(1000, 100_000, 1_000_000))
 
 
+@pytest.mark.slow
 @given(st.integers(0, len(CLEAN)), st.text(max_size=6), st.integers(0, 30))
 def test_a_mangled_file_gets_a_verdict_or_a_message(place, junk, cut):
-    try:
+    with suppress(Refusal):
         report = check((CLEAN[:place] + junk + CLEAN[place + cut :]).encode(errors="replace"))
-    except ValueError as error:
-        assert type(error) is Refusal
-    else:
         assert report.verdict in str(report).lower()

@@ -16,7 +16,7 @@ from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.rollouts import probe
-from viz_core.rollouts.checking import check
+from viz_core.rollouts.checking import RESULTS, check, refuse_unfilled
 from viz_core.rollouts.columns import Limits
 from viz_core.rollouts.layout import Recording
 from viz_core.rollouts.reading import read
@@ -78,9 +78,18 @@ class Review:
     figure: Figure | None
     links: dict[str, dict[str, str]]
     """The parameters that open the step in question, for each lesson's page."""
+    labels: list[str]
+    """What the file calls each environment."""
     env: int
+    """The open environment's place in `labels`."""
+    steps: range
+    """The numbers of that environment's steps, as the verdict, the plot and the players give them."""
     step: int
-    shape: tuple[int, int]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The bounds on `step` and on `env`."""
+        return self.steps.stop, len(self.labels)
 
 
 def review(
@@ -91,27 +100,27 @@ def review(
     n: int | None,
     at: tuple[int, int] | None,
 ) -> Review:
-    """`at` is the (environment, step) to open; by default, the first that is in question."""
+    """`at` is the (`env`, `step`) to open; by default, the first that is in question."""
     recording = read(data, limits)
-    own = {"advantage", "nstep_return"} & set(recording.numbers)
-    report = check(recording, gamma=gamma, lambda_=lambda_, n=n) if own else None
+    refuse_unfilled(recording)
+    has_results = recording.numbers.keys() & RESULTS
+    report = check(recording, gamma=gamma, lambda_=lambda_, n=n) if has_results else None
     env, step = at or _in_question(recording, report)
-    env = min(env, len(recording.labels) - 1)
-    rows = recording.present[:, env]
-    step = min(step, int(rows.sum()) - 1)
+    env = min(max(env, 0), len(recording.labels) - 1)
+    rows, steps = recording.present[:, env], recording.steps(env)
+    step = min(max(step, steps[0]), steps[-1])
     rollout = recording.rollout
     if report and report.next_values is not None:
         rollout = rollout._replace(next_values=report.next_values)
     settings = {"gamma": gamma, "lambda": lambda_, "n": n} | (report.settings if report else {})
     known = {name: str(value) for name, value in settings.items() if value is not None}
-    links = _links(rollout.at(rows, env), step, known, report.faults if report else [])
+    faults = report.faults if report else []
+    links = _links(rollout.at(rows, env), steps, steps.index(step), known, faults)
     if "value" not in recording.numbers:
         del links["gae"]
-    figure = _residuals(recording, report, env, step) if report else None
+    figure = _residuals(recording, report, env, steps.index(step)) if report else None
     light = report and replace(report, residuals=None, next_values=None)
-    return Review(
-        light, recording.notes, figure, links, env, step, (len(rows), len(recording.labels))
-    )
+    return Review(light, recording.notes, figure, links, recording.labels, env, steps, step)
 
 
 def _in_question(recording: Recording, report: Report | None) -> tuple[int, int]:
@@ -126,45 +135,41 @@ def _in_question(recording: Recording, report: Report | None) -> tuple[int, int]
 
 
 def _links(
-    rollout: Rollout, step: int, settings: dict[str, str], faults: list[str]
+    rollout: Rollout, steps: range, t: int, settings: dict[str, str], faults: list[str]
 ) -> dict[str, dict[str, str]]:
-    """A window round the step. It runs to the next ending if that fits, so its sums are whole."""
+    """A window round `steps[t]`. It runs to the next ending if that fits, so its sums are whole."""
     length = len(rollout.rewards)
-    start = 0 if length <= 2 * WINDOW else max(0, min(step - 2, length - WINDOW))
-    later = np.flatnonzero((rollout.terminated | rollout.truncated)[step:])
+    start = 0 if length <= 2 * WINDOW else max(0, min(t - 2, length - WINDOW))
+    later = np.flatnonzero((rollout.terminated | rollout.truncated)[t:])
     end = max(
         start + (length if length <= 2 * WINDOW else WINDOW),
-        step + later[0] + 2 if len(later) else length,
+        t + later[0] + 2 if len(later) else length,
     )
     end = min(end, start + MOST_STEPS, length)
-    if (
-        end - 1 > step
-        and np.isnan(rollout.next_values[end - 1])
-        and not rollout.terminated[end - 1]
-    ):
+    if end - 1 > t and np.isnan(rollout.next_values[end - 1]) and not rollout.terminated[end - 1]:
         end -= 1  # a last row with no next value can still serve as the one before's
     rows = trajectories.rows_of(rollout.at(slice(start, end)))
 
     def link(data: str, names: tuple[str, ...], mistakes: Container[str]) -> dict[str, str]:
-        params = {"data": data, "first": str(start)} | {
+        params = {"data": data, "first": str(steps[start])} | {
             k: settings[k] for k in names if k in settings
         }
         return params | ({"mistake": faults[0]} if faults and faults[0] in mistakes else {})
 
     to_gae = link(trajectories.TABLE.encode(rows), ("gamma", "lambda"), GAE_MISTAKES)
-    to_gae["step"] = str(2 * len(rows) - 1 - (step - start))
+    to_gae["step"] = str(2 * len(rows) - 1 - (t - start))
     to_nstep = link(nstep.TABLE.encode(rows), ("gamma", "n"), NSTEP_MISTAKES)
     with suppress(Refusal):  # then the lesson says what it cannot show
         frames = nstep.merging(nstep.NStepSettings.checked(to_nstep)).frames
-        to_nstep["step"] = str(nstep.frame_of(frames, step - start))
+        to_nstep["step"] = str(nstep.frame_of(frames, t - start))
     return {"gae": to_gae, "nstep": to_nstep}
 
 
-def _residuals(recording: Recording, report: Report, env: int, step: int) -> Figure:
-    rows, first = recording.present[:, env], max(0, step - PLOTTED // 2)
+def _residuals(recording: Recording, report: Report, env: int, t: int) -> Figure:
+    rows, first = recording.present[:, env], max(0, t - PLOTTED // 2)
     shown = slice(first, first + PLOTTED)
     rollout = recording.rollout.at(rows, env).at(shown)
-    steps = first + np.arange(len(rollout.rewards))
+    steps = np.array(recording.steps(env)[shown])
     assert report.residuals is not None
     residuals, gae = report.residuals[rows, env][shown], report.subject == "advantages"
     term = "advantage" if report.verdict == "match" else "wrong"
@@ -195,18 +200,17 @@ def _residuals(recording: Recording, report: Report, env: int, step: int) -> Fig
         0.05 * float(np.nan_to_num(np.abs(theirs)).max()),
         1e-9,
     )
-    of = f" of env {recording.labels[env]}" * (len(recording.labels) > 1)
     caption = (
         "Each bar is your advantage minus what that step's TD error and your own next advantage "
-        "add "
-        "up to, so it stands where an error arises."
+        "add up to, so it stands where an error arises."
         if gae
         else (
             "Each bar is your n-step return minus the right one; a wrong discount does not show "
             "here."
         )
     )
-    panel = Panel("Residuals", marks, Axis(f"step{of}", whole=True), Axis("", -reach, reach))
+    across = Axis(f"step{recording.of_env(env)}", whole=True)
+    panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(
         "residuals", "Residuals by step", "chart", Chart([panel], 1), [Frame(caption)], size="fixed"
     )

@@ -80,7 +80,7 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
     if left_out := [
         name for name, value in (("gamma", gamma), ("lambda", lambda_)) if value is None
     ]:
-        roughly = ", only roughly" * ("integer-dtype" in account.ids)
+        roughly = ", only roughly" if "integer-dtype" in account.ids else ""
         notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
     if gamma is None and account.gamma == 1 and account.lambda_ < 1:
         notes.append(
@@ -92,9 +92,9 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
             f"At {trial.loose.sum():,} of {counts.sum():,} steps, the first being "
             f"{recording.where(*first_of(trial.loose))}, "
             "the file does not say what the bootstrap should be, so yours is taken on trust."
-            + " A done step that bootstraps is right only at a time limit."
-            * bool((trial.loose & recording.unsure).any())
         )
+        if (trial.loose & recording.unsure).any():
+            notes[-1] += " A done step that bootstraps is right only at a time limit."
     return Report(
         "fault" if findings else "match",
         "advantages",
@@ -169,10 +169,10 @@ def _findings(
         t, env = first_of(shows)
         finding = Finding.at(name, mistake, recording, t, env, theirs[t, env], right[t, env])
         source = t + int(arises[t:, env].argmax())
-        inherited = f", which inherits it from step {recording.step_of(source, env)}" * (
-            source != t
-        )
-        findings.append(replace(finding, where=finding.where + inherited))
+        if source != t:
+            inherited = f", which inherits it from step {recording.step_of(source, env)}"
+            finding = replace(finding, where=finding.where + inherited)
+        findings.append(finding)
     return findings
 
 
@@ -235,6 +235,6 @@ def _refuse_if_starts(recording: Recording, evidence: Evidence, account: Account
         raise Refusal(
             "The done column is ambiguous. If it marks an episode's first step, as at "
             f"{recording.where(*first_of(recording.unsure))}, rename it episode_start and check "
-            f"again. "
-            "If it marks the last step, your code applies it one step early (done-off-by-one)."
+            "again. If it marks the last step, your code applies it one step early "
+            "(done-off-by-one)."
         )

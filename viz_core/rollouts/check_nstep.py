@@ -175,7 +175,7 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
         for name in NSTEP_MISTAKES
         if name not in ids and tuples.holds([*ids, name], their_n, their_gamma)
     ]
-    notes = ["Recovered from the numbers what was not given."] * (None in (n, gamma))
+    notes = ["Recovered from the numbers what was not given."] if None in (n, gamma) else []
     if tuples.flagged and recording.rollout.terminated.any():
         notes.append(
             "No discount is 0, so a flag of your own must zero the bootstrap of terminal tuples."

@@ -13,6 +13,8 @@ from viz_core.rollouts.layout import Recording
 from viz_core.rollouts.reading import Source, read
 from viz_core.rollouts.report import Report, first_of
 
+RESULTS = {"advantage", "nstep_return"}
+
 
 def check(
     rollout: Source | Recording,
@@ -30,6 +32,7 @@ def check(
     lambda_ = None if lambda_ is None else inputs.number("lambda_", lambda_, 0, 1)
     n = None if n is None else inputs.whole("n", n, 1, LONGEST_WINDOW)
     recording = rollout if isinstance(rollout, Recording) else read(rollout)
+    refuse_unfilled(recording)
     has = recording.numbers
     if "nstep_return" in has and (n or "advantage" not in has):
         return check_nstep(recording, gamma, n)
@@ -39,6 +42,13 @@ def check(
             report, notes=[*report.notes, "The n-step tuples were not checked: give n for that."]
         )
     return report
+
+
+def refuse_unfilled(recording: Recording) -> None:
+    """A file that has a column for the user's results must have some in it."""
+    if not recording.numbers.keys() & RESULTS:
+        for role in sorted(recording.empty & RESULTS):
+            recording.need(role)
 
 
 def completed(recording: Recording) -> Rollout:
@@ -55,8 +65,7 @@ def completed(recording: Recording) -> Rollout:
     if lacking().any():
         raise Refusal(
             f"The next_value at {recording.where(*first_of(lacking()))} is needed and missing: a "
-            f"time "
-            "limit, and a last row that is not terminated, bootstrap from the state that they "
+            "time limit, and a last row that is not terminated, bootstrap from the state that they "
             "reach."
         )
     return rollout

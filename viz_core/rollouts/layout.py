@@ -1,5 +1,6 @@
 """Give columns their meaning: which row follows which, where episodes end, and what is unknown."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from viz_core.errors import Refusal
 from viz_core.rollouts.columns import FLAGS, Columns, Limits
 
 LARGEST_NUMBER = 1e30
+LARGEST_STEP = 10**9
 _MAY_BE_BLANK = ("next_value", "advantage", "nstep_return", "discount", "env", *FLAGS)
 
 
@@ -29,25 +31,41 @@ class Recording:
     """Endings that a lone `done` column leaves open: terminated, or a time limit."""
     cells: Ints
     """Where each of the file's rows lies in the flattened arrays."""
-    labels: NDArray[Any]
-    """Each environment's name."""
+    labels: list[str]
+    """What the file calls each environment, in natural order: 2 comes before 10."""
+    offsets: Ints
+    """For each environment, what turns a time in the arrays into the number of that step."""
     lines: Ints | None
     """Each cell's row in the file, if that is a table."""
     own_next_values: bool
+    empty: set[str]
+    """The columns that the file names, but leaves blank or NaN throughout."""
     notes: list[str] = field(default_factory=list)
 
     def step_of(self, t: int, env: int) -> int:
-        return t - int(self.present[:, env].argmax())
+        return t + int(self.offsets[env])
+
+    def steps(self, env: int) -> range:
+        """The numbers of an environment's steps: the file's own t if that counts them."""
+        first = int(self.present[:, env].argmax())
+        return range(self.step_of(first, env), self.step_of(len(self.present), env))
+
+    def of_env(self, env: int) -> str:
+        return f" of env {self.labels[env]}" if len(self.labels) > 1 else ""
 
     def where(self, t: int, env: int) -> str:
-        of = f" of env {self.labels[env]}" * (len(self.labels) > 1)
-        return f"step {self.step_of(t, env)}{of}" + (
-            "" if self.lines is None else f" (row {self.lines[t, env]})"
-        )
+        row = "" if self.lines is None else f" (row {self.lines[t, env]})"
+        return f"step {self.step_of(t, env)}{self.of_env(env)}{row}"
 
     def need(self, role: str) -> Floats:
+        if role in self.empty:
+            raise Refusal(
+                f"The {role} column is there, but every cell of it is empty or NaN. Fill it in "
+                "with your code's numbers. If your code gave NaN, look for a NaN among its inputs, "
+                "or a division by 0."
+            )
         if role not in self.numbers:
-            raise Refusal(f"The {role} column is missing or empty. {' '.join(self.notes)}")
+            raise Refusal(f"The {role} column is missing. {' '.join(self.notes)}")
         return self.numbers[role]
 
 
@@ -63,7 +81,8 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
         shape, cells, labels = _order_rows(columns, limits)
     else:
         shape = arrays["reward"].shape
-        cells, labels = np.arange(shape[0] * shape[1]), np.arange(shape[1])
+        cells = np.arange(shape[0] * shape[1])
+        labels = [str(env) for env in range(shape[1])]
 
     def grid(column: NDArray[Any]) -> Any:
         if column.size != len(cells):
@@ -86,20 +105,36 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     if "value" in grids and not own:
         notes.append("Each step's next value is taken from the row after it.")
 
+    offsets = _offsets(grid(arrays["t"]) if "t" in arrays else None, present, notes)
+    empty = {role for role in grids if np.isnan(arrays[role]).all()}
+    notes += [f"Column {columns.names[role][:30]!r} is empty." for role in grids if role in empty]
     renamed = [f"{name[:30]!r} as {role}" for role, name in columns.names.items() if name != role]
-    notes += [f"Took {', '.join(renamed)}."] * bool(renamed)
+    if renamed:
+        notes.append(f"Took {', '.join(renamed)}.")
+    environments = "1 environment" if shape[1] == 1 else f"{shape[1]:,} environments"
     notes.append(
-        f"{len(cells):,} steps in {shape[1]:,} environment{'s' * (shape[1] > 1)}: "
+        f"{len(cells):,} steps in {environments}: "
         f"{terminated.sum():,} {'done' if unsure.any() else 'terminated'}, "
         f"{(truncated & ~terminated).sum():,} truncated."
     )
     wanted = ("value", "advantage", "nstep_return", "discount")
-    numbers = {
-        role: grids[role] for role in wanted if role in grids and not np.isnan(arrays[role]).all()
-    }
+    numbers = {role: grids[role] for role in wanted if role in grids.keys() - empty}
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)
     lines = None if columns.lines is None else grid(columns.lines)
-    return Recording(rollout, numbers, present, unsure, cells, labels, lines, own, notes)
+    return Recording(
+        rollout, numbers, present, unsure, cells, labels, offsets, lines, own, empty, notes
+    )
+
+
+def _offsets(times: Floats | None, present: Flags, notes: list[str]) -> Ints:
+    """Steps go by the file's t if that rises by 1 a row, and otherwise count from 0."""
+    if times is not None:
+        offsets = times[-1].round() - (len(times) - 1)
+        counts = times == np.arange(len(times))[:, None] + offsets
+        if (counts & (times >= 0) & (times <= LARGEST_STEP))[present].all():
+            return offsets.astype(int)
+        notes.append("Its t does not number the steps one by one, so they are counted from 0.")
+    return -present.argmax(axis=0)
 
 
 def _check_entries(columns: Columns) -> None:
@@ -118,17 +153,15 @@ def _check_entries(columns: Columns) -> None:
             wrong &= ~blank | (role not in _MAY_BE_BLANK)
         if wrong.any():
             index = tuple(int(i) for i in np.argwhere(wrong)[0])
-            found = "empty or NaN" if blank[index] else f"{array[index]:g}"
+            found = "empty or NaN" if blank[index] else f"{array[index]:.15g}"
             raise Refusal(f"{columns.place(role, index)} is {found}; it must be {rule}.")
 
 
-def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints, NDArray[Any]]:
+def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints, list[str]]:
     """The grid's shape, each row's cell in it, and the environments' names."""
     arrays = {role: array.ravel() for role, array in columns.arrays.items()}
     count = len(arrays["reward"])
-    labels, envs = np.unique(arrays.get("env", np.zeros(count, int)), return_inverse=True)
-    if len(labels) > 1 and labels[0] == "":
-        raise Refusal(f"{columns.place('env', (int(envs.argmin()),))} is empty.")
+    labels, envs = _environments(columns)
     order = np.argsort(envs, kind="stable")
     if "t" in arrays and (at := _break_in_time(arrays, envs, order)) is not None:
         order = np.lexsort((arrays["t"], envs))
@@ -141,7 +174,7 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
                 )
             )
             raise Refusal(
-                f"{columns.place('t', (at,))}: {arrays['t'][at]:g} does not follow the step "
+                f"{columns.place('t', (at,))}: {arrays['t'][at]:.15g} does not follow the step "
                 f"before it. {advice}"
             )
         columns.notes.append(f"The rows are put in the order of {columns.names['t']!r}.")
@@ -153,8 +186,25 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
         )
     times = np.empty(count, int)
     times[order] = np.arange(count) - lengths.cumsum()[envs[order]] + shape[0]
-    shown = labels if labels.dtype.kind == "U" else np.array([f"{label:g}" for label in labels])
-    return shape, times * shape[1] + envs, shown
+    return shape, times * shape[1] + envs, labels
+
+
+def _environments(columns: Columns) -> tuple[list[str], Ints]:
+    """The labels in natural order, and each row's place among them."""
+    column = columns.arrays.get("env", np.zeros(columns.arrays["reward"].size)).ravel()
+    found, envs = np.unique(column, return_inverse=True)
+    labels = [each if isinstance(each, str) else f"{each:.15g}" for each in found.tolist()]
+    for blank in ("", "nan"):
+        if blank in labels and len(labels) > 1:
+            row = int((envs == labels.index(blank)).argmax())
+            raise Refusal(f"{columns.place('env', (row,))} is empty or NaN.")
+    order = sorted(range(len(labels)), key=lambda env: _natural(labels[env]))
+    return [labels[env] for env in order], np.argsort(order)[envs]
+
+
+def _natural(label: str) -> list[str | int]:
+    """Text and numbers by turns, so that "env2" sorts before "env10"."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", label))]
 
 
 def _break_in_time(

@@ -11,11 +11,12 @@ from charset_normalizer import from_bytes
 
 from viz_core.archives import Arrays, decoding
 from viz_core.errors import Refusal
-from viz_core.rollouts import dumps, tables
-from viz_core.rollouts.columns import COMMAND_LIMITS, Limits
+from viz_core.rollouts import dumps, formats, tables
+from viz_core.rollouts.columns import COMMAND_LIMITS, Columns, Limits
 from viz_core.rollouts.layout import Recording, arrange
 
 Source = str | PathLike[str] | bytes | Mapping[str, Any]
+ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
 
 def read(source: Source, limits: Limits = COMMAND_LIMITS) -> Recording:
@@ -23,17 +24,28 @@ def read(source: Source, limits: Limits = COMMAND_LIMITS) -> Recording:
         return arrange(dumps.from_arrays(source, list(source.keys()), limits), limits)
     data = source if isinstance(source, bytes) else _contents(source, limits)
     refuse_size(len(data), limits)
-    if not data.startswith(b"PK"):
-        text = from_bytes(data).best()
-        if text is None:
-            raise Refusal("The file is not CSV, TSV, xlsx or NPZ. Save it as one of those.")
-        return arrange(tables.from_text(str(text), limits), limits)
+    formats.refuse_other_binaries(data)
+    columns = _from_archive(data, limits) if data.startswith(ZIP) else _from_text(data, limits)
+    return arrange(columns, limits)
+
+
+def _from_text(data: bytes, limits: Limits) -> Columns:
+    decoded = from_bytes(data).best()
+    if decoded is None:
+        raise Refusal("The file is not CSV, TSV, xlsx or NPZ. Save it as one of those.")
+    text = str(decoded).lstrip("\ufeff").rstrip("\x1a\0")
+    formats.refuse_other_text(text)
+    return tables.from_text(text, limits)
+
+
+def _from_archive(data: bytes, limits: Limits) -> Columns:
     with decoding("an xlsx or NPZ file"):
-        is_workbook = "xl/workbook.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
-    if is_workbook:
-        return arrange(tables.from_workbook(data, limits), limits)
+        members = zipfile.ZipFile(io.BytesIO(data)).namelist()
+    if "xl/workbook.xml" in members:
+        return tables.from_workbook(data, limits)
+    formats.refuse_other_archives(members)
     arrays = Arrays(data, limits.unpacked_bytes, "an NPZ file")
-    return arrange(dumps.from_arrays(arrays, arrays.names, limits), limits)
+    return dumps.from_arrays(arrays, arrays.names, limits)
 
 
 def _contents(source: Any, limits: Limits) -> bytes:

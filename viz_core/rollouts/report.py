@@ -10,6 +10,8 @@ from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.rollouts.layout import Recording
 
+DIGITS = 6
+
 
 def first_of(marked: Flags) -> tuple[int, int]:
     """The earliest marked (time, environment)."""
@@ -17,10 +19,17 @@ def first_of(marked: Flags) -> tuple[int, int]:
     return int(t), int(env)
 
 
+def _digits_to_tell_apart(one: float | None, other: float | None) -> int:
+    if one is None or other is None:
+        return DIGITS
+    return next((n for n in range(DIGITS, 18) if f"{one:.{n}g}" != f"{other:.{n}g}"), DIGITS)
+
+
 def other_setting(name: str, used: float, given: float) -> Mistake:
+    digits = _digits_to_tell_apart(used, given)
     return Mistake(
         f"Another {name}",
-        f"uses {name} {used:g}, not the {given:g} that you gave",
+        f"uses {name} {used:.{digits}g}, not the {given:.{digits}g} that you gave",
         "Check the value that reaches your function, and the order of its arguments.",
     )
 
@@ -32,8 +41,11 @@ class Finding:
     does: str
     fix: str
     env: int
+    """The environment's place, from 0, among the file's labels in natural order."""
+    label: str
+    """What the file calls that environment."""
     step: int
-    """The first step where it shows, counted from the environment's first row."""
+    """The first step where it shows, by the number that `where` gives it."""
     where: str
     yours: float | None
     right: float | None
@@ -53,13 +65,14 @@ class Finding:
         right: float,
         quantity: str = "advantage",
     ) -> Self:
-        place = env, recording.step_of(t, env), recording.where(t, env)
+        place = env, recording.labels[env], recording.step_of(t, env), recording.where(t, env)
         mine, ours = (None if math.isnan(number) else float(number) for number in (yours, right))
         return cls(name, mistake.title, mistake.does, mistake.fix, *place, mine, ours, quantity)
 
     def __str__(self) -> str:
-        yours = "no tuple" if self.yours is None else f"{self.quantity} {self.yours:.6g}"
-        right = "" if self.right is None else f", where {self.right:.6g} is right"
+        digits = _digits_to_tell_apart(self.yours, self.right)
+        yours = "no tuple" if self.yours is None else f"{self.quantity} {self.yours:.{digits}g}"
+        right = "" if self.right is None else f", where {self.right:.{digits}g} is right"
         return f"Your code {self.does}. It first shows at {self.where}: you have {yours}{right}."
 
 
@@ -94,7 +107,7 @@ class Report:
             return (
                 f"Mismatch: your {self.subject} differ from ours, and no known fault explains it."
             )
-        used = ", ".join(f"{name} {value:g}" for name, value in self.settings.items())
+        used = ", ".join(f"{name} {value:.12g}" for name, value in self.settings.items())
         return f"Match: your {self.subject} are right, with {used}."
 
     def remarks(self) -> list[str]:

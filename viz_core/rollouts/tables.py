@@ -4,7 +4,7 @@ import contextlib
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -15,112 +15,134 @@ from viz_core.errors import Refusal
 from viz_core.rollouts import cells
 from viz_core.rollouts.columns import Columns, Limits, assign, refuse_rows, role_of
 
-HEADER_WITHIN, MOST_COLUMNS, CHUNK = 100, 2000, 2000
+HEADER_WITHIN = 100
+MOST_COLUMNS = 100_000
+LONGEST_LABEL = 100
+CHUNK = 2000
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 NO_HEADER = (
     f"No header row was found in the first {HEADER_WITHIN} rows. It should name the columns, such "
     "as reward, value, next_value, terminated, truncated and advantage."
 )
+WORKBOOK = "an xlsx workbook"
 Rows = Iterator[Sequence[str]]
 
 
-def _header(rows: Rows) -> tuple[int, int]:
-    """How many known columns the best header names, and its index. A title names fewer."""
-    counts = [len(set(map(role_of, row)) - {None}) for row in islice(rows, HEADER_WITHIN)]
-    best = max(counts, default=0)
-    return (best, counts.index(best)) if best >= 2 else (0, 0)
-
-
 def from_text(text: str, limits: Limits) -> Columns:
-    def split(source: str, separator: str) -> Rows:
-        lines = io.StringIO(source, newline=None)
-        if separator == " ":
-            return map(str.split, lines)
-        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if text.count("\n") > 2 * limits.rows + HEADER_WITHIN:
-        refuse_rows(text.count("\n"), limits)
-    try:
-        found = {each: _header(split(text[:100_000], each)) for each in SEPARATORS}
-        separator = max(found, key=lambda each: found[each][0])
-        if not found[separator][0]:
-            raise Refusal(NO_HEADER)
-        columns = _read(split(text, separator), found[separator][1], limits, separator)
-    except csv.Error as error:
-        raise Refusal(f"The text is not a table: {error}. Is a quotation mark unclosed?") from None
+    # A cell may hold a whole observation. The limit on the file bounds it; csv's own is 131 kB.
+    csv.field_size_limit(2**31 - 1)
+    lines = io.StringIO(text, newline=None)
+    top = list(islice(lines, HEADER_WITHIN))
+    found = {each: _header(_split(top, each)) for each in SEPARATORS}
+    separator = max(found, key=lambda each: found[each][0])
+    known, index = found[separator]
+    if not known:
+        raise Refusal(NO_HEADER)
+    columns = _read(_closed_rows(chain(top, lines), separator), index, limits, separator)
     columns.notes.insert(0, f"Read as text, separated by {SEPARATORS[separator]}.")
     return columns
+
+
+def _split(lines: Iterable[str], separator: str) -> Rows:
+    if separator == " ":
+        return map(str.split, lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _closed_rows(lines: Iterable[str], separator: str) -> Rows:
+    """An unclosed quotation mark would swallow the remaining rows, and an added empty line too."""
+    rows = _split(chain(lines, ["\n"]), separator)
+    number, latest = 1, next(rows)
+    for row in rows:
+        yield latest
+        number, latest = number + 1, row
+    if latest:
+        raise Refusal(f"Row {number} opens a quotation mark that is never closed.")
 
 
 def from_workbook(data: bytes, limits: Limits) -> Columns:
     import openpyxl
 
-    kind = "an xlsx workbook"
-    check_unpacked_size(data, limits.unpacked_bytes, kind)
-
-    def rows(sheet: Any) -> Rows:
-        with decoding(kind):
-            sheet.reset_dimensions()
-            for row in sheet.iter_rows(values_only=True):
-                yield ["" if cell is None else str(cell) for cell in row[:MOST_COLUMNS]]
-
-    with decoding(kind):
+    check_unpacked_size(data, limits.unpacked_bytes, WORKBOOK)
+    with decoding(WORKBOOK):
         sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-    found = [(sheet, header[1]) for sheet in sheets if (header := _header(rows(sheet)))[0]]
+    headers = [(sheet, *_header(_sheet_rows(sheet, limits))) for sheet in sheets]
+    found = [(sheet, index) for sheet, known, index in headers if known]
     if len(found) != 1:
         names = " and ".join(repr(sheet.title) for sheet, _ in found[:2])
         raise Refusal(f"Sheets {names} both hold a rollout. Keep one." if found else NO_HEADER)
     ((sheet, index),) = found
-    columns = _read(rows(sheet), index, limits, None)
+    columns = _read(_sheet_rows(sheet, limits), index, limits, None)
     columns.notes.insert(0, f"Read sheet {sheet.title!r} of the workbook.")
     return columns
+
+
+def _sheet_rows(sheet: Any, limits: Limits) -> Rows:
+    """Empty cells take no room in the file, so they need a limit of their own."""
+    most, count = limits.unpacked_bytes // 4, 0
+    with decoding(WORKBOOK):
+        sheet.reset_dimensions()
+        for row in sheet.iter_rows(values_only=True):
+            count += len(row)
+            if count > most:
+                break
+            yield ["" if cell is None else str(cell) for cell in row]
+    if count > most:
+        raise Refusal(f"Sheet {sheet.title!r} spans over {most:,} cells, which is the limit here.")
+
+
+def _header(rows: Rows) -> tuple[int, int]:
+    """How many known columns the best header names, and its index. A title names fewer."""
+    counts = []
+    for row in islice(rows, HEADER_WITHIN):
+        words = {cell for cell in set(row) if not cell.lstrip("-")[:1].isdigit()}
+        if len(words) > MOST_COLUMNS:
+            raise Refusal(f"The table has over {MOST_COLUMNS:,} columns, which is the limit here.")
+        counts.append(len(set(map(role_of, words)) - {None}))
+    best = max(counts, default=0)
+    return (best, counts.index(best)) if best >= 2 else (0, 0)
 
 
 def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) -> Columns:
     header = [name.strip() for name in next(islice(rows, header_index, None))]
     names = assign(header)
-    places = {role: header.index(name) for role, name in names.items()}
+    places = [header.index(name) for name in names.values()]
     body = _body(rows, header, header_index + 2, limits, separator)
-    chunks = iter(lambda: list(islice(body, CHUNK)), [])
-    first = next(chunks, None)
-    if not first:
-        raise Refusal("The table has a header but no rows under it.")
-    numeric = [at for role, at in places.items() if role != "env"]
-    mark = cells.decimal_mark(row[at] for _, row in first for at in numeric)
-    if mark is None:
-        line, at, cell = next(
-            (n, at, row[at]) for n, row in first for at in numeric if "," in row[at]
-        )
-        raise Refusal(
-            f"Column {header[at]!r}, row {line}: the comma in {cell[:40]!r} could mark decimals or "
-            "thousands. Save the file with decimal points."
-        )
+    used = ((line, *[row[at] if at < len(row) else "" for at in places]) for line, row in body)
 
-    parts: dict[str, list[Any]] = {role: [] for role in ("line", *places)}
-    count = 0
-    for chunk in chain([first], chunks):
-        refuse_rows(count := count + len(chunk), limits)
-        lines = [line for line, _ in chunk]
+    parts: dict[str, list[Any]] = {role: [] for role in ("line", *names)}
+    count, mark = 0, None
+    while chunk := list(islice(used, CHUNK)):
+        count += len(chunk)
+        refuse_rows(count, limits)
+        lines, *columns = zip(*chunk, strict=True)
+        texts = dict(zip(names, columns, strict=True))
+        mark = mark or _decimal_mark(texts, names, lines)
         parts["line"].append(lines)
-        for role, at in places.items():
-            texts = [row[at] for _, row in chunk]
+        for role, name in names.items():
             if role == "env":
-                parts[role].append(np.array([text.strip()[:24] for text in texts]))
+                parts[role].append(_labels(texts[role], name, lines))
             else:
-                parts[role].append(_numbers(texts, mark, header[at], lines))
-    arrays = {role: np.concatenate(pieces) for role, pieces in parts.items()}
-    notes = [f"The header is in row {header_index + 1}."] * bool(header_index)
-    notes += ["Commas mark decimals."] * (mark == ",")
+                parts[role].append(_numbers(texts[role], mark, name, lines))
+    if not count:
+        raise Refusal("The table has a header but no rows under it.")
+
+    notes = []
+    if header_index:
+        notes.append(f"The header is in row {header_index + 1}.")
+    if mark == ",":
+        notes.append("Commas mark decimals.")
     if unused := [repr(name[:20]) for name in header if name and name not in names.values()]:
-        notes.append(f"Not used: {', '.join(unused[:12])}{' and more' * (len(unused) > 12)}.")
+        more = f" and {len(unused) - 12:,} more" if len(unused) > 12 else ""
+        notes.append(f"Not used: {', '.join(unused[:12])}{more}.")
+    arrays = {role: np.concatenate(pieces) for role, pieces in parts.items()}
     return Columns(arrays, names, arrays.pop("line"), notes)
 
 
 def _body(
     rows: Rows, header: list[str], first_line: int, limits: Limits, separator: str | None
 ) -> Iterator[tuple[int, Sequence[str]]]:
-    """Numbered rows of the header's width, less blanks, comments, rules and repeated headers."""
+    """Numbered rows that fit the header, less blanks, comments, rules and repeated headers."""
     width = max(at for at, name in enumerate(header) if name) + 1
     # A printed DataFrame has an index column with no name above it.
     indexed = None if separator == " " else False
@@ -128,27 +150,52 @@ def _body(
         if line > 3 * limits.rows:
             refuse_rows(line, limits)
         joined = "".join(row).strip()
-        if (
-            not joined.strip("-:=` ")
-            or joined[0] == "#"
-            or (row[0] == header[0] and list(row) == header)
-        ):
+        if not joined.strip("-:=` ") or joined[0] == "#":
+            continue
+        if row[0].strip() == header[0] and [cell.strip() for cell in row] == header:
             continue
         if indexed is None:
             indexed = len(row) == width + 1 and row[0].isdigit()
-        row = row[indexed:]
-        if len(row) != width:
-            if "".join(row[width:]).strip() or (len(row) < width and separator == " "):
-                raise Refusal(
-                    f"Row {line} has {len(row)} cells, but the header has {width}."
-                    + " If commas mark decimals, separate the cells with semicolons."
-                    * (separator == ",")
-                )
-            row = [*row, *[""] * (width - len(row))]
+        if indexed:
+            row = row[1:]
+        too_long = len(row) > width and "".join(row[width:]).strip()
+        if too_long or (len(row) < width and separator == " "):
+            problem = f"Row {line} has {len(row)} cells, but the header has {width}."
+            if separator == ",":
+                problem += " If commas mark decimals, separate the cells with semicolons."
+            raise Refusal(problem)
         yield line, row
 
 
-def _numbers(texts: list[str], mark: str, name: str, lines: list[int]) -> Any:
+def _decimal_mark(
+    texts: Mapping[str, Sequence[str]], names: dict[str, str], lines: Sequence[int]
+) -> str:
+    numeric = [
+        (names[role], line, column[i])
+        for i, line in enumerate(lines)
+        for role, column in texts.items()
+        if role != "env"
+    ]
+    if mark := cells.decimal_mark(text for _, _, text in numeric):
+        return mark
+    name, line, text = next(cell for cell in numeric if "," in cell[2])
+    raise Refusal(
+        f"Column {name[:40]!r}, row {line}: the comma in {text[:40]!r} could mark decimals or "
+        "thousands. Save the file with decimal points."
+    )
+
+
+def _labels(texts: Sequence[str], name: str, lines: Sequence[int]) -> Any:
+    longest = max(texts, key=len)
+    if len(longest) > LONGEST_LABEL:
+        raise Refusal(
+            f"Column {name[:40]!r}, row {lines[texts.index(longest)]}: an environment's label may "
+            f"have at most {LONGEST_LABEL} characters."
+        )
+    return np.array([text.strip() for text in texts])
+
+
+def _numbers(texts: Sequence[str], mark: str, name: str, lines: Sequence[int]) -> Any:
     if mark == ".":
         with contextlib.suppress(ValueError):
             return np.array(texts, float)
@@ -157,11 +204,9 @@ def _numbers(texts: list[str], mark: str, name: str, lines: list[int]) -> Any:
         try:
             known[text] = cells.number(text, mark)
         except ValueError:
-            hint = f" Elsewhere in the file {mark!r} marks decimals." * bool(
-                re.search(r"\d[.,]\d", text)
-            )
-            raise Refusal(
-                f"Column {name!r}, row {lines[texts.index(text)]}: {text[:40]!r} is not a "
-                f"number.{hint}"
-            ) from None
+            place = f"Column {name[:40]!r}, row {lines[texts.index(text)]}"
+            problem = f"{place}: {text[:40]!r} is not a number."
+            if re.search(r"\d[.,]\d", text):
+                problem += f" Elsewhere in the file {mark!r} marks decimals."
+            raise Refusal(problem) from None
     return np.array([known[text] for text in texts])

@@ -1,0 +1,111 @@
+"""The verdict, the plot, the page's boxes and the players all name a place as the file does."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.rollouts.buggy import with_advantages
+from viz_core import check
+from viz_core.errors import Refusal
+from viz_core.lessons.review import review
+from viz_core.rollouts.columns import COMMAND_LIMITS
+from viz_core.rollouts.probe import as_csv, probe
+from viz_core.rollouts.reading import read
+
+BUG = ["truncation-as-termination"]
+FAULTY = with_advantages(tuple(probe().values()), bugs=BUG)
+FIRST_WRONG = 4
+"""The row that starts the episode which the probe's time limit ends."""
+
+
+def reviewed(text, at=None):
+    return review(text.encode(), COMMAND_LIMITS, None, None, None, at)
+
+
+def environments(labels, faulty):
+    """Only one environment has a time limit, so only there does the fault show."""
+    unlimited = probe() | {"truncated": np.zeros(14, bool)}
+    unlimited["next_value"][8] = unlimited["value"][9]
+    header, *right = as_csv(with_advantages(tuple(unlimited.values()))).splitlines()
+    wrong = as_csv(FAULTY).splitlines()[1:]
+    rows = [f"{each},{row}" for each in labels for row in (wrong if each == faulty else right)]
+    return "\n".join([f"env,{header}", *rows])
+
+
+@pytest.mark.parametrize("pattern", ["{}", "env{}", "{}.0", "CartPole-v1-on-the-left-worker-{}"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_an_environment_goes_by_its_own_label(pattern, first):
+    labels = [pattern.format(env) for env in range(first, first + 12)]
+    faulty = pattern.format(10)
+    result = reviewed(environments(labels, faulty))
+    (finding,) = result.report.findings
+    assert result.labels == labels
+    assert result.labels[result.env] == finding.label == faulty
+    assert f"of env {faulty} " in str(finding)
+    assert f'"step of env {faulty}"'.encode() in result.figure.json
+
+
+def test_long_numeric_labels_stay_apart():
+    arrays = {"env": [12345678, 12345679], "reward": [1, 2], "done": [0, 0]}
+    assert read(arrays).labels == ["12345678", "12345679"]
+
+
+@pytest.mark.parametrize(
+    ("times", "first"),
+    [
+        (range(14), 0),
+        (range(1, 15), 1),
+        (range(1000, 1014), 1000),
+        (range(16, 240, 16), 0),
+        (range(-3, 11), 0),
+        ([*range(1, 5), *range(1, 6), *range(1, 6)], 0),
+    ],
+)
+def test_a_step_has_one_number_everywhere(times, first):
+    text = as_csv({"t": times} | FAULTY)
+    result = reviewed(text)
+    (finding,) = result.report.findings
+    assert result.steps == range(first, first + 14)
+    assert result.step == finding.step == first + FIRST_WRONG
+    assert f"at step {finding.step} (row 6), which inherits it from step {first + 8}" in str(
+        finding
+    )
+    assert list(result.figure.data.panels[0].marks[1].x) == list(result.steps)
+    assert {link["first"] for link in result.links.values()} == {str(first)}
+    assert result.links["gae"]["step"] == reviewed(as_csv(FAULTY)).links["gae"]["step"]
+    assert ("counted from 0" in str(result.report)) == (list(times) != list(result.steps))
+    opened = [reviewed(text, (0, step)).step for step in (0, first + 9, 10**6)]
+    assert opened == [first, first + 9, first + 13]
+
+
+def test_each_environment_has_its_own_steps():
+    recording = read(b"env,t,reward,done\na,5,1,0\na,6,1,0\na,7,1,0\nb,20,1,0")
+    assert [recording.steps(env) for env in (0, 1)] == [range(5, 8), range(20, 21)]
+
+
+@pytest.mark.parametrize("column", ["advantage", "nstep_return"])
+@pytest.mark.parametrize("blank", ["", "nan"])
+def test_an_unfilled_column_is_said_to_be_there_but_empty(column, blank):
+    text = as_csv(probe() | {column: np.full(14, np.nan)}).replace(",\n", f",{blank}\n")
+    for attempt in (reviewed, lambda text: check(text.encode())):
+        with pytest.raises(Refusal, match=f"The {column} column is there, but every cell"):
+            attempt(text)
+
+
+def test_an_empty_column_beside_a_filled_one_is_only_noted():
+    report = reviewed(as_csv(FAULTY | {"nstep_return": np.full(14, np.nan)})).report
+    assert report.faults == BUG and "Column 'nstep_return' is empty." in report.understood
+
+
+def test_a_rollout_with_no_results_opens_in_the_players():
+    result = reviewed(as_csv(probe()))
+    assert result.report is None and set(result.links) == {"gae", "nstep"}
+
+
+@pytest.mark.parametrize("gap", [1, 1e-3, 1e-9])
+def test_a_findings_two_numbers_never_read_alike(gap):
+    finding = replace(check(FAULTY).findings[0], yours=1234567.0, right=1234567.0 + gap)
+    yours, right = re.search(r"advantage (\S+), where (\S+) is right", str(finding)).groups()
+    assert float(yours) < float(right)
