@@ -109,6 +109,11 @@ def test_an_instance_that_cannot_be_copied_is_used_alone_and_left_open():
         train(env, envs=4)
 
 
+def test_an_instance_whose_copies_are_broken_still_trains():
+    """This wrapper of Gymnasium's loses its attributes when it is copied."""
+    assert train(gym.wrappers.NumpyToTorch(gym.make("CartPole-v1")), **SMALL).steps >= 40
+
+
 def test_a_vector_instance_sets_envs_and_is_left_open():
     envs = vector(AutoresetMode.NEXT_STEP, 3)
     assert train(envs, **SMALL).settings.envs == 3

@@ -48,13 +48,12 @@ def _from_instance(env: Instance, given: Mapping[str, Any]) -> tuple[Plan, Vecto
         return _plan_with(env.num_envs, why, env, given), env
     plan = _plan(env, given)
     try:
-        copies = [copy.deepcopy(env) for _ in range(plan.settings.envs)]
-    except Exception as error:
+        return plan, _together([copy.deepcopy(env) for _ in range(plan.settings.envs)])
+    except Exception as error:  # copying fails, or gives something that is no longer whole
         why = (
             f"this environment cannot be copied ({error}). For more, pass a function that makes one"
         )
         return _plan_with(1, why, env, given), _together([env])
-    return plan, _together(copies)
 
 
 def _from_vector_class(
