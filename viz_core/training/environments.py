@@ -1,20 +1,21 @@
-"""Find and make the Gymnasium environment that an id names."""
+"""Find and make the Gymnasium environment that an id names, and read its spaces and goal."""
 
 import importlib
 import math
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.vector import VectorEnv
 
 from viz_core.envs import CAR
 from viz_core.errors import Refusal
+from viz_core.training.layouts import layout_of
 from viz_core.training.settings import TrainSettings
-from viz_core.training.spaces import spaces_of
+from viz_core.training.spaces import Spaces
 from viz_core.training.tasks import TASKS, Goal, Task
-
-__all__ = ["find_spec", "full_id", "goal", "goal_of", "make_envs", "spaces_of"]
 
 
 def find_spec(env: str) -> EnvSpec:
@@ -65,6 +66,21 @@ def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
         if source.startswith("gymnasium."):  # one of its own, which lacks an optional package
             raise Refusal(f"env {settings.env!r} cannot be made: {error}") from None
         raise
+
+
+def spaces_of(envs: VectorEnv) -> Spaces:
+    observation = layout_of(envs.single_observation_space)
+    action = envs.single_action_space
+    if not isinstance(action, Box | Discrete | MultiDiscrete | MultiBinary):
+        raise Refusal(
+            f"env must have Box, Discrete, MultiDiscrete or MultiBinary actions, not {action}"
+        )
+    dtype = np.dtype(action.dtype).name
+    if not isinstance(action, Box):
+        return Spaces(observation, layout_of(action), dtype)
+    low = tuple(action.low.astype(float).ravel().tolist())
+    high = tuple(action.high.astype(float).ravel().tolist())
+    return Spaces(observation, layout_of(action), dtype, low, high)
 
 
 def goal_of(spec: EnvSpec | None) -> Goal:

@@ -6,14 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space, flatdim, flatten
-from gymnasium.vector import VectorEnv
+from gymnasium.spaces import Space, flatdim, flatten
 from gymnasium.vector.utils import batch_space, iterate
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.errors import Refusal
-from viz_core.training.layouts import Layout, layout_of
+from viz_core.training.layouts import Layout
 
 ACTION_KINDS = ("Box", "Discrete", "MultiDiscrete", "MultiBinary")
 
@@ -110,18 +109,3 @@ class Spaces:
             if member not in space:
                 raise Refusal(f"observations[{index}] must be in {space}, but it is {member!r}")
         return members
-
-
-def spaces_of(envs: VectorEnv) -> Spaces:
-    observation = layout_of(envs.single_observation_space)
-    action = envs.single_action_space
-    if not isinstance(action, Box | Discrete | MultiDiscrete | MultiBinary):
-        raise Refusal(
-            f"env must have Box, Discrete, MultiDiscrete or MultiBinary actions, not {action}"
-        )
-    dtype = np.dtype(action.dtype).name
-    if not isinstance(action, Box):
-        return Spaces(observation, layout_of(action), dtype)
-    low = tuple(action.low.astype(float).ravel().tolist())
-    high = tuple(action.high.astype(float).ravel().tolist())
-    return Spaces(observation, layout_of(action), dtype, low, high)
