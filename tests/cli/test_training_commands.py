@@ -47,6 +47,7 @@ def test_sweep_prints_a_table_of_differences(command):
     assert done.exit_code == 0 and "over 2 seeds, lambda = 0.0" in done.stdout
 
 
+@pytest.mark.slow
 def test_an_id_without_a_version_gets_its_tasks_defaults_and_threshold(command):
     result = json.loads(command("train", "CartPole", "--until-solved", "--json").stdout)
     assert (result["solved"], result["steps"]) == (True, train("CartPole-v1").steps)

@@ -44,11 +44,13 @@ def test_the_defaults_learn_each_task(env):
     assert train(env).solved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("track", ["oval", "snake"])
 def test_the_car_learns_the_other_tracks(track):
     assert train("RacingCar-v0", track=track).solved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("shape", ["shared", "separate"])
 def test_every_objective_and_network_improves_on_chance(objective, shape):
@@ -80,6 +82,7 @@ def test_every_switch_is_wired_in(change):
     )
 
 
+@pytest.mark.slow
 def test_an_entropy_bonus_keeps_the_policy_undecided():
     plain, curious = (
         train("RacingCar-v0", steps=15_000, c2=c2).curves["entropy"][-1] for c2 in (0, 0.5)
@@ -177,6 +180,7 @@ def test_one_sample_minibatches_and_huge_ratios_stay_finite():
     assert np.isfinite(learner.optimiser.weights).all()
 
 
+@pytest.mark.slow
 def test_divergence_stops_with_an_explanation_and_keeps_the_history():
     run = train("Pendulum-v1", objective="a2c", learning_rate=10, max_grad_norm=0, normalise=False)
     assert "diverged" in run.problem and run.updates > 0 and np.isfinite(run.policy.weights).all()

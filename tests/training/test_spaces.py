@@ -119,6 +119,7 @@ def test_each_kind_of_action_is_learned(space):
     assert np.mean(run.act(shown) == [each["word"] for each in shown]) > 0.9
 
 
+@pytest.mark.slow
 def test_blackjack_learns_to_stick_on_20():
     run = reopened(train("Blackjack-v1", steps=5000, horizon=64, learning_rate=0.01, depth=1))
     assert run.act([(20, 10, 0), (20, 6, 0)]).tolist() == [0, 0]
