@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 
 from tests.rollouts.buggy import with_advantages
 from tests.samples import random_rollout
-from viz_core import check
+from viz_core import assert_nstep, check
 from viz_core.errors import Refusal
 from viz_core.rollouts.columns import Limits
 from viz_core.rollouts.probe import as_csv, probe
@@ -144,6 +144,25 @@ def test_batch_first_and_multi_agent_arrays():
     assert check(columns | per_agent).verdict == "match"
 
 
+@pytest.mark.filterwarnings("error")
+def test_garbage_in_a_terminal_steps_next_value_is_ignored():
+    garbage = np.where(COLUMNS["terminated"], 1e300, COLUMNS["next_value"])
+    assert check(COLUMNS | {"next_value": garbage}).verdict == "match"
+
+
+@pytest.mark.parametrize(
+    ("path", "message"), [(CLEAN, "as bytes"), ("a\0", "cannot be read"), ("none", "No such file")]
+)
+def test_a_path_that_leads_to_no_file_is_refused(path, message):
+    with pytest.raises(Refusal, match=message):
+        read(path)
+
+
+def test_a_function_that_returns_the_wrong_thing_is_told_so():
+    with pytest.raises(Refusal, match="two arrays"):
+        assert_nstep(lambda *_: np.ones(14))
+
+
 def bomb(name):
     return zipped(name, bytes(20_000_000))
 
@@ -164,6 +183,8 @@ def bomb(name):
         (zipped("archive/data.pkl", ""), "torch.save"),
         (beside("note", ["a", '"b', *"c" * 12], last=True), "Row 3 opens a quotation mark"),
         (beside("env", ["a", "", *"a" * 12]), "Column 'env', row 3 is empty"),
+        (beside("env", ["a", "A", *"a" * 12]), "row 3: is 'A' the same environment as 'a'"),
+        (beside("env", ["1", "1.0", *"1" * 12]), "row 3: is '1.0' the same environment as '1'"),
         (beside("env", ["a" * 101] * 14), "at most 100 characters"),
         (workbook(*[{16_000: ""}] * 20), "spans over 250,000 cells"),
         (HEADER, "no rows"),
@@ -181,6 +202,7 @@ def bomb(name):
         (npz(reward=np.zeros(2000)), "more than 1,000 rows"),
         (npz(reward=np.array([print])), "never unpickled"),
         (npz(reward=np.zeros(3), value=np.zeros(7)), r"'value' has shape \(7,\)"),
+        (npz(reward=np.ones((3, 1)), state_value=np.ones((0, 0))), "'state_value' is empty"),
         (bomb("reward.npy"), "unpacks to 20 MB"),
         (bomb("xl/workbook.xml"), "unpacks to 20 MB"),
         (b"PK\x03\x04 and nothing", "damaged"),

@@ -23,6 +23,8 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
         refuse_rows(getattr(array, "nbytes", 0) // 8, limits)
         arrays[role] = inputs.numbers(name, array, finite=False)
         refuse_rows(arrays[role].size, limits)
+        if not arrays[role].size:
+            raise Refusal(f"{name!r} is empty: at least one step is needed.")
     inputs.steps(names["reward"], arrays["reward"])
     columns = Columns(arrays, names)
     if plain_name(names.get("value")) == "statevalue":

@@ -1,6 +1,5 @@
 """Give columns their meaning: which row follows which, where episodes end, and what is unknown."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +11,7 @@ from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.errors import Refusal
 from viz_core.rollouts.columns import FLAGS, Columns, Limits
+from viz_core.rollouts.labels import environments
 
 LARGEST_NUMBER = 1e30
 LARGEST_STEP = 10**9
@@ -99,6 +99,8 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     given, own = np.full(shape, np.nan), False
     if "next_value" in grids:
         given[-len(grids["next_value"]) :] = grids["next_value"]
+        # Code that ignores a next value may leave anything there, as np.empty does.
+        given[np.abs(given) > LARGEST_NUMBER] = np.nan
         own = bool(np.isfinite(given[:-1][present[:-1]]).any())
     implied = np.where(terminated | truncated, np.nan, next_row(values, np.nan))
     next_values = np.where(np.isfinite(given), given, implied)
@@ -111,9 +113,9 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     renamed = [f"{name[:30]!r} as {role}" for role, name in columns.names.items() if name != role]
     if renamed:
         notes.append(f"Took {', '.join(renamed)}.")
-    environments = "1 environment" if shape[1] == 1 else f"{shape[1]:,} environments"
+    envs = "1 environment" if shape[1] == 1 else f"{shape[1]:,} environments"
     notes.append(
-        f"{len(cells):,} steps in {environments}: "
+        f"{len(cells):,} steps in {envs}: "
         f"{terminated.sum():,} {'done' if unsure.any() else 'terminated'}, "
         f"{(truncated & ~terminated).sum():,} truncated."
     )
@@ -161,18 +163,14 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
     """The grid's shape, each row's cell in it, and the environments' names."""
     arrays = {role: array.ravel() for role, array in columns.arrays.items()}
     count = len(arrays["reward"])
-    labels, envs = _environments(columns)
+    labels, envs = environments(columns)
     order = np.argsort(envs, kind="stable")
     if "t" in arrays and (at := _break_in_time(arrays, envs, order)) is not None:
         order = np.lexsort((arrays["t"], envs))
         if _break_in_time(arrays, envs, order, restarts=False) is not None:
-            advice = (
-                "Is a row missing or repeated?"
-                if "env" in arrays
-                else (
-                    "Is a row missing, or are there several environments? If so, add an env column."
-                )
-            )
+            advice = "Is a row missing or repeated?"
+            if len(labels) == 1:
+                advice += " If there are several environments, add an env column that names them."
             raise Refusal(
                 f"{columns.place('t', (at,))}: {arrays['t'][at]:.15g} does not follow the step "
                 f"before it. {advice}"
@@ -187,24 +185,6 @@ def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints
     times = np.empty(count, int)
     times[order] = np.arange(count) - lengths.cumsum()[envs[order]] + shape[0]
     return shape, times * shape[1] + envs, labels
-
-
-def _environments(columns: Columns) -> tuple[list[str], Ints]:
-    """The labels in natural order, and each row's place among them."""
-    column = columns.arrays.get("env", np.zeros(columns.arrays["reward"].size)).ravel()
-    found, envs = np.unique(column, return_inverse=True)
-    labels = [each if isinstance(each, str) else f"{each:.15g}" for each in found.tolist()]
-    for blank in ("", "nan"):
-        if blank in labels and len(labels) > 1:
-            row = int((envs == labels.index(blank)).argmax())
-            raise Refusal(f"{columns.place('env', (row,))} is empty or NaN.")
-    order = sorted(range(len(labels)), key=lambda env: _natural(labels[env]))
-    return [labels[env] for env in order], np.argsort(order)[envs]
-
-
-def _natural(label: str) -> list[str | int]:
-    """Text and numbers by turns, so that "env2" sorts before "env10"."""
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", label))]
 
 
 def _break_in_time(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms import inputs
+from viz_core.errors import Refusal
 from viz_core.rollouts.checking import check
 from viz_core.rollouts.report import Report
 
@@ -56,7 +57,8 @@ def assert_gae(function: Callable[..., Any]) -> None:
     __tracebackhide__ = True
     given = probe()
     result = function(*given.values(), GAMMA, LAMBDA)
-    result = getattr(result, "advantages", result[0] if isinstance(result, tuple) else result)
+    first = result[0] if isinstance(result, tuple) and result else result
+    result = getattr(result, "advantages", first)
     advantages = inputs.numbers("your advantages", result, finite=False)
     _judge(check(probe() | {"advantage": advantages}, gamma=GAMMA, lambda_=LAMBDA), given)
 
@@ -67,9 +69,11 @@ def assert_nstep(function: Callable[..., Any]) -> None:
     __tracebackhide__ = True
     given = probe()
     result = function(given["reward"], given["terminated"], given["truncated"], N, GAMMA)
-    returns, discounts = (
-        (result.returns, result.discounts) if hasattr(result, "discounts") else result
-    )
+    pair = (result.returns, result.discounts) if hasattr(result, "discounts") else result
+    try:
+        returns, discounts = pair
+    except (TypeError, ValueError):
+        raise Refusal("Your function must return two arrays: returns and discounts.") from None
     _judge(
         check(probe() | {"nstep_return": returns, "discount": discounts}, gamma=GAMMA, n=N), given
     )

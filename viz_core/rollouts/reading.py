@@ -51,12 +51,18 @@ def _from_archive(data: bytes, limits: Limits) -> Columns:
 def _contents(source: Any, limits: Limits) -> bytes:
     if not isinstance(source, str | PathLike):
         raise Refusal(f"rollout must be a path or a mapping of arrays, not {type(source).__name__}")
+    if "\n" in str(source):
+        raise Refusal("rollout is taken as a path. To check a file's contents, give them as bytes.")
     try:
-        refuse_size(size := Path(source).stat().st_size, limits)
+        size = Path(source).stat().st_size
         with Path(source).open("rb") as file:
+            refuse_size(size, limits)
             return file.read(size or limits.file_bytes + 1)  # a pipe has no size
-    except OSError as error:
-        raise Refusal(f"{str(source)[:200]!r} cannot be read: {error.strerror}") from None
+    except Refusal:
+        raise
+    except (OSError, ValueError) as error:  # a ValueError for a name that no file can have
+        reason = getattr(error, "strerror", error)
+        raise Refusal(f"{str(source)[:200]!r} cannot be read: {reason}") from None
 
 
 def refuse_size(size: int, limits: Limits) -> None:
