@@ -5,6 +5,7 @@ A long one is compressed, and starts with `z`, so that its link still fits in a 
 
 import base64
 import math
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,10 +17,12 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.errors import Refusal
 
 Row = dict[str, Any]
-MOST_STEPS = 128
+"""A number's cell holds a float, None if it is blank, or the text that is not a number."""
+MOST_STEPS = 256
 LONGEST_TEXT = 16_000
 PACK_FROM = 600
-DAMAGED = "The table in the link is damaged"
+PACKED = "zeN"
+"""A `z`, and the start of any zlib stream in base64."""
 LARGEST_NUMBER = 1e9
 
 
@@ -30,58 +33,83 @@ class Table:
     flags: tuple[str, ...] = ("terminated", "truncated")
 
     def encode(self, rows: Sequence[Row]) -> str:
-        def cell(value: float | None) -> str:
-            return "" if value is None or math.isnan(value) else f"{value:.7g}"
-
         def line(row: Row) -> str:
+            numbers = [_written(row.get(name)) for name in self.numbers]
             flags = ["1" if row.get(name) else "" for name in self.flags]
-            return "_".join([*(cell(row.get(name)) for name in self.numbers), *flags]).rstrip("_")
+            return "_".join(numbers + flags).rstrip("_")
 
         data = "".join(f"{line(row)}~" for row in rows) or "empty"
-        if len(data) > PACK_FROM:
-            return "z" + base64.urlsafe_b64encode(zlib.compress(data.encode(), 9)).decode().rstrip(
-                "="
-            )
-        return data
+        return _packed(data) if len(data) > PACK_FROM else data
 
-    def decode(self, data: str) -> list[Row]:
-        """Blank cells come back as None, so that an unfinished edit can be shown again."""
-        if data.startswith("z"):
-            try:
-                packed = base64.urlsafe_b64decode(data[1:] + "==")
-                data = (unpacker := zlib.decompressobj()).decompress(packed, LONGEST_TEXT).decode()
-            except (ValueError, zlib.error):
-                raise Refusal(f"{DAMAGED}. Pick an example to start again.") from None
-            if not unpacker.eof:
-                raise Refusal(
-                    f"{DAMAGED}: it is cut short, or too long. Pick an example to start again."
-                )
+    def decode(self, data: str, first: int = 0) -> list[Row]:
+        """Blank and unreadable cells are kept, so that an unfinished edit can be shown again."""
+        if data.startswith(PACKED):
+            data = _unpacked(data)
+        lines = [] if data == "empty" else data.removesuffix("~").split("~")
         names = self.numbers + self.flags
         rows = []
-        for step, line in enumerate([] if data == "empty" else data.removesuffix("~").split("~")):
-            cells = line.split("_")
-            try:
-                values = [float(cell) if cell else None for cell in cells]
-            except ValueError:
-                values = []
-            row = dict.fromkeys(names) | dict(zip(names, values, strict=False))
-            if not 0 < len(values) <= len(names) or any(
-                row[f] not in (None, 0, 1) for f in self.flags
-            ):
-                raise Refusal(
-                    f"{DAMAGED}: step {step} reads {line[:40]!r}. Pick an example to start again."
-                )
-            rows.append(row | {name: bool(row[name]) for name in self.flags})
+        for step, line in enumerate(lines, first):
+            given = line.split("_")
+            cells = dict.fromkeys(names) | dict(zip(names, map(_read, given), strict=False))
+            if len(given) > len(names) or any(cells[f] not in (None, 0, 1) for f in self.flags):
+                raise _damaged(f"step {step} reads {line[:40]!r}")
+            rows.append(cells | {name: bool(cells[name]) for name in self.flags})
         return rows
 
-    def column(self, rows: Sequence[Row], name: str) -> Floats:
+    def column(self, rows: Sequence[Row], name: str, first: int = 0) -> Floats:
+        """`first` is the number that the first step has on screen."""
         if not 1 <= len(rows) <= MOST_STEPS:
             raise Refusal(f"The table has {len(rows)} steps; it needs from 1 to {MOST_STEPS}.")
-        for step, row in enumerate(rows):
-            if row[name] is None:
-                raise Refusal(f"The {name} at step {step} is empty. Give it a number.")
-            if not abs(row[name]) <= LARGEST_NUMBER:
-                raise Refusal(
-                    f"The {name} at step {step} is {row[name]}; it must be a number within ±1e9."
-                )
-        return np.array([row[name] for row in rows], float)
+        return np.array([number_in(row, name, step) for step, row in enumerate(rows, first)])
+
+
+def number_in(row: Row, name: str, step: int) -> float:
+    cell, subject = row[name], f"The {name} at step {step}"
+    if cell is None:
+        raise Refusal(f"{subject} is empty. Give it a number.")
+    if isinstance(cell, str):
+        raise Refusal(f"{subject} is {cell[:40]!r}. Give it a number, such as 1250 or 1.25.")
+    if not abs(cell) <= LARGEST_NUMBER:
+        raise Refusal(f"{subject} is {cell:g}; it must be a number within ±1e9.")
+    return float(cell)
+
+
+def _written(cell: float | str | None) -> str:
+    if isinstance(cell, str):
+        return cell
+    return "" if cell is None or math.isnan(cell) else f"{cell:.10g}"
+
+
+def _read(cell: str) -> float | str | None:
+    """A comma is a decimal mark, except that 1,250 could be read either way, and so is not read."""
+    text = cell.strip().replace("−", "-")
+    if not text:
+        return None
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+        return cell
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return cell
+    return value if math.isfinite(value) else cell
+
+
+def _packed(data: str) -> str:
+    packed = base64.urlsafe_b64encode(zlib.compress(data.encode(), 9))
+    return "z" + packed.decode().rstrip("=")
+
+
+def _unpacked(data: str) -> str:
+    unpacker = zlib.decompressobj()
+    try:
+        packed = base64.urlsafe_b64decode(data[1:] + "==")
+        text = unpacker.decompress(packed, LONGEST_TEXT).decode()
+    except (ValueError, zlib.error):
+        raise _damaged("it cannot be unpacked") from None
+    if not unpacker.eof:
+        raise _damaged("it is cut short, or too long")
+    return text
+
+
+def _damaged(cause: str) -> Refusal:
+    return Refusal(f"The table in the link is damaged: {cause}. Pick an example to start again.")

@@ -6,12 +6,13 @@ import numpy as np
 
 from viz_core.algorithms.gae import Rollout, checked_rollout
 from viz_core.errors import Refusal
-from viz_core.lessons.table import Row, Table
+from viz_core.lessons.table import MOST_STEPS, Row, Table, number_in
 
 TABLE = Table(
     ("reward", "value", "next_value"),
-    "One row a step, up to 128. Leave next_value blank to use the next row's value; "
-    "it is needed at a time limit and in the last row.",
+    f"One row a step, up to {MOST_STEPS}. A step leads to the next row's value. Its own next_value "
+    "counts only at a time limit, in the last row, or where use_next_value is ticked.",
+    ("terminated", "truncated", "use_next_value"),
 )
 WRITTEN = {
     "endings": "1_3~0_4~-1_2__1~2_2~0_3~1_2~3_4_7__1~0_5~2_3~1_4_6",
@@ -45,7 +46,10 @@ def real_episode(seed: int) -> Rollout:
 
     settings = TrainSettings(seed=seed)
     _, trained = advance_state(Plan(settings=settings), None, until=CRITIC_UPDATES)
-    return watch(trained.policy, settings, seed, steps=2, most=128).rollout
+    played = watch(trained.policy, settings, seed, steps=2, most=MOST_STEPS).rollout
+    # Two decimals keep the sums on screen short.
+    values = np.append(played.values, played.next_values[-1]).astype(float).round(2)
+    return played._replace(values=values[:-1], next_values=values[1:])
 
 
 def rows_of(rollout: Rollout) -> list[Row]:
@@ -55,31 +59,43 @@ def rows_of(rollout: Rollout) -> list[Row]:
     for t, reward in enumerate(rewards):
         follows = values[t + 1 : t + 2] == [next_values[t]]
         implied = np.isnan(next_values[t]) or (follows and not truncated[t])
-        numbers = {
-            "reward": reward,
-            "value": values[t],
-            "next_value": None if implied else next_values[t],
-        }
-        rows.append(numbers | {"terminated": terminated[t], "truncated": truncated[t]})
+        ordinary = not (terminated[t] or truncated[t] or t + 1 == len(rewards))
+        rows.append(
+            {
+                "reward": reward,
+                "value": values[t],
+                "next_value": None if implied else next_values[t],
+                "terminated": terminated[t],
+                "truncated": truncated[t],
+                "use_next_value": ordinary and not implied,
+            }
+        )
     return rows
 
 
-def rollout_of(rows: list[Row]) -> Rollout:
-    rewards, values = TABLE.column(rows, "reward"), TABLE.column(rows, "value")
-    filled, unknown = [], []
-    for t, row in enumerate(rows):
-        following = row["next_value"]
-        if row["terminated"]:
-            unknown += [t] * (following is None)
-            following = following or 0.0
-        elif following is None and (row["truncated"] or t + 1 == len(rows)):
-            reason = "hits a time limit" if row["truncated"] else "is the last"
-            raise Refusal(
-                f"Step {t} {reason}, so it needs a next_value: the value of the state that it "
-                "reached. Fill that in, or mark the step terminated."
-            )
-        filled.append({"next_value": values[t + 1] if following is None else following})
-    flags = ([row[name] for row in rows] for name in TABLE.flags)
-    next_values = TABLE.column(filled, "next_value")
-    next_values[unknown] = np.nan
-    return checked_rollout(rewards, values, next_values, *flags)
+def rollout_of(rows: list[Row], first: int = 0) -> Rollout:
+    """`first` is the number that the first step has on screen."""
+    rewards = TABLE.column(rows, "reward", first)
+    values = TABLE.column(rows, "value", first)
+    following = [*values[1:], None]
+    next_values = [_next_value(row, following[t], first + t) for t, row in enumerate(rows)]
+    terminated = [row["terminated"] for row in rows]
+    truncated = [row["truncated"] for row in rows]
+    return checked_rollout(rewards, values, next_values, terminated, truncated)
+
+
+def _next_value(row: Row, following: float | None, step: int) -> float:
+    """The value of the state that a step reached. `following` is the next row's, if there is one."""
+    is_blank = row["next_value"] is None
+    if row["terminated"]:
+        # Only buggy code looks at this one.
+        return np.nan if is_blank else number_in(row, "next_value", step)
+    if following is not None and not (row["truncated"] or row.get("use_next_value")):
+        return following
+    if is_blank and (row["truncated"] or following is None):
+        reason = "hits a time limit" if row["truncated"] else "is the last"
+        raise Refusal(
+            f"Step {step} {reason}, so it needs a next_value: the value of the state that it "
+            "reached. Fill that in, or mark the step terminated."
+        )
+    return number_in(row, "next_value", step)
