@@ -47,6 +47,7 @@ def test_agrees_with_stable_baselines3(n):
 
 
 @pytest.mark.parametrize("n", [1, 3, 10])
+@pytest.mark.slow
 def test_agrees_with_torchrl(n):
     import torch
     from tensordict import TensorDict

@@ -30,6 +30,7 @@ def test_find_is_a_search_of_the_cumulative_sum(priorities):
 
 
 @pytest.mark.parametrize("capacity", [1, 7, 1000])
+@pytest.mark.slow
 def test_no_empty_leaf_is_found_after_a_million_updates(capacity):
     rng, tree, leaves = np.random.default_rng(0), SumTree(capacity), [0.0] * capacity
     priorities = 10 ** rng.uniform(-9, 9, 10**6) * (rng.random(10**6) < 0.5)

@@ -111,10 +111,10 @@ def _differing(left, right):
     """`2 + 0.9^2 · V` against `2 + 0.81 · V` is a claim about `0.9^2` and `0.81`."""
     if _is_arithmetic(left) and _is_arithmetic(right):
         return left, right
-    while left and right and left[0] == right[0]:
-        left, right = left[1:], right[1:]
     while left and right and left[-1] == right[-1]:
         left, right = left[:-1], right[:-1]
+    while "+" in left and left[: (term := left.index("+") + 1)] == right[:term]:
+        left, right = left[term:], right[term:]
     return left, right
 
 

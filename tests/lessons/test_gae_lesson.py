@@ -1,5 +1,4 @@
 import inspect
-import re
 
 import numpy as np
 import pytest
@@ -7,34 +6,52 @@ from numpy.testing import assert_allclose
 
 import viz_core
 from tests.lessons import printed
-from tests.samples import forward_gae, parsed
+from tests.samples import forward_gae
+from viz_core.algorithms.gae import checked_rollout
 from viz_core.lessons import gae, trajectories
 from viz_core.lessons.trajectories import TABLE, rollout_of, rows_of
 
 
 def shown(**options):
     settings = gae.GaeSettings(**options)
-    rollout = rollout_of(gae.example_rows(settings))
+    rollout = rollout_of(gae.example_rows(settings), settings.first)
     return rollout, gae.recursion(rollout, settings)
 
 
-@pytest.mark.parametrize("example", [*trajectories.WRITTEN, "random"])
-def test_every_formula_adds_up_and_every_caption_fits_its_step(example):
-    rollout, figure = shown(example=example, length=30)
-    expected = forward_gae(*rollout, 0.9, 0.8)
-    for frame in figure.frames:
-        t, n = frame.show["t"], {name: parsed(text) for name, text in frame.values.items()}
-        assert set(re.findall(r'data-slot="(\w+)"', figure.formulas[frame.formula])) <= set(n)
-        assert ("time limit" in frame.caption) <= rollout.truncated[t]
-        if frame.show["phase"] == "delta":
-            assert n["r"] + n["gamma"] * n["next"] - n["v"] == pytest.approx(n["delta"], abs=0.03)
-            assert ("counts as 0" in frame.caption) == rollout.terminated[t]
-            assert ("more" in frame.caption) <= (n["delta"] > 0)
-        else:
-            assert n["a"] == pytest.approx(expected[t], rel=0.006, abs=1e-9)
-        if frame.formula == "carry":
-            assert n["delta"] + n["carry"] * n["next"] == pytest.approx(n["a"], abs=0.03)
-        assert ("trace stops" in frame.caption) <= (rollout.terminated[t] or rollout.truncated[t])
+def test_a_leftover_next_value_is_ignored():
+    rows = TABLE.decode(trajectories.WRITTEN["endings"])
+    rows[6]["truncated"] = False
+    _, figure = shown(data=TABLE.encode(rows))
+    assert figure.frames[6].values["delta"] == "3.5"
+    _, figure = shown(data=trajectories.WRITTEN["endings"] + "~0_1_1")
+    assert figure.frames[9].values["next"] == "1"
+
+
+def test_next_values_that_really_differ_survive_the_link_and_are_shown():
+    rollout = checked_rollout([1, 1, 1], [2, 3, 4], [7.123456789, 4, 5], [0] * 3, [0] * 3)
+    again, figure = shown(data=TABLE.encode(rows_of(rollout)))
+    assert again.next_values.tolist() == rollout.next_values.tolist()
+    assert [frame.show["inNextRow"] for frame in figure.frames[:3]] == [False, True, False]
+    assert "V′ = 7.12" in figure.frames[0].caption
+
+
+def test_a_half_rounds_the_same_way_in_formula_and_picture():
+    _, figure = shown(lambda_=0.5)
+    assert figure.frames[14].values["a"] == figure.data["texts"]["advantage"][5] == "4.99"
+
+
+def test_dust_is_0_and_small_numbers_are_not():
+    _, figure = shown(data="0_0.09~" + "0_0.1~" * 8 + "1_0.1__1")
+    assert figure.data["texts"]["TD error"][0] == figure.frames[0].values["delta"] == "0"
+    _, figure = shown(data="0_0~" * 9 + "1_0__1", gamma=0.01, lambda_=1)
+    assert figure.data["texts"]["advantage"][0] == "1e−18"
+
+
+def test_cells_are_read_as_people_type_them():
+    rows = TABLE.decode("5,3_−2_+1~ 4 _zero_1,250")
+    cells = [[row[name] for name in TABLE.numbers] for row in rows]
+    assert cells == [[5.3, -2, 1], [4, "zero", "1,250"]]
+    assert TABLE.decode(TABLE.encode(rows)) == rows
 
 
 def test_errors_go_forwards_then_advantages_backwards():
@@ -64,6 +81,7 @@ def test_tables_survive_the_link():
     assert_allclose(viz_core.gae(*again).advantages, viz_core.gae(*rollout).advantages)
 
 
+@pytest.mark.slow
 def test_a_real_episode_is_cartpole_from_start_to_end():
     rollout = trajectories.real_episode(0)
     assert (rollout.rewards == 1).all() and np.ptp(rollout.values) > 0
@@ -75,15 +93,25 @@ def test_a_real_episode_is_cartpole_from_start_to_end():
     ("data", "message"),
     [
         ("empty", "0 steps"),
-        ("1_1~" * 129, "129 steps"),
+        ("1_1~" * 257, "257 steps"),
         ("1_1~_1__1", "reward at step 1 is empty"),
-        ("1_nan__1", "value at step 0 is nan"),
+        ("1_nan__1", "value at step 0 is 'nan'"),
         ("1_1___1~1_1__1", "Step 0 hits a time limit"),
         ("1_1", "Step 0 is the last"),
-        ("cat", "damaged"),
+        ("zebra_1__1", "reward at step 0 is 'zebra'"),
+        ("1_1_x", "next_value at step 0 is 'x'"),
+        ("1_2e9__1", "within"),
+        ("1_1_____1", "damaged"),
+        ("zeNozjDesMwQ", "damaged"),
         ("1_1_1_2", "damaged"),
     ],
 )
 def test_bad_tables_are_explained(data, message):
     with pytest.raises(ValueError, match=message):
         shown(data=data)
+
+
+@pytest.mark.parametrize("data", ["1_1~x_1__1", "1_1~1_1___1~1_1__1", "1_1~1_1_1_2"])
+def test_an_error_names_a_step_by_its_number_on_screen(data):
+    with pytest.raises(ValueError, match="tep 41 "):
+        shown(data=data, first=40)

@@ -1,7 +1,7 @@
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.samples import parsed
+from tests.lessons import printed
 from viz_core import nstep_returns
 from viz_core.lessons import nstep
 
@@ -14,12 +14,12 @@ def test_the_animation_builds_the_true_tuples(example, n):
     columns = ([row[name] for row in rows] for name in ("reward", "terminated", "truncated"))
     expected = nstep_returns(*columns, n=n, gamma=0.9)
     assert_allclose(figure.data["table"]["R"], expected.returns)
-    assert_allclose(figure.data["table"]["bootstrap_discount"], expected.discounts)
+    assert_allclose(figure.data["table"]["bootstrap ×"], expected.discounts)
     for frame in figure.frames:
-        v, t = {name: parsed(text) for name, text in frame.values.items()}, frame.show["oldest"]
+        t = frame.show["oldest"]
         assert frame.show["newest"] - t < n
         if frame.show["phase"] == "add":
-            assert v["before"] + v["weight"] * v["r"] == pytest.approx(v["total"], rel=0.015)
+            assert printed.assert_sums(figure, frame) == 1
         if frame.show["phase"] == "seal":
             assert ("no bootstrap" in frame.caption) == (expected.discounts[t] == 0)
             assert ("closed after" in frame.caption) == (
@@ -29,3 +29,13 @@ def test_the_animation_builds_the_true_tuples(example, n):
 
 def test_a_single_step_is_flushed():
     assert nstep.merging(nstep.NStepSettings(data="5")).data["table"]["R"] == [5]
+
+
+def test_rewards_that_cancel_give_0():
+    figure = nstep.merging(nstep.NStepSettings(data="0.1~0.2~-0.3", gamma=1))
+    assert figure.data["cards"][0]["total"] == "0"
+
+
+def test_an_error_names_a_step_by_its_number_on_screen():
+    with pytest.raises(ValueError, match="reward at step 41 is 'x'"):
+        nstep.merging(nstep.NStepSettings(data="1~x", first=40))

@@ -12,7 +12,7 @@ from viz_core.algorithms.inputs import Floats, Ints
 
 
 class Step(NamedTuple):
-    """One transition, or an array of them. `terminal` is terminated; `done` is either ending."""
+    """One transition. `terminal` is terminated; `done` is either ending."""
 
     state: Any
     action: Any
@@ -34,15 +34,15 @@ class Merged(NamedTuple):
     discount: float
 
 
-def fuse(window: Iterable[Step], gamma: float) -> tuple[Any, Any, Any]:
+def fuse(window: Iterable[Step], gamma: float) -> tuple[float, int, float]:
     """R = sum of gamma^i * r_i up to and including the first ending, its k, and its discount."""
-    total, k, terminal, alive = 0.0, 0, 0, 1
-    for i, step in enumerate(window):
-        total += alive * gamma**i * step.reward
-        k += alive
-        terminal += alive * step.terminal
-        alive = alive * (1 - step.done)  # nothing counts after an ending
-    discount = (1 - terminal) * gamma**k
+    total, k = 0.0, 0
+    for step in window:
+        total += gamma**k * step.reward
+        k += 1
+        if step.done:
+            break  # nothing counts after an ending
+    discount = 0.0 if step.terminal else gamma**k
     return total, k, discount
 
 
@@ -92,8 +92,13 @@ def nstep_returns(
     n = min(n, int(longest))
     padding = [(0, n)] + [(0, 0)] * (rewards.ndim - 1)
     reward, terminal, ends = (np.pad(array, padding) for array in (rewards, terminated, done))
-    # Every window at once: the i-th step of them all is the rollout shifted by i.
-    shifts = (slice(i, i + length) for i in range(n))
-    window = (Step(None, None, reward[at], None, terminal[at], ends[at]) for at in shifts)
-    returns, steps, discounts = fuse(window, gamma)
-    return NStepReturns(returns, steps + np.zeros(rewards.shape, int), discounts)
+    # `fuse` for every window at once: the i-th step of them all is the rollout shifted by i.
+    returns, steps = np.zeros(rewards.shape), np.zeros(rewards.shape, int)
+    is_open, is_terminal = np.ones_like(done), np.zeros_like(done)
+    for i in range(n):
+        shifted = slice(i, i + length)
+        returns += np.where(is_open, gamma**i * reward[shifted], 0.0)
+        steps += is_open
+        is_terminal |= is_open & terminal[shifted]
+        is_open &= ~ends[shifted]
+    return NStepReturns(returns, steps, np.where(is_terminal, 0.0, gamma**steps))

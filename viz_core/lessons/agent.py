@@ -7,6 +7,7 @@ from gymnasium.envs.toy_text.frozen_lake import MAPS
 
 from viz_core.envs import CAR, car, tracks
 from viz_core.lessons.figure import Figure, Frame
+from viz_core.lessons.numerals import num, percent
 from viz_core.training.environments import make_envs, spaces_of
 from viz_core.training.episodes import Footage, watch
 from viz_core.training.network import log_softmax
@@ -86,13 +87,17 @@ def _choices(
     policy: Policy, footage: Footage, names: tuple[str, ...], table: dict[str, Any]
 ) -> dict[str, Any]:
     spaces = policy.spaces
+    texts = {name: list(map(num, table[name].tolist())) for name in ("return", "value")}
     if spaces.low is None or spaces.high is None:
         shares = np.exp(log_softmax(footage.outputs))
         columns = {f"p({name})": share for name, share in zip(names, shares, strict=True)}
-        return {"table": table | columns | {"action": footage.actions}}
+        texts |= {name: list(map(percent, share.tolist())) for name, share in columns.items()}
+        return {"table": table | columns | {"action": footage.actions}, "texts": texts}
+    actions, means = footage.actions[:, 0], footage.outputs[0]
+    spreads = np.full_like(means, np.exp(policy.parameters()["log_std"][0, 0]))
     return {
-        "table": table | {"action": footage.actions[:, 0], "mean": footage.outputs[0]},
-        "spread": np.exp(policy.parameters()["log_std"][0, 0]),
+        "table": table | {"action": actions, "mean": means, "σ": spreads},
+        "texts": texts | {"action": list(map(num, actions.tolist()))},
         "bounds": [spaces.low[0], spaces.high[0]],
     }
 

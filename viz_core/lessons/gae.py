@@ -1,16 +1,28 @@
 """GAE's backward recursion, a term at a time."""
 
 from dataclasses import replace
+from functools import partial
+from operator import add
 
 import numpy as np
 
 from viz_core.algorithms.gae import Estimate, Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
+from viz_core.algorithms.inputs import Floats
 from viz_core.lessons import trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, dot
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.mistakes import beside, mistake_choice
-from viz_core.lessons.numerals import counted, num, operand
+from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
+from viz_core.lessons.numerals import (
+    DUST,
+    counted,
+    digits_apart,
+    exact,
+    num,
+    operand,
+    true_sum,
+    without_dust,
+)
 from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text
@@ -103,48 +115,59 @@ LAMBDAS = np.linspace(0, 1, 21)
 def example_rows(settings: GaeSettings) -> list[Row]:
     """The trajectory as a table. A real episode comes from a worker instead."""
     if settings.data or settings.example != "random":
-        return trajectories.TABLE.decode(settings.data or trajectories.WRITTEN[settings.example])
+        data = settings.data or trajectories.WRITTEN[settings.example]
+        return trajectories.TABLE.decode(data, settings.first)
     batch = trajectories.random_batch(settings.seed, settings.length)
     return trajectories.rows_of(batch.at(slice(None), settings.batch, settings.agent))
 
 
+def shown_estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:
+    """GAE, with 0 wherever its terms cancel and leave only floating point's dust."""
+    result = estimate(rollout, gamma, lambda_)
+    deltas = without_dust(result.deltas, np.abs(rollout.rewards) + np.abs(rollout.values))
+    sizes = sum_backwards(np.abs(deltas), result.carries)
+    advantages = without_dust(sum_backwards(deltas, result.carries), sizes)
+    returns = without_dust(advantages + rollout.values, rollout.values)
+    return replace(result, deltas=deltas, advantages=advantages, returns=returns)
+
+
 def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
-    result = estimate(rollout, settings.gamma, settings.lambda_)
+    result = shown_estimate(rollout, settings.gamma, settings.lambda_)
     length = len(rollout.rewards)
+    mistake = GAE_MISTAKES.get(settings.mistake)
+    wrong = _mistaken(rollout, result, settings) if mistake else result.advantages
     frames = [_delta_frame(rollout, result, settings, t) for t in range(length)]
-    frames += [_advantage_frame(rollout, result, settings, t) for t in reversed(range(length))]
+    for t in reversed(range(length)):
+        digits = digits_apart(wrong[t], result.advantages[t])
+        frame = _advantage_frame(rollout, result, settings, t, digits)
+        if mistake and wrong[t] != result.advantages[t]:
+            buggy = num(wrong[t], digits)
+            frame = replace(frame, values={**frame.values, "wrong": buggy})
+            frame = beside(frame, mistake, buggy, frame.values["a"])
+        frames.append(frame)
     frames.append(_return_frame(rollout, result, settings))
-    table = {
+    if mistake and (wrong == result.advantages).all():
+        frames[-1] = unrevealed(frames[-1], mistake)
+
+    numbers = {
         "reward": rollout.rewards,
         "value": rollout.values,
-        "bootstrap": result.bootstraps,
-        "terminated": rollout.terminated,
-        "truncated": rollout.truncated,
-        "delta": result.deltas,
-        "carry": result.carries,
+        "V′": result.bootstraps,
+        "TD error": result.deltas,
         "advantage": result.advantages,
         "return": result.returns,
     }
-    picks = [2 * length - 1 - t for t in range(length)]
+    if mistake:
+        numbers["with the bug"] = wrong
+    endings = {"terminated": rollout.terminated, "time limit": rollout.truncated}
     data = {
-        "table": table,
+        "table": numbers | endings | {"γλ": result.carries},
+        "texts": {name: list(map(num, column.tolist())) for name, column in numbers.items()},
+        "wrong": wrong if mistake else None,
         "first": settings.first,
         "breakdown": _breakdown(rollout, result, settings),
-        "picks": picks,
+        "picks": [2 * length - 1 - t for t in range(length)],
     }
-    if mistake := GAE_MISTAKES.get(settings.mistake):
-        wrong = mistaken_gae(rollout, mistake.forms[:1], settings.gamma, settings.lambda_)
-        differs = ~np.isclose(wrong, result.advantages)
-        data |= {"wrong": wrong, "differs": differs}
-        for t, at in enumerate(picks):
-            if differs[t]:
-                frames[at] = beside(frames[at], mistake, num(wrong[t]), num(result.advantages[t]))
-        if not differs.any():
-            hidden = (
-                f"Code that {mistake.does} gives the same numbers here: this trajectory cannot "
-                f"reveal it."
-            )
-            frames[-1] = replace(frames[-1], caption=hidden)
     return Figure(
         "gae",
         "Rewards, values, TD errors and advantages for each step of a trajectory",
@@ -162,81 +185,134 @@ def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
     )
 
 
+def _mistaken(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Floats:
+    """The advantages of code with the mistake: exactly the right ones, where it does no harm."""
+    form = GAE_MISTAKES[settings.mistake].forms[:1]
+    wrong = mistaken_gae(rollout, form, settings.gamma, settings.lambda_)
+    size = np.abs([rollout.rewards, rollout.values]).max()
+    harmless = np.isclose(wrong, result.advantages, rtol=1e-5, atol=DUST * size)
+    return np.where(harmless, result.advantages, without_dust(wrong, size))
+
+
 def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: int) -> Frame:
-    delta, step = result.deltas[t], t + settings.first
+    step, is_last = t + settings.first, t == len(result.deltas) - 1
+    reward, gamma, following, value, delta = true_sum(
+        lambda reward, gamma, following, value: reward + gamma * following - value,
+        result.deltas[t],
+        rollout.rewards[t],
+        exact(settings.gamma),
+        result.bootstraps[t],
+        rollout.values[t],
+    )
+    stops = is_last or rollout.terminated[t] or rollout.truncated[t]
+    in_next_row = not stops and result.bootstraps[t] == rollout.values[t + 1]
     if rollout.terminated[t]:
         caption = (
             f"The task ended at step {step}, so nothing follows and the next state counts as 0."
         )
+    elif settings.gamma == 0:
+        caption = (
+            f"At γ = 0 the next state counts for nothing, so step {step}'s TD error is its reward "
+            "minus its value."
+        )
     elif rollout.truncated[t]:
         caption = (
             f"Step {step} hit the time limit, but the task would have gone on, so we bootstrap "
-            f"from the true final state, worth {num(result.bootstraps[t])}."
+            f"from the true final state, worth {following}."
         )
-    elif t == len(result.deltas) - 1:
+    elif is_last:
         caption = (
             f"The data ends at step {step} but the episode does not, so the critic's "
-            f"{num(result.bootstraps[t])} stands in for the rest."
+            f"{following} stands in for the rest."
         )
-    elif num(delta) == "0":
+    elif not in_next_row:
+        caption = (
+            f"The data gives step {step} a next value of its own, V′ = {following}, which is used "
+            "in place of the next row's value."
+        )
+    elif delta == "0":
         caption = f"Step {step} went just as the critic expected, so its TD error is 0."
     else:
+        gap = f"{delta[1:]} less" if delta.startswith("−") else f"{delta} more"
         caption = (
-            f"The critic expected {num(rollout.values[t])} at step {step}; the reward and the next "
-            f"state were worth {num(abs(delta))} {'more' if delta > 0 else 'less'}: that is the "
-            f"TD error."
+            f"The critic expected {value} at step {step}; the reward and the discounted next "
+            f"state were worth {gap}: that is the TD error."
         )
+    if t == 0 and settings.first:
+        caption = f"The steps before {step} are left out. {caption}"
     values = {
         "t": str(step),
-        "r": num(rollout.rewards[t]),
-        "gamma": num(settings.gamma),
-        "next": operand(result.bootstraps[t]),
-        "v": operand(rollout.values[t]),
-        "delta": num(delta),
+        "r": reward,
+        "gamma": gamma,
+        "next": operand(following),
+        "v": operand(value),
+        "delta": delta,
     }
     kind, line = ("terminal", "bootstraps =") if rollout.terminated[t] else ("delta", "deltas =")
-    return Frame(caption, kind, values, LISTING.line(line), {"phase": "delta", "t": t})
+    show = {"phase": "delta", "t": t, "inNextRow": in_next_row}
+    return Frame(caption, kind, values, LISTING.line(line), show)
 
 
-def _advantage_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: int) -> Frame:
+def _advantage_frame(
+    rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, digits: int
+) -> Frame:
     step, show = t + settings.first, {"phase": "advantage", "t": t}
-    values = {"t": str(step), "delta": num(result.deltas[t]), "a": num(result.advantages[t])}
     summing, cutting = LISTING.line("advantages[t] ="), LISTING.line("carries =")
+
+    def cut(caption: str, line: int) -> Frame:
+        own = num(result.advantages[t], digits)
+        return Frame(caption, "cut", {"t": str(step), "delta": own, "a": own}, line, show)
+
     if t == len(result.deltas) - 1:
         caption = (
             f"Now backwards. No step comes after {step}, so its advantage is its own TD error."
         )
-        return Frame(caption, "cut", values, summing, show)
+        return cut(caption, summing)
     if rollout.terminated[t]:
         caption = (
             f"The episode ended at step {step}: what follows is another one, so the trace stops."
         )
-        return Frame(caption, "cut", values, cutting, show)
+        return cut(caption, cutting)
     if rollout.truncated[t]:
         caption = (
-            f"The episode hit its time limit at step {step}, so its TD error bootstraps "
-            "but the trace stops."
+            f"The episode hit its time limit at step {step}: what follows is another one, so the "
+            "trace stops here too."
         )
-        return Frame(caption, "cut", values, cutting, show)
-    caption = (
-        f"Step {step} keeps its own TD error and inherits γλ = {num(result.carries[t])} of "
-        f"step {step + 1}'s advantage, which already sums the errors after it."
+        return cut(caption, cutting)
+    delta, carry, following, advantage = true_sum(
+        lambda delta, carry, following: delta + carry * following,
+        result.advantages[t],
+        result.deltas[t],
+        exact(result.carries[t]),
+        result.advantages[t + 1],
+        digits=digits,
     )
-    values |= {"carry": num(result.carries[t]), "next": operand(result.advantages[t + 1])}
+    if carry == "0":
+        caption = f"With γλ = 0, step {step} inherits nothing: its advantage is its own TD error."
+    else:
+        caption = (
+            f"Step {step} keeps its own TD error and inherits γλ = {carry} of step {step + 1}'s "
+            "advantage, which already sums the errors from there on."
+        )
+    values = {
+        "t": str(step),
+        "delta": delta,
+        "carry": carry,
+        "next": operand(following),
+        "a": advantage,
+    }
     return Frame(caption, "carry", values, summing, show)
 
 
 def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Frame:
     caption = (
-        "An advantage is how far the critic fell short, so adding the value back gives the "
+        "An advantage is measured from the critic's value, so adding the value back gives the "
         "return that the critic trains towards. Pick any step to see what its advantage is made of."
     )
-    values = {
-        "t": str(settings.first),
-        "a": num(result.advantages[0]),
-        "v": operand(rollout.values[0]),
-        "ret": num(result.returns[0]),
-    }
+    advantage, value, total = true_sum(
+        add, result.returns[0], result.advantages[0], rollout.values[0]
+    )
+    values = {"t": str(settings.first), "a": advantage, "v": operand(value), "ret": total}
     return Frame(caption, "return", values, LISTING.line("returns ="), {"phase": "return", "t": 0})
 
 
@@ -247,20 +323,21 @@ def _breakdown(
     # The recursion is linear, so running it on one error at a time gives each one's share.
     shares = sum_backwards(np.diag(result.deltas), result.carries[:, None])
     repeated = Rollout._make(array[:, None].repeat(len(LAMBDAS), 1) for array in rollout)
-    by_lambda = estimate(repeated, settings.gamma, LAMBDAS).advantages  # type: ignore[arg-type]
+    by_lambda = shown_estimate(repeated, settings.gamma, LAMBDAS).advantages  # type: ignore[arg-type]
     ends = np.append(np.flatnonzero(rollout.terminated | rollout.truncated), len(shares) - 1)
     lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
+    bars = partial(Mark, "bars", term="delta", labelled=False)
     breakdown: list[dict[str, object]] = []
     for t, advantage in enumerate(result.advantages):
         later = np.arange(t, ends[ends >= t][0] + 1)
         name, steps = f"A_{{{t + settings.first}}}", later + settings.first
         errors = [
-            Mark("bars", steps, result.deltas[later], "delta", hollow=True, opacity=0.45),
-            Mark("bars", steps, shares[t, later], "delta"),
+            bars(steps, result.deltas[later], name="TD error", hollow=True, opacity=0.45),
+            bars(steps, shares[t, later], name="share"),
         ]
         curve = [
             Mark("line", LAMBDAS, by_lambda[t], "advantage"),
-            dot(settings.lambda_, advantage, "advantage"),
+            dot(settings.lambda_, advantage, "advantage", name, labelled=False),
         ]
         panels = [
             Panel(f"{name}: shares of {counted(len(later), 'TD error')}", errors, Axis(whole=True)),

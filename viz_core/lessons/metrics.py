@@ -1,6 +1,9 @@
 """A driver feeds its observers, and the maximum discounted return is worked out in the open."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -8,11 +11,18 @@ import numpy as np
 from pydantic import model_validator
 
 from viz_core.algorithms.driver import drive
-from viz_core.algorithms.metrics import DiscountedReturns, MaxDiscountedReturn, MeanReturn, score
+from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.metrics import (
+    DiscountedReturns,
+    MaxDiscountedReturn,
+    MeanReturn,
+    Score,
+    score,
+)
 from viz_core.envs.board import Board
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num, operand
+from viz_core.lessons.numerals import counted, exact, num, operand, true_sum, without_dust
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, seed, slider
 
@@ -33,15 +43,20 @@ class MetricSettings(Settings):
 
 
 COLUMNS = 9
+RETURN_DIGITS = 6
 LISTING = Listing(
-    DiscountedReturns.collect,
     score,
+    DiscountedReturns.__init__,
+    DiscountedReturns.reset,
+    DiscountedReturns.collect,
+    MaxDiscountedReturn.reset,
     MaxDiscountedReturn.record,
     terms={
         "reward": "reward rewards",
         "discount": "discount discounts shifted gamma",
         "delta": "weights",
-        "return": "terms total best",
+        "return": "terms total",
+        "maximum:return": "best",
     },
 )
 _SUM = r"«return|G» = \sum «delta|w_t» «reward|r_t»"
@@ -58,7 +73,7 @@ FORMULAS = {
         _SUM + r" = «return|@total»", r"\text{shifted but not compounded:}\; «wrong|@naive»"
     ),
     "record": formula(
-        r"\text{maximum} = «return|@best», ~~ \quad \text{mean} = «value|@mean»",
+        r"\text{maximum} = «maximum:return|@best», ~~ \quad \text{mean} = «value|@mean»",
         r"\text{maximum, not compounded:}\; «wrong|@naive»",
     ),
 }
@@ -93,7 +108,7 @@ print(falls.result())
 
 On the board a free cell pays 0.1, a taken one −1 and the last one +1; each step's discount is 0.95.
 A well-known tutorial prints 1.715 for this game. These constants reproduce that figure if the
-discounts are shifted but not compounded; the true return of a full board is 1.33658. Only 61% of
+discounts are shifted but not compounded; at γ = 1 the true return of a full board is 1.33658. Only 61% of
 runs of 1,000 episodes ever fill it.
 '''
 
@@ -140,103 +155,46 @@ def record(settings: MetricSettings) -> Figure:
         seed=settings.seed,
     )
 
-    numbers, totals = np.arange(1, settings.episodes + 1), np.array(mean.totals)
+    totals = np.array(mean.totals)
+    numbers = np.arange(1, settings.episodes + 1)
     scores = [score(each.rewards, each.discounts) for each in recorder.episodes]
     naive = np.array(
         [np.dot(s.shifted, e.rewards) for s, e in zip(scores, recorder.episodes, strict=True)]
     )
+    records = np.flatnonzero(np.diff(np.maximum.accumulate(totals), prepend=-np.inf) > 0).tolist()
+    size = max(abs(reward) for reward in recorder.episodes[0].rewards)
+    returns, naive = without_dust(totals, size), without_dust(naive, size)
     running = {
-        "best": np.maximum.accumulate(totals),
-        "mean": totals.cumsum() / numbers,
+        "best": np.maximum.accumulate(returns),
+        "mean": without_dust(returns.cumsum() / numbers, size),
         "naive": np.maximum.accumulate(naive),
     }
+
+    def standing(index: int) -> dict[str, str]:
+        return {key: num(column[index], RETURN_DIGITS) for key, column in running.items()}
+
     frames: list[Frame] = []
     shown: list[dict[str, Any]] = []
     chapters = []
-
-    def say(caption: str, kind: str, line: str, values: dict[str, str], **show: Any) -> None:
-        finished = shown[-1]["number"] - (kind != "record")
-        place = {"episode": len(shown) - 1, "kind": kind, "upto": finished, **show}
-        frames.append(Frame(caption, kind, values, LISTING.line(line), place))
-
-    def standing(index: int) -> dict[str, str]:
-        return {
-            key: num(column[index], 6 if key != "mean" else 3) for key, column in running.items()
-        }
-
-    for index in np.flatnonzero(np.diff(running["best"], prepend=-np.inf) > 0).tolist():
-        episode, worked = recorder.episodes[index], scores[index]
-        length = len(episode.rewards)
-        kept = (
-            list(range(length))
-            if length <= COLUMNS
-            else [*range(COLUMNS - 3), length - 2, length - 1]
-        )
-        rows = {
-            "reward": episode.rewards,
-            "discount": episode.discounts,
-            "shifted": worked.shifted,
-            "weight": worked.weights,
-            "term": worked.terms,
-            "poses": episode.poses,
-        }
-        shown.append(
-            {"steps": kept, "number": index + 1}
-            | {key: [row[t] for t in kept] for key, row in rows.items()}
-        )
+    for place, index in enumerate(records):
         chapters.append((len(frames), f"episode {index + 1}"))
-
-        for column, t in enumerate(kept):
-            caption = (
-                f"Episode {index + 1}, step {t}: the driver shows its observers a reward and a "
-                f"discount, which are collected."
-            )
-            values = {"t": str(t), "r": operand(episode.rewards[t]), "d": num(episode.discounts[t])}
-            say(caption, "collect", "rewards.append", values, column=column)
-        caption = (
-            "A step's discount applies to what follows it, so the list shifts by one and the last "
-            "is dropped."
-        )
-        say(caption, "shift", "shifted = [", {})
-        caption = (
-            "Discounts compound: each reward's weight is the product of all the discounts before "
-            "it."
-        )
-        say(
-            caption,
-            "compound",
-            "weights = list",
-            {"t": str(length - 1), "w": num(worked.weights[-1])},
-        )
-        caption = (
-            f"The weighted rewards of {counted(length, 'step')} add up to {num(worked.total, 6)}."
-        )
-        say(
-            caption,
-            "sum",
-            "total = math",
-            {"total": num(worked.total, 6), "naive": num(naive[index], 6)},
-        )
-        caption = "That beats every earlier episode" if index else "That is the first result"
-        say(
-            f"{caption}, so it becomes the record, and the lists start afresh.",
-            "record",
-            "self.best = total",
-            standing(index),
-        )
-    caption = (
-        f"After {settings.episodes:,} episodes the maximum is {num(best.result() or 0, 6)} and "
-        f"the mean "
-        f"{num(mean.result() or 0)}. The policy never changed: a maximum rewards luck."
-    )
+        sheet = _sheet(recorder.episodes[index], scores[index], returns[index], index + 1)
+        shown.append(sheet)
+        frames += _scoring(sheet, place, num(naive[index], RETURN_DIGITS))
+        caption = _new_record(totals[index], totals[records[place - 1]] if place else None)
+        show = {"episode": place, "kind": "record", "upto": index + 1}
+        line = LISTING.line("self.best = total")
+        frames.append(Frame(caption, "record", standing(index), line, show))
+    caption = _summary(returns, standing(-1))
     last = {**frames[-1].show, "upto": settings.episodes}
     frames.append(Frame(caption, "record", standing(-1), LISTING.line("total > self.best"), last))
 
+    growing = partial(Mark, x=numbers, grows=True)
     marks = [
-        Mark("points", numbers, totals, "faint", width=1.6, opacity=0.7, grows=True),
-        Mark("line", numbers, running["best"], "return", "max", 3, grows=True),
-        Mark("line", numbers, running["mean"], "value", "mean", dash=DASHED, grows=True),
-        Mark("line", numbers, running["naive"], "wrong", "uncompounded", dash=DOTTED, grows=True),
+        growing("points", y=returns, term="faint", width=1.6, opacity=0.7),
+        growing("line", y=running["best"], term="maximum:return", name="max", width=3),
+        growing("line", y=running["mean"], term="value", name="mean", dash=DASHED),
+        growing("line", y=running["naive"], term="wrong", name="uncompounded", dash=DOTTED),
     ]
     chart = Chart([Panel("Return", marks, Axis("episode", 1, settings.episodes, log=True))], 1)
     return Figure(
@@ -251,3 +209,99 @@ def record(settings: MetricSettings) -> Figure:
         start=len(frames) - 1,
         seconds=1.0,
     )
+
+
+def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[str, Any]:
+    """One episode as it is drawn. The middle of a long one is a single column, with its sum."""
+    length = len(episode.rewards)
+    steps = list(range(length))
+    skipped = steps[COLUMNS - 3 : -2] if length > COLUMNS else []
+    columns = [*steps[: COLUMNS - 3], None, *steps[-2:]] if skipped else [*steps]
+    middle = math.fsum(worked.terms[t] for t in skipped)
+    terms = [middle if t is None else worked.terms[t] for t in columns]
+    *term_texts, total_text = true_sum(
+        lambda *each: math.fsum(each), total, *terms, digits=RETURN_DIGITS
+    )
+
+    def cells(row: list[float], text: Callable[[float], str]) -> list[str]:
+        return ["…" if t is None else text(row[t]) for t in columns]
+
+    return {
+        "number": number,
+        "steps": columns,
+        "heads": [f"{skipped[0]}…{skipped[-1]}" if t is None else str(t) for t in columns],
+        "poses": [None if t is None else episode.poses[t] for t in columns],
+        "table": {
+            "t": steps,
+            "reward r": episode.rewards,
+            "discount d": episode.discounts,
+            "shifted": worked.shifted,
+            "weight w": worked.weights,
+            "w × r": worked.terms,
+            "G": [total],
+        },
+        "texts": {
+            "reward r": cells(episode.rewards, exact),
+            "discount d": cells(episode.discounts, exact),
+            "shifted": cells(worked.shifted, exact),
+            "weight w": cells(worked.weights, partial(num, digits=RETURN_DIGITS)),
+            "w × r": term_texts,
+        },
+        "total": total_text,
+    }
+
+
+def _scoring(sheet: dict[str, Any], place: int, naive: str) -> list[Frame]:
+    """The frames in which an episode is collected, shifted, compounded and summed."""
+    number, texts, last = sheet["number"], sheet["texts"], sheet["steps"][-1]
+    frames = []
+
+    def say(caption: str, kind: str, line: str, values: dict[str, str], **show: Any) -> None:
+        show |= {"episode": place, "kind": kind, "upto": number - 1}
+        frames.append(Frame(caption, kind, values, LISTING.line(line), show))
+
+    for column, t in enumerate(sheet["steps"]):
+        if t is None:
+            continue
+        caption = (
+            f"Episode {number}, step {t}: the driver shows its observers a reward and a discount, "
+            "which are collected."
+        )
+        reward, discount = texts["reward r"][column], texts["discount d"][column]
+        values = {"t": str(t), "r": operand(reward), "d": discount}
+        say(caption, "collect", "rewards.append", values, column=column)
+    caption = (
+        "A step's discount applies to what follows it, so the list shifts by one and the last is "
+        "dropped."
+    )
+    say(caption, "shift", "shifted = [", {})
+    caption = (
+        "Discounts compound: each reward's weight is the product of all the discounts before it."
+    )
+    say(caption, "compound", "weights = list", {"t": str(last), "w": texts["weight w"][-1]})
+    caption = f"The weighted rewards of {counted(last + 1, 'step')} add up to {sheet['total']}."
+    say(caption, "sum", "total = math", {"total": sheet["total"], "naive": naive})
+    return frames
+
+
+def _new_record(total: float, old: float | None) -> str:
+    if old is None:
+        return "That is the first result, so it becomes the record, and the lists start afresh."
+    if num(total, RETURN_DIGITS) == num(old, RETURN_DIGITS):
+        return (
+            f"That tops the old record by only {num(total - old, 2)}, too little to show: the "
+            "discounts leave almost nothing of the later rewards."
+        )
+    return "That beats every earlier episode, so it becomes the record, and the lists start afresh."
+
+
+def _summary(returns: Floats, standing: dict[str, str]) -> str:
+    figures = (
+        f"After {counted(len(returns), 'episode')} the maximum is {standing['best']} and the mean "
+        f"{standing['mean']}."
+    )
+    if returns.max() == returns.min():
+        return f"{figures} Every episode scored the same, so luck played no part."
+    if returns.max() - returns.mean() < 0.01 * abs(returns.max()):
+        return f"{figures} The two are within 1% of each other, so luck hardly matters here."
+    return f"{figures} The policy never changed: a maximum rewards luck."

@@ -18,3 +18,11 @@ def beside(frame: Frame, mistake: Mistake, wrong: str, right: str) -> Frame:
     return replace(
         frame, caption=f"A mistake: code that {mistake.does} has {wrong} here. Right is {right}."
     )
+
+
+def unrevealed(frame: Frame, mistake: Mistake) -> Frame:
+    caption = (
+        f"Code that {mistake.does} gives the same numbers here: these steps, at these settings, "
+        "cannot reveal it."
+    )
+    return replace(frame, caption=caption)

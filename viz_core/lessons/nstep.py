@@ -1,8 +1,9 @@
 """n-step merging: steps through the real deque, with each return built term by term."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -10,13 +11,22 @@ import numpy as np
 from viz_core.algorithms.nstep import Merged, NStepQueue, Step, fuse
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.mistakes import beside, mistake_choice
-from viz_core.lessons.numerals import counted, num, operand
-from viz_core.lessons.table import LONGEST_TEXT, Row, Table
+from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
+from viz_core.lessons.numerals import (
+    DUST,
+    counted,
+    digits_apart,
+    exact,
+    num,
+    operand,
+    true_sum,
+    without_dust,
+)
+from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row, Table
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
-TABLE = Table(("reward",), "One row a step, up to 128. Either flag makes a step done.")
+TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag makes a step done.")
 WRITTEN = {
     "endings": "1~2~4~3~5_1~2~1~6~2__1~3~8_1",
     "sparse": "0~" * 7 + "1_1",
@@ -43,9 +53,9 @@ class NStepSettings(Settings):
 
 
 LISTING = Listing(
-    NStepQueue.push,
+    NStepQueue,
     fuse,
-    terms={"reward": "reward", "return": "total", "discount": "gamma", "value": "discount"},
+    terms={"reward": "reward", "return": "total", "discount": "gamma discount"},
 )
 _RULE = (
     r"«return|R» = «reward|r_0» + «discount|\gamma»\,«reward|r_1» + \dots + "
@@ -90,6 +100,18 @@ class Source:
     poses: Any = None
 
 
+class Stored(NamedTuple):
+    """The numbers of one tuple. Code that stores none has NaN."""
+
+    total: float
+    discount: float
+
+    def label(self, digits: int) -> str:
+        if np.isnan(self.total):
+            return "no tuple"
+        return f"R = {num(self.total, digits)}, × {num(self.discount, digits)}"
+
+
 @lru_cache(32)
 def _running(example: str, seed: int) -> Source:
     name, limit = RUNNING[example]
@@ -99,9 +121,8 @@ def _running(example: str, seed: int) -> Source:
     rows, poses = [], []
     for _ in range(RUNNING_STEPS):
         observation, reward, terminated, truncated, _ = env.step(env.action_space.sample())
-        rows.append(
-            {"reward": float(reward), "terminated": bool(terminated), "truncated": truncated}
-        )
+        reward = round(float(reward), 2)  # to keep the sums on screen short
+        rows.append({"reward": reward, "terminated": bool(terminated), "truncated": truncated})
         poses.append(observation)
         if terminated or truncated:
             env.reset()
@@ -110,14 +131,14 @@ def _running(example: str, seed: int) -> Source:
 
 def source(settings: NStepSettings) -> Source:
     if settings.data or settings.example in WRITTEN:
-        return Source(TABLE.decode(settings.data or WRITTEN[settings.example]))
+        return Source(TABLE.decode(settings.data or WRITTEN[settings.example], settings.first))
     return _running(settings.example, settings.seed)
 
 
-def steps_of(rows: list[Row]) -> list[Step]:
+def steps_of(rows: list[Row], first: int = 0) -> list[Step]:
     """A step's state is its index. The last step is done, so that the tail is flushed."""
     steps = []
-    for t, reward in enumerate(TABLE.column(rows, "reward").tolist()):
+    for t, reward in enumerate(TABLE.column(rows, "reward", first).tolist()):
         terminal = rows[t]["terminated"]
         done = terminal or rows[t]["truncated"] or t == len(rows) - 1
         steps.append(Step(t, t, reward, t + 1, terminal, done))
@@ -126,65 +147,94 @@ def steps_of(rows: list[Row]) -> list[Step]:
 
 def merging(settings: NStepSettings) -> Figure:
     given = source(settings)
-    steps, queue = steps_of(given.rows), NStepQueue(settings.n, settings.gamma)
+    steps, queue = steps_of(given.rows, settings.first), NStepQueue(settings.n, settings.gamma)
+    mistake = NSTEP_MISTAKES.get(settings.mistake)
+    buggy = _mistaken(given.rows, settings)
     frames: list[Frame] = []
     tuples: list[Merged] = []
+    cards: list[dict[str, str]] = []
     for step in steps:
         frames.append(_entering(step, len(tuples), given.rows[step.state], settings))
         for merged in queue.push(step):
-            frames += _fusing(steps[merged.state : step.state + 1], merged, settings)
-            tuples.append(merged)
+            window = steps[merged.state : step.state + 1]
+            right = Stored(_total(window, settings.gamma), merged.discount)
+            wrong = _settled(buggy[merged.state], right, window) if mistake else right
+            digits = max(map(digits_apart, right, wrong))
+            card = {"total": num(right.total, digits), "discount": num(right.discount, digits)}
+            sealing, dropping = _storing(window, merged, card, settings)
+            if mistake and wrong != right:
+                card["wrong"] = wrong.label(digits)
+                sealing = beside(sealing, mistake, card["wrong"], right.label(digits))
+            frames += [*_adding(window, settings), sealing, dropping]
+            tuples.append(merged._replace(total=right.total))
+            cards.append(card)
+    if mistake and not any("wrong" in card for card in cards):
+        frames[-1] = unrevealed(frames[-1], mistake)
+
     table = {
-        "reward": [step.reward for step in steps],
+        "r": [step.reward for step in steps],
         "terminal": [step.terminal for step in steps],
         "done": [step.done for step in steps],
         "R": [merged.total for merged in tuples],
         "k": [merged.k for merged in tuples],
-        "bootstrap_discount": [merged.discount for merged in tuples],
+        "bootstrap ×": [merged.discount for merged in tuples],
     }
-    wrong = _mistaken(given.rows, tuples, settings)
-    for t, stored in enumerate(wrong):
-        if stored:
-            at, mistake = frame_of(frames, t), NSTEP_MISTAKES[settings.mistake]
-            right = f"R = {num(tuples[t].total)}, × {num(tuples[t].discount)}"
-            frames[at] = beside(frames[at], mistake, stored, right)
-    weights = settings.gamma ** np.arange(settings.n)
-    data = {"table": table, "n": settings.n, "first": settings.first, "weights": weights}
+    if mistake:
+        table["bug: R"] = [stored.total for stored in buggy]
+        table["bug: bootstrap ×"] = [stored.discount for stored in buggy]
+    weights = [settings.gamma**i for i in range(settings.n)]
+    data = {
+        "table": table,
+        "texts": {
+            "rewards": [num(step.reward) for step in steps],
+            "weights": [num(weight) for weight in weights],
+            "gamma": exact(settings.gamma),
+        },
+        "cards": cards,
+        "weights": weights,
+        "n": settings.n,
+        "first": settings.first,
+        "env": given.env,
+        "poses": given.poses,
+    }
     return Figure(
         "nstep",
         "Steps pass from the environment through a deque and, merged, into the replay buffer",
         "nstep",
-        data
-        | {"env": given.env, "poses": given.poses, "wrong": [w and f"bug: {w}" for w in wrong]},
+        data,
         frames,
         FORMULAS,
         LISTING.html,
-        start=min(frame_of(frames, min(1, len(steps) - 1)) - 1, len(frames) - 1),
+        start=frame_of(frames, min(1, len(steps) - 1)) - 1,
         seconds=1.3,
     )
 
 
-def _mistaken(rows: list[Row], tuples: list[Merged], settings: NStepSettings) -> list[str]:
-    """What buggy code would store for each step, where that differs from the right tuple."""
-    if settings.mistake == "none":
-        return []
-    rewards, *flags = (
-        np.array([row[name] for row in rows]) for name in (*TABLE.numbers, *TABLE.flags)
-    )
+def _total(window: list[Step], gamma: float) -> float:
+    """The window's R, or 0 if its rewards cancel and leave only floating point's dust."""
+    sizes = [abs(gamma**i * step.reward) for i, step in enumerate(window)]
+    return float(without_dust(fuse(window, gamma)[0], max(sizes)))
+
+
+def _mistaken(rows: list[Row], settings: NStepSettings) -> list[Stored]:
+    """What code with the mistake would store for each step."""
+    rewards = TABLE.column(rows, "reward")
+    terminated, truncated = (np.array([row[name] for row in rows]) for name in TABLE.flags)
     wrong = mistaken_nstep(
-        rewards, flags[0], flags[1], [settings.mistake], settings.n, settings.gamma
+        rewards, terminated, truncated, [settings.mistake], settings.n, settings.gamma
     )
-    stored = []
-    for merged, total, discount in zip(tuples, wrong.returns, wrong.discounts, strict=True):
-        same = np.allclose([total, discount], [merged.total, merged.discount])
-        stored.append(
-            ""
-            if same
-            else "no tuple"
-            if np.isnan(total)
-            else f"R = {num(total)}, × {num(discount)}"
-        )
-    return stored
+    return list(map(Stored, wrong.returns.tolist(), wrong.discounts.tolist()))
+
+
+def _settled(wrong: Stored, right: Stored, window: list[Step]) -> Stored:
+    """Exactly the right number, in place of one that differs from it only by rounding."""
+    size = max(abs(step.reward) for step in window)
+    total, discount = float(without_dust(wrong.total, size)), wrong.discount
+    if math.isclose(wrong.total, right.total, rel_tol=1e-5, abs_tol=DUST * size):
+        total = right.total
+    if math.isclose(discount, right.discount, rel_tol=1e-5):
+        discount = right.discount
+    return Stored(total, discount)
 
 
 def frame_of(frames: Any, t: int) -> int:
@@ -214,51 +264,64 @@ def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Fra
     )
 
 
-def _fusing(window: list[Step], merged: Merged, settings: NStepSettings) -> list[Frame]:
-    gamma, start = settings.gamma, merged.state + settings.first
-    place = {"newest": window[-1].state, "oldest": merged.state}
-    frames, before = [], 0.0
+def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
+    gamma, start = settings.gamma, window[0].state + settings.first
+    place = {"newest": window[-1].state, "oldest": window[0].state}
+    totals = [0.0, *(_total(window[: i + 1], gamma) for i in range(len(window)))]
+    frames = []
     for i, step in enumerate(window):
-        total = fuse(window[: i + 1], gamma)[0]
+        before, weight, reward, total = true_sum(
+            lambda before, weight, reward: before + weight * reward,
+            totals[i + 1],
+            totals[i],
+            gamma**i,
+            step.reward,
+        )
         if i:
             caption = (
                 f"Step {start + i}'s reward comes {counted(i, 'step')} later, so it counts "
-                f"γ^{{{i}}} = {num(gamma**i)} times."
+                f"γ^{{{i}}} = {weight} times."
             )
         else:
             caption = (
                 f"The tuple for step {start} begins with that step's own reward, undiscounted."
             )
-        values = {"before": num(before), "weight": num(gamma**i), "r": operand(step.reward)}
-        show = {"phase": "add", "term": i, "total": total, **place}
-        frames.append(
-            Frame(caption, "add", values | {"total": num(total)}, LISTING.line("total +="), show)
-        )
-        before = total
+        values = {"before": before, "weight": weight, "r": operand(reward), "total": total}
+        show = {"phase": "add", "term": i, **place}
+        frames.append(Frame(caption, "add", values, LISTING.line("total +="), show))
+    return frames
 
+
+def _storing(
+    window: list[Step], merged: Merged, card: dict[str, str], settings: NStepSettings
+) -> tuple[Frame, Frame]:
+    """The tuple gets its bootstrap's discount, and then drops into the buffer."""
+    k, n, discount = merged.k, settings.n, card["discount"]
     if merged.terminal:
         caption = (
-            f"The window ends in a terminal state after {counted(merged.k, 'step')}, so there is "
-            f"no bootstrap: R is the whole target."
+            f"The window ends in a terminal state after {counted(k, 'step')}, so there is no "
+            "bootstrap: R is the whole target."
         )
-    elif merged.k < settings.n:
+    elif settings.gamma == 0:
+        caption = "At γ = 0 the state reached counts for nothing, so R is the whole target."
+    elif k < n:
+        full = f"which at γ = 1 is γ^{{{n}}} too" if settings.gamma == 1 else f"not γ^{{{n}}}"
         caption = (
-            f"The window closed after {merged.k} of {settings.n} steps, so the bootstrap gets "
-            f"γ^{{{merged.k}}} = {num(merged.discount)}, not γ^{{{settings.n}}}."
+            f"The window closed after {k} of {n} steps, so the bootstrap gets "
+            f"γ^{{{k}}} = {discount}, {full}."
         )
     else:
         caption = (
-            f"R covers {counted(merged.k, 'step')}; the value of the state reached stands in for "
-            f"the rest, discounted by γ^{{{merged.k}}} = {num(merged.discount)}."
+            f"R covers {counted(k, 'step')}; the value of the state reached stands in for the "
+            f"rest, weighted by γ^{{{k}}} = {discount}."
         )
     kind = "terminal" if merged.terminal else "bootstrap"
-    values = {"total": num(merged.total), "gamma": num(gamma), "k": str(merged.k)}
-    values["discount"] = num(merged.discount)
-    frames.append(
-        Frame(caption, kind, values, LISTING.line("discount = (1"), {"phase": "seal", **place})
-    )
-    caption = f"The tuple drops into the replay buffer, and step {start} leaves the deque."
-    if window[-1].done and merged.k > 1:
+    values = {**card, "gamma": exact(settings.gamma), "k": str(k)}
+    place = {"newest": window[-1].state, "oldest": merged.state}
+    sealing = Frame(caption, kind, values, LISTING.line("discount = 0"), {"phase": "seal", **place})
+    if window[-1].done and k > 1:
         caption = "The tuple drops into the buffer; the tail is flushed next, as a shorter window."
-    frames.append(Frame(caption, kind, values, LISTING.line("yield"), {"phase": "drop", **place}))
-    return frames
+    else:
+        start = merged.state + settings.first
+        caption = f"The tuple drops into the replay buffer, and step {start} leaves the deque."
+    return sealing, Frame(caption, kind, values, LISTING.line("yield"), {"phase": "drop", **place})

@@ -1,5 +1,6 @@
 """Early and late policies of one run, racing as ghosts from the same start."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
@@ -9,7 +10,7 @@ from viz_core.envs import CAR, CAR_TIME_LIMIT
 from viz_core.lessons.agent import LOOKS, scenery
 from viz_core.lessons.chart import METHODS
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.numerals import exact
 from viz_core.training.episodes import watch
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings
@@ -17,6 +18,11 @@ from viz_core.training.settings import TrainSettings
 
 def entrants(updates: int) -> list[int]:
     return sorted({max(1, round(updates * share)) for share in (0.05, 0.25, 0.5, 1)})
+
+
+def laps(progress: float) -> str:
+    """Progress, which is counted in percents of a lap, to the nearest hundredth of a lap."""
+    return exact(math.floor(progress + 0.5) / 100)
 
 
 @lru_cache(8)
@@ -31,13 +37,12 @@ def race(policies: tuple[tuple[int, Policy], ...], settings: TrainSettings, seed
                 "name": f"update {update}",
                 "term": term,
                 "poses": footage.poses,
-                "progress": progress,
+                "laps": list(map(laps, progress.tolist())),
                 "crashed": crashed,
             }
         )
         results.append(
-            f"update {update} {'crashes after' if crashed else 'drives'} "
-            f"{num(progress[-1] / 100, 2)} laps"
+            f"update {update} {'crashes after' if crashed else 'drives'} {laps(progress[-1])} laps"
         )
     longest = max(len(car["poses"]) for car in cars)
     caption = f"From the same start, with actions sampled as in training: {'; '.join(results)}."

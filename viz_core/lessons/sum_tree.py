@@ -1,6 +1,7 @@
 """Merged tuples get priorities, sums climb, draws descend, and replays change the priorities."""
 
 from itertools import pairwise
+from operator import add, mul, sub
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,15 @@ from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTre
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.numerals import (
+    digits_apart,
+    exact,
+    num,
+    percent,
+    told_apart,
+    true_sum,
+    without_dust,
+)
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
@@ -26,16 +35,19 @@ CAPACITY, DRAWS, GAMMA, RATE = 8, 1000, 0.9, 0.5
 SCRIPT = "aaaarrarraarrarrr"
 """Add a tuple, or replay one."""
 LISTING = Listing(
-    PrioritizedBuffer.add,
+    SumTree.__init__,
     SumTree.climb,
     SumTree.descend,
+    PrioritizedBuffer.__init__,
+    "viz_core.algorithms.replay:PrioritizedBuffer.priorities",
+    PrioritizedBuffer.add,
     PrioritizedBuffer.weight,
     PrioritizedBuffer.replayed,
     terms={
         "priority": "priority priorities sums largest",
-        "reward": "mass",
+        "mass:reward": "mass",
         "delta": "error",
-        "ratio": "beta",
+        "weight:ratio": "weight",
     },
 )
 FORMULAS = {
@@ -48,20 +60,20 @@ FORMULAS = {
         r"«priority|@sum» = @left + @right",
     ),
     "draw": formula(
-        r"«reward|m» = u \cdot «priority|\text{total}»",
-        r"«reward|@mass» = @u \cdot «priority|@total»",
+        r"«mass:reward|m» = u \cdot «priority|\text{total}»",
+        r"«mass:reward|@mass» = @u \cdot «priority|@total»",
     ),
     "left": formula(
-        r"«reward|m» < «priority|\text{left}»: \;\text{go left}",
-        r"«reward|@mass» < «priority|@left»",
+        r"«mass:reward|m» < «priority|\text{left}»: \;\text{go left}",
+        r"«mass:reward|@mass» < «priority|@left»",
     ),
     "right": formula(
-        r"«reward|m» \ge «priority|\text{left}»: \;\text{subtract it, go right}",
-        r"«reward|@mass» - «priority|@left» = «reward|@rest»",
+        r"«mass:reward|m» \ge «priority|\text{left}»: \;\text{subtract it, go right}",
+        r"«mass:reward|@mass» - «priority|@left» = «mass:reward|@rest»",
     ),
     "weight": formula(
-        r"«ratio|w» = («priority|p» \,/\, «priority|p_{\min}»)^{-\beta}",
-        r"«ratio|@w» = («priority|@p» \,/\, «priority|@least»)^{-@beta}",
+        r"«weight:ratio|w» = («priority|p» \,/\, «priority|p_{\min}»)^{-\beta}",
+        r"«weight:ratio|@w» = («priority|@p» \,/\, «priority|@least»)^{-@beta}",
     ),
     "replay": formula(
         r"«priority|p» = (|«delta|\delta»| + \epsilon)^{\alpha}",
@@ -69,15 +81,16 @@ FORMULAS = {
     ),
 }
 NOTES = r"""
-Tuples with a large TD error have most to teach, so they are drawn more often: with probability
-$P = p / \sum p$. The tree finds the one that a random mass falls on, and updates a priority, in
+Tuples with a large TD error have most to teach, so for $\alpha > 0$ they are drawn more often: with
+probability $P = p / \sum p$. The tree finds the one that a random mass falls on, and updates a priority, in
 $\log_2 N$ steps each.
 
 Uneven draws bias the average, so each update is scaled by $(NP)^{-\beta}$, divided by its largest
 value over the filled slots. $N$ and the total cancel, which leaves $(p / p_{\min})^{-\beta}$.
 
-The tuples are those of the first tab. The TD errors come from a table of values that starts at 0
-and moves halfway to the target at each replay.
+The tuples are merged from the steps of the example "Both kinds of ending", with γ = 0.9 and the
+window $n$ that is set here. The TD errors come from a table of values that starts at 0. Each replay
+moves a value by half of its TD error, times the weight $w$.
 """
 
 
@@ -93,120 +106,141 @@ class _Story:
         self.frames: list[Frame] = []
 
     def say(
-        self, caption: str, kind: str, line: str, node: int, show: Any = None, **values: float
+        self,
+        caption: str,
+        kind: str,
+        line: str,
+        values: dict[str, str],
+        cells: dict[int, str],
+        **show: Any,
     ) -> None:
+        """`cells` are the nodes whose numbers the formula prints, the active one first."""
         labels = [f"s_{{{item.state}}}: R = {num(item.total)}" for item in self.buffer.items]
         scene = {
             "sums": list(self.shown),
-            "node": node,
-            "kind": kind,
+            "texts": [cells.get(node) or num(value) for node, value in enumerate(self.shown)],
+            "node": next(iter(cells)),
             "labels": labels,
+            "totals": [item.total for item in self.buffer.items],
             "marks": self.frequencies,
         }
-        numbers = {name: num(value) for name, value in values.items()}
-        self.frames.append(Frame(caption, kind, numbers, LISTING.line(line), scene | (show or {})))
+        self.frames.append(Frame(caption, kind, values, LISTING.line(line), scene | show))
 
     def add(self, merged: Merged) -> None:
         index = self.buffer.add(merged)
-        priority = self.shown[CAPACITY + index] = self.buffer.priorities[index]
+        leaf = CAPACITY + index
+        self.shown[leaf] = self.buffer.priorities[index]
+        priority = num(self.shown[leaf])
         caption = (
             f"The tuple merged from step {merged.state} has no TD error yet, so it gets the "
-            f"largest priority so far, {num(priority)}."
+            f"largest priority so far, {priority}."
         )
-        self.say(caption, "add", "index, self.largest", CAPACITY + index, leaf=index, p=priority)
-        self.climb(CAPACITY + index)
+        values = {"leaf": str(index), "p": priority}
+        self.say(caption, "add", "index, self.largest", values, {leaf: priority})
+        self.climb(leaf)
 
     def climb(self, node: int) -> None:
         sums = self.buffer.tree.sums
         while (parent := node // 2) >= 1:
             self.shown[parent] = sums[parent]
-            caption = "The change climbs: each parent is added up afresh from its two children."
+            left, right, total = true_sum(add, sums[parent], sums[2 * parent], sums[2 * parent + 1])
+            caption = "On the way to the root, each parent is added up afresh from its children."
             if parent == 1:
-                caption = f"The root now holds the total priority, {num(sums[1])}."
+                caption = f"The root now holds the total priority, {total}."
                 self.count_draws()
-            children = {"left": sums[2 * parent], "right": sums[2 * parent + 1]}
-            self.say(
-                caption,
-                "climb",
-                "sums[2 * node] +",
-                parent,
-                {"from": node},
-                sum=sums[parent],
-                **children,
-            )
+            values = {"sum": total, "left": left, "right": right}
+            cells = {parent: total, 2 * parent: left, 2 * parent + 1: right}
+            self.say(caption, "climb", "sums[2 * node] +", values, cells, source=node)
             node = parent
 
     def count_draws(self) -> None:
         drawn = [self.buffer.draw(u) for u in self.rng.random(DRAWS).tolist()]
         expected = np.array(self.buffer.priorities) / self.buffer.tree.total
         seen = np.bincount(drawn, minlength=CAPACITY) / DRAWS
-        bars = Mark("bars", np.arange(CAPACITY), seen, "priority", opacity=0.6)
-        self.frequencies = [
-            [bars, Mark("points", np.arange(len(expected)), expected, "ink", width=4)]
-        ]
+        bars = Mark("bars", np.arange(CAPACITY), seen, "drawn:priority", "drawn", opacity=0.6)
+        points = Mark("points", np.arange(len(expected)), expected, "ink", "expected", 4)
+        self.frequencies = [[bars, points]]
 
     def replay(self) -> None:
-        tree, u = self.buffer.tree, self.rng.random()
-        index, trail = tree.descend(u * tree.total)
-        leaf = CAPACITY + index
-        caption = f"To draw, pick a mass uniformly below the total: {num(trail[0])}."
-        self.say(
-            caption,
-            "draw",
-            "trail = self.sums",
-            1,
-            {"mass": trail[0]},
-            mass=trail[0],
-            u=u,
-            total=tree.total,
-        )
-        for depth, (mass, rest) in enumerate(pairwise(trail), 1):
-            node = leaf >> (len(trail) - 1 - depth)
-            left, show = tree.sums[node & ~1], {"mass": rest, "from": node // 2}
-            if node % 2:
-                caption = f"The left branch holds only {num(left)}, so subtract that and go right."
-                self.say(
-                    caption, "right", "mass, node =", node, show, mass=mass, left=left, rest=rest
-                )
-            else:
-                caption = f"The mass fits within the left branch's {num(left)}, so go left."
-                self.say(caption, "left", "node = 2 * node", node, show, mass=mass, left=left)
+        index = self.draw()
+        self.weigh(index)
+        self.learn(index)
+        self.climb(CAPACITY + index)
 
-        priorities, beta, old = self.buffer.priorities, self.settings.beta, self.buffer.items[index]
-        weight = self.buffer.weight(index, beta)
-        caption = (
-            f"Slot {index} is drawn {priorities[index] / tree.total:.0%} of the time; to make up "
-            f"for "
-            f"uneven draws, its update is scaled by {num(weight)}."
+    def draw(self) -> int:
+        tree, uniform = self.buffer.tree, self.rng.random()
+        index, trail = tree.descend(uniform * tree.total)
+        digits = digits_apart(trail[0], tree.total)
+        u, total, mass = true_sum(mul, trail[0], uniform, tree.total, digits=digits)
+        caption = f"To draw, pick a mass uniformly between 0 and the total, {total}. It is {mass}."
+        values, chip = {"mass": mass, "u": u, "total": total}, f"m = {u} × {total} = {mass}"
+        self.say(caption, "draw", "trail = self.sums", values, {1: total}, mass=chip)
+        for depth, (before, after) in enumerate(pairwise(trail), 1):
+            self.descend((CAPACITY + index) >> (len(trail) - 1 - depth), before, after)
+        return index
+
+    def descend(self, node: int, before: float, after: float) -> None:
+        sums, parent = self.buffer.tree.sums, node // 2
+        if node == 2 * parent:
+            mass, left = told_apart(before, sums[node])
+            caption = f"The mass fits within the left branch's {left}, so go left."
+            kind, line, chip = "left", "node = 2 * node", f"m = {mass}"
+            values, cells = {"mass": mass, "left": left}, {node: left}
+        else:
+            mass, left, rest = true_sum(sub, after, before, sums[node - 1])
+            caption = f"The left branch holds only {left}, so subtract that and go right."
+            kind, line, chip = "right", "mass, node =", f"m = {mass} − {left} = {rest}"
+            values = {"mass": mass, "left": left, "rest": rest}
+            cells = {node: num(sums[node]), node - 1: left}
+        self.say(caption, kind, line, values, cells, mass=chip, source=parent)
+
+    def weigh(self, index: int) -> None:
+        priorities = self.buffer.priorities
+        own, smallest = priorities[index], min(priorities)
+        weight = self.buffer.weight(index, self.settings.beta)
+        p, least, beta, w = true_sum(
+            lambda p, least, beta: (p / least) ** -beta,
+            weight,
+            own,
+            smallest,
+            exact(self.settings.beta),
+            digits=digits_apart(weight, 1),
         )
-        self.say(
-            caption,
-            "weight",
-            "** -beta",
-            leaf,
-            w=weight,
-            p=priorities[index],
-            least=min(priorities),
-            beta=beta,
-        )
-        error = old.total + old.discount * self.values[old.next_state] - self.values[old.state]
-        self.values[old.state] += RATE * weight * error
+        drawn = f"Slot {index} is drawn {percent(own / self.buffer.tree.total)} of the time"
+        if max(priorities) == smallest:
+            caption = f"{drawn}, like every filled slot. The draws are even, so its weight is 1."
+        elif self.settings.beta == 0:
+            caption = f"{drawn}. The draws are uneven, but β = 0 leaves every weight at 1."
+        elif own == smallest:
+            caption = f"{drawn}. No filled slot is drawn less often, so it keeps a weight of 1."
+        else:
+            caption = f"{drawn}; to make up for uneven draws, its update is scaled down by {w}."
+        values = {"w": w, "p": p, "least": least, "beta": beta}
+        cells = {CAPACITY + index: p, CAPACITY + priorities.index(smallest): least}
+        notes = [(f"w = {w}", "weight:ratio"), (f"β = {beta}", "muted")]
+        self.say(caption, "weight", "** -beta", values, cells, notes=notes)
+
+    def learn(self, index: int) -> None:
+        old, leaf = self.buffer.items[index], CAPACITY + index
+        target = old.total + old.discount * self.values[old.next_state]
+        error = without_dust(target - self.values[old.state], target)
+        self.values[old.state] += RATE * self.buffer.weight(index, self.settings.beta) * error
         self.buffer.replayed(index, error)
-        priority = self.shown[leaf] = tree.sums[leaf]
-        caption = (
-            f"The replay finds a TD error of {num(error)}, so the priority becomes {num(priority)}."
+        self.shown[leaf] = self.buffer.priorities[index]
+        size, small, alpha, p = true_sum(
+            lambda size, small, alpha: (size + small) ** alpha,
+            self.shown[leaf],
+            abs(error),
+            SMALLEST_ERROR,
+            exact(self.settings.alpha),
         )
-        self.say(
-            caption,
-            "replay",
-            "** self.alpha",
-            leaf,
-            p=priority,
-            error=abs(error),
-            small=SMALLEST_ERROR,
-            alpha=self.settings.alpha,
-        )
-        self.climb(leaf)
+        signed = f"−{size}" if error < 0 else size
+        caption = f"The replay finds a TD error of {signed}, so the priority becomes {p}."
+        if self.settings.alpha == 0:
+            caption = f"The replay finds a TD error of {signed}, but at α = 0 every priority is 1."
+        values = {"p": p, "error": size, "small": small, "alpha": alpha}
+        notes = [(f"|δ| = {size}", "delta"), (f"ε = {small}, α = {alpha}", "muted")]
+        self.say(caption, "replay", "** self.alpha", values, {leaf: p}, notes=notes)
 
 
 def tree(settings: TreeSettings) -> Figure:
@@ -218,7 +252,10 @@ def tree(settings: TreeSettings) -> Figure:
             story.add(next(tuples))
         else:
             story.replay()
-    keys = [Mark("bars", [], [], "priority", "drawn"), Mark("points", [], [], "ink", "expected")]
+    keys = [
+        Mark("bars", [], [], "drawn:priority", "drawn"),
+        Mark("points", [], [], "ink", "expected"),
+    ]
     slots = Axis("slot", -0.6, CAPACITY - 0.4, ticks=[(i, str(i)) for i in range(CAPACITY)])
     chart = Chart([Panel(f"{DRAWS:,} draws", keys, slots, Axis("", 0, 1))], 1)
     draws = [i for i, frame in enumerate(story.frames) if frame.formula == "right"]

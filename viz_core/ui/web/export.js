@@ -1,5 +1,8 @@
 // Saves what the player shows: as a picture, as numbers, or as one page that plays offline.
 
+import { asSent } from "./pen.js";
+import { tableOf } from "./tables.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 const PNG_SCALE = 2;
 
@@ -54,17 +57,15 @@ async function picture(player, format) {
 }
 
 function cell(value) {
+  if (typeof value === "number") return asSent(value);
   if (typeof value !== "string") return value ?? "";
+  const text = value.replace(/([_^])\{([^}]*)\}/g, "$1$2");
   // A spreadsheet would run text that starts like a formula.
-  return `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+  return `"${text.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
 }
 
 function csv({ stage: { scene, data, frame, memory } }) {
-  const columns = Object.values(data.table ?? {});
-  const rows = scene.rows?.(data, frame, memory) ?? [
-    ["t", ...Object.keys(data.table)],
-    ...columns[0].map((_, t) => [t + (data.first ?? 0), ...columns.map((column) => column[t])]),
-  ];
+  const rows = scene.rows?.(data, frame, memory) ?? tableOf(data.table, 0);
   return new Blob(["\ufeff", ...rows.map((row) => `${row.map(cell).join(",")}\n`)], { type: "text/csv" });
 }
 

@@ -5,14 +5,13 @@ const SVG = "http://www.w3.org/2000/svg";
 export const mix = (from, to, t) => from + (to - from) * t;
 export const clamp = (x, low, high) => Math.min(high, Math.max(low, x));
 
-export function format(x, digits = 3) {
-  if (x === null || x === undefined) return "–";
-  if (typeof x !== "number") return String(x);
-  const size = Math.abs(x);
-  let text = String(size >= 10 ** digits ? Math.round(x) : Number(x.toPrecision(digits)));
-  if (size >= 1e7 || (size < 1e-4 && size > 0)) text = x.toExponential(1);
-  return text.replaceAll("-", "−");
-}
+// Python writes every number that a lesson prints. Ticks, the pointer's read-out and the CSV depend on
+// the screen, so they spell a number out as it arrived, in single precision, and never shorten it.
+export const asSent = (x) => (Number.isInteger(x) ? x : Number(x.toPrecision(7)));
+export const spelled = (x) => String(asSent(x)).replaceAll("-", "−").replace("+", "");
+
+// An operand's text, less the brackets that a formula puts round a negative one.
+export const bare = (text) => text.replace(/[()]/g, "");
 
 // Fills `node` with text in which `_{...}` is a subscript and `^{...}` a superscript.
 export function write(node, text) {
@@ -139,11 +138,13 @@ export class Pen {
     });
   }
 
+  // With `fit`, text that would be wider than that is set smaller.
   text(x, y, text, style = {}) {
+    const size = tenth(Math.min(style.size ?? 14, (style.fit ?? Infinity) / textWidth(text, 1)));
     const attributes = {
       x: tenth(x),
-      y: tenth(y + 0.34 * (style.size ?? 14)),
-      "font-size": style.size ?? 14,
+      y: tenth(y + 0.34 * size),
+      "font-size": size,
       "font-weight": style.bold ? 650 : undefined,
       "text-anchor": style.anchor ?? "middle",
       class: style.halo ? "halo" : undefined,

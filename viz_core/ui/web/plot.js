@@ -1,6 +1,6 @@
 // Axes, legends and marks for one panel of a chart. Every number arrives ready-made.
 
-import { clamp, format, mix, textWidth } from "./pen.js";
+import { clamp, mix, spelled, textWidth } from "./pen.js";
 
 function extent(panel, axis, margin) {
   const { low, high, log } = panel[axis];
@@ -15,7 +15,7 @@ function extent(panel, axis, margin) {
   if (least > most) [least, most] = log ? [1, 10] : [0, 1];
   const warp = log ? Math.log10 : (x) => x;
   [least, most] = [warp(low ?? least), warp(high ?? most)];
-  const room = most - least > 1e-6 * Math.abs(most) ? (most - least) * margin : Math.abs(least) * 0.1 || 0.5;
+  const room = most - least > 1e-5 * Math.abs(most) ? (most - least) * margin : Math.abs(least) * 0.1 || 0.5;
   const from = low === null ? least - room : least;
   return [from, Math.max(high === null ? most + room : most, from + 1e-12), warp];
 }
@@ -32,7 +32,7 @@ function ticks(axis, from, to, count) {
     const size = Math.abs(value);
     const big = size >= 1e6 ? [1e6, "M"] : (axis.log ? size : step) >= 1000 && value ? [1e3, "k"] : [1, ""];
     const far = axis.log && Math.abs(i * step) > 3;
-    marks.push([value, far ? `10^{${format(i * step)}}` : format(value / big[0], 4) + big[1]]);
+    marks.push([value, far ? `10^{${spelled(i * step)}}` : spelled(value / big[0]) + big[1]]);
   }
   return marks;
 }
@@ -177,7 +177,7 @@ export class Plot {
     }
     if (!best.term) return;
     pen.circle(this.x(best.x), this.y(best.y), 4, { term: best.term, fill: 1 });
-    const name = `${format(best.x, 4)},  ${format(best.y, 4)}`;
+    const name = `${spelled(best.x)},  ${spelled(best.y)}`;
     this.mark(pen, { kind: "note", x: [best.x], y: [best.y], name, term: best.term });
   }
 }

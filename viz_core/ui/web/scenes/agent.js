@@ -1,6 +1,6 @@
 // The agent at its task, with what it was thinking beside it: action probabilities and value.
 
-import { clamp, format, mix } from "../pen.js";
+import { clamp, mix } from "../pen.js";
 import { worlds } from "./worlds.js";
 
 export const leastHeight = () => 250;
@@ -13,12 +13,12 @@ function gauge(pen, [x, y, width], name, share, text, style) {
 }
 
 export function draw({ pen, data, index, width, height }) {
-  const { table, actions } = data;
+  const { table, texts, actions } = data;
   const lines = (actions.length || 1) + 1;
   const top = height - lines * 21;
   pen.layer("world", null, () => {
     pen.text(2, 10, data.title, { anchor: "start", bold: true, size: 15 });
-    pen.text(width - 2, 10, `return ${format(table.return[index])}`, {
+    pen.text(width - 2, 10, `return ${texts.return[index]}`, {
       anchor: "end",
       bold: true,
       size: 15,
@@ -31,7 +31,7 @@ export function draw({ pen, data, index, width, height }) {
     actions.forEach((name, i) => {
       const chosen = table.action[index] === i;
       const p = table[`p(${name})`][index];
-      gauge(pen, row(i), `${chosen ? "▸ " : ""}${name}`, p, `${Math.round(p * 100)}%`, {
+      gauge(pen, row(i), `${chosen ? "▸ " : ""}${name}`, p, texts[`p(${name})`][index], {
         term: "policy",
         fill: chosen ? 1 : 0.4,
       });
@@ -40,15 +40,15 @@ export function draw({ pen, data, index, width, height }) {
       const [low, high] = data.bounds;
       const [x, y, room] = row(0);
       const place = (value) => mix(x + 84, x + room - 62, clamp((value - low) / (high - low), 0, 1));
-      const mean = table.mean[index];
-      gauge(pen, row(0), "action ± σ", 0, format(table.action[index], 2), { term: "policy" });
-      const from = place(mean - data.spread);
-      pen.rect(from, y - 6, place(mean + data.spread) - from, 12, { term: "policy", fill: 0.4, round: 6 });
+      const [mean, spread] = [table.mean[index], table.σ[index]];
+      gauge(pen, row(0), "action ± σ", 0, texts.action[index], { term: "policy" });
+      const from = place(mean - spread);
+      pen.rect(from, y - 6, place(mean + spread) - from, 12, { term: "policy", fill: 0.4, round: 6 });
       pen.circle(place(table.action[index]), y, 6, { term: "policy", fill: 1 });
     }
     const [low, high] = data.values;
     const value = table.value[index];
-    gauge(pen, row(lines - 1), "value V", (value - low) / (high - low || 1), format(value), {
+    gauge(pen, row(lines - 1), "value V", (value - low) / (high - low || 1), texts.value[index], {
       term: "value",
       fill: 1,
     });

@@ -1,6 +1,6 @@
 // Sends the keys to the environment on the server, and draws the poses that come back.
 
-import { clamp } from "../pen.js";
+import { clamp, spelled } from "../pen.js";
 import * as race from "./race.js";
 
 const ACTIONS = { ArrowLeft: 0, ArrowRight: 1, ArrowUp: 3 };
@@ -21,7 +21,7 @@ function begin(stage) {
   const socket = new WebSocket(
     new URL(`../../../lens-drive/${data.ticket}`, import.meta.url).href.replace("http", "ws"),
   );
-  const cars = data.names.map((name, i) => ({ name, term: TERMS[i], poses: [], progress: [] }));
+  const cars = data.names.map((name, i) => ({ name, term: TERMS[i], poses: [], laps: [] }));
   Object.assign(memory, { socket, index: 0, view: { scenery: data.scenery, cars: [] } });
   status.textContent = "";
   const send = () => socket.send(ACTIONS[Object.keys(ACTIONS).find((key) => memory.held.has(key))] ?? COAST);
@@ -35,7 +35,7 @@ function begin(stage) {
       car.crashed = step.crashed[i];
       if (!step.poses[i]) return;
       car.poses.push(step.poses[i]);
-      car.progress.push(step.progress[i]);
+      car.laps.push(spelled(Math.round(step.progress[i]) / 100));
     });
     Object.assign(memory, { index: cars[0].poses.length - 1, arrived: performance.now() });
     memory.view.cars = cars;

@@ -1,180 +1,246 @@
-// Rewards, values, TD errors and advantages in rows, one column a step; terms travel between them.
+// Rewards, values, TD errors, advantages and returns in rows, one column a step. Terms travel between them.
 
-import { clamp, format, mix } from "../pen.js";
-import { drawPanels } from "./chart.js";
+import { bare, clamp, mix, textWidth } from "../pen.js";
+import { beside, tableOf } from "../tables.js";
+import { rows as chartRows, drawPanels } from "./chart.js";
 
 const NARROW = 760;
+const BUG = "with the bug";
+// Each row's term, its name in the table, and its symbol.
 const ROWS = [
   ["reward", "reward", "r"],
   ["value", "value", "V"],
   ["delta", "TD error", "δ"],
   ["advantage", "advantage", "A"],
+  ["return", "return", "R"],
 ];
 
-export const leastHeight = (_, width) => (width < NARROW ? 600 : 210);
+export const leastHeight = (_, width) => (width < NARROW ? 660 : 230);
 
-function layOut({ data, width, height }) {
+function layOut({ data: { table, wrong }, width, height }) {
   const narrow = width < NARROW;
   const left = narrow ? 22 : 100;
   const right = narrow ? width - 2 : width - Math.max(255, width * 0.23);
+  const head = narrow ? 56 : 42;
   const bottom = narrow ? height - 290 : height;
-  const column = (right - left) / data.table.reward.length;
-  const rowHeight = (bottom - 42 - 26) / ROWS.length;
+  const column = (right - left) / table.reward.length;
   const roomy = column >= 58;
-  const scales = {};
-  ROWS.forEach(([name], i) => {
-    const { delta, advantage } = data.table;
-    const all = i < 2 ? data.table[name] : [...delta, ...advantage, ...(data.wrong ?? [])];
+  const dense = column < 26;
+  const extra = wrong ? 16 : 0;
+  const rows = {};
+  let top = head;
+  for (const [term, name] of ROWS) {
+    const second = term === "advantage" ? extra : 0;
+    const tall = (bottom - head - extra) / ROWS.length + second;
+    const shared = [...table["TD error"], ...table.advantage, ...(wrong ?? [])];
+    const all = term === "delta" || term === "advantage" ? shared : table[name];
     const [low, high] = [Math.min(0, ...all), Math.max(0, ...all)];
-    const top = 42 + i * rowHeight;
-    const floor = top + rowHeight - (roomy ? 6 : 17);
-    scales[name] = {
-      top,
-      middle: top + rowHeight / 2,
-      y: (v) => mix(floor, top + 6, (v - low) / (high - low || 1)),
-    };
-  });
+    const [ceiling, floor] = [top + 5, top + tall - (roomy || dense ? 5 : 17 + second)];
+    const middle = top + tall / 2;
+    const line = roomy || dense ? middle - second * 0.65 : floor + 8;
+    const y = (value) => mix(floor, ceiling, (value - low) / (high - low || 1));
+    rows[term] = { name, top, tall, middle, line, y };
+    top += tall;
+  }
+  rows.wrong = { ...rows.advantage, name: BUG, line: rows.advantage.line + (roomy || dense ? 21 : 17) };
   const x = (t) => left + (t + 0.5) * column;
   const side = narrow ? [0, bottom + 8, width, 282] : [right + 16, 0, width - right - 16, height];
-  return { narrow, left, right, bottom, column, rowHeight, roomy, scales, x, side };
+  return {
+    narrow,
+    left,
+    right,
+    head,
+    bottom,
+    column,
+    roomy,
+    dense,
+    inset: Math.min(column / 2 - 4, 32),
+    rows,
+    x,
+    side,
+  };
 }
 
-function bar(pen, at, name, t, value, style) {
-  const { y } = at.scales[name];
-  const width = at.roomy ? 15 : clamp(at.column * 0.55, 1.5, 16);
-  const x = at.roomy ? at.x(t) - Math.min(at.column / 2 - 4, 32) : at.x(t) - width / 2;
-  pen.rect(x, y(0), width, y(value) - y(0) || -1, { term: name, round: 2, ...style });
+function bar(pen, at, term, t, value, style) {
+  const { y } = at.rows[term];
+  const width = at.roomy ? 15 : clamp(at.column * 0.55, 1, 16);
+  const x = at.roomy ? at.x(t) - at.inset : at.x(t) - width / 2;
+  pen.rect(x, y(0), width, y(value) - y(0) || -1, { term, round: 2, ...style });
 }
 
-function figure(pen, at, name, t, value, { term = name, lift = 0, bold = false } = {}) {
-  const { top, middle } = at.scales[name];
-  if (at.roomy) {
-    const x = at.x(t) - Math.min(at.column / 2 - 4, 32) + 20;
-    const size = (at.column > 72 ? 16 : 13.5) - (lift ? 1.5 : 0);
-    pen.text(x, middle + lift, format(value), { term, size, bold, anchor: "start", halo: true });
-  } else if ((at.column >= 26 || bold) && lift <= 0) {
-    const size = at.column > 40 || bold ? 12.5 : 11;
-    pen.text(at.x(t), top + at.rowHeight - 8, format(value, at.column > 40 ? 3 : 2), {
-      term,
-      size,
-      bold,
-      halo: true,
-    });
+// The formula's numbers, by row: this step's, and then the next step's.
+function operands({ show, values }) {
+  const { r, v, next, delta, a, wrong, ret } = values;
+  if (show.phase === "return") return { value: [v], advantage: [a], return: [ret] };
+  if (show.phase === "advantage") return { delta: [delta], advantage: [a, next], wrong: [wrong] };
+  return { reward: [r], value: [v, show.inNextRow && next], delta: [delta] };
+}
+
+// Where a row's operands go. They stay readable however narrow the columns are.
+function pins(at, t, given = []) {
+  const size = at.roomy ? 14.5 : 12.5;
+  const texts = given.filter(Boolean).map(bare);
+  const widths = texts.map((text) => textWidth(text, size) + 12);
+  const start = (i) => {
+    if (at.roomy) return at.x(t + i) - at.inset + 16;
+    if (at.dense) return i ? at.x(t + 1) + 3 : at.x(t) - widths[0] - at.column / 2 - 2;
+    return at.x(t + i) - widths[i] / 2;
+  };
+  let edge = at.left - 4;
+  const placed = texts.map((text, i) => {
+    const from = Math.max(edge, start(i));
+    edge = from + widths[i] + 2;
+    return { text, size, from, width: widths[i] };
+  });
+  const excess = Math.max(0, edge - 2 - at.right);
+  return placed.map((pin) => ({ ...pin, from: pin.from - excess }));
+}
+
+// A row's numbers for the `steps` that are known, with the formula's operands boxed.
+// Dense columns have no room for numbers, so a step shows its own while it is `pointed` at.
+function numbers(pen, at, { texts }, term, steps, frame, pointed) {
+  const { name, line } = at.rows[term];
+  const now = frame.show.t;
+  const peeking = pointed !== null && pointed !== now;
+  const peeked = [steps.includes(pointed) && texts[name][pointed]];
+  const boxed = peeking ? pins(at, pointed, peeked) : pins(at, now, operands(frame)[term]);
+  const fit = at.roomy ? at.column - 22 : at.column - 2;
+  const size = at.roomy ? (at.column > 72 ? 16 : 13.5) : 12.5;
+  for (const t of at.dense ? [] : steps) {
+    const width = Math.min(fit, textWidth(texts[name][t], size));
+    const from = at.roomy ? at.x(t) - at.inset + 19 : at.x(t) - width / 2;
+    if (boxed.some((pin, i) => t === now + i || (from < pin.from + pin.width && pin.from < from + width)))
+      continue;
+    pen.text(from + width / 2, line, texts[name][t], { term, size, fit, halo: true });
+  }
+  for (const { text, size, from, width } of boxed) {
+    pen.card(from, line - size * 0.68, width, size * 1.36, { term, round: 5, stroke: 1.2 });
+    pen.text(from + width / 2, line, text, { term, size, bold: true });
   }
 }
 
-function endings(pen, at, { table }) {
-  let taken = -Infinity;
-  table.reward.forEach((_, t) => {
-    const last = t === table.reward.length - 1;
-    if (!table.terminated[t] && !table.truncated[t] && !last) return;
-    const x = at.x(t) + at.column / 2;
+const stops = (table, t) => table.terminated[t] || table["time limit"][t] || t === table.reward.length - 1;
+
+// Above each step whose V′ is not in the next column, a label gives it. The current step has first claim.
+function nextValues(pen, at, { table, texts }, { show, values }) {
+  const current = show.phase === "delta" && !show.inNextRow;
+  const endings = [...table.reward.keys()].filter((t) => stops(table, t));
+  const taken = [];
+  for (const t of current ? [show.t, ...endings] : endings) {
     const ended = table.terminated[t];
-    pen.segment(x, 20, x, at.bottom, { stroke: ended ? 3 : 1.8, dash: ended ? null : "5 5", cap: "butt" });
-    const kind = ended ? "terminated" : table.truncated[t] ? "time limit" : "data ends";
-    const label = at.narrow ? kind : `${kind}: V′ = ${format(table.bootstrap[t])}`;
-    const half = label.length * 3.1 + 8;
-    const middle = clamp(x, at.left + half, at.right - half + 1);
-    if (middle - half < taken) return;
-    taken = middle + half;
-    pen.chip(middle, 11, label, { size: 12.5, dash: ended ? null : "4 3", fill: ended ? 0.12 : 0.02 });
-  });
+    const last = stops(table, t) ? "data ends" : "as given";
+    const kind = ended ? "terminated" : table["time limit"][t] ? "time limit" : last;
+    const value = `V′ = ${current && t === show.t ? bare(values.next) : texts["V′"][t]}`;
+    const lines = at.narrow ? [kind, value] : [`${kind}: ${value}`];
+    const half = Math.max(...lines.map((line) => textWidth(line, 12.5))) / 2 + (at.narrow ? 1 : 5);
+    const middle = clamp(at.x(t) + at.column / 2, half + 1, at.right - half + 1);
+    if (taken.some(([other, reach]) => Math.abs(other - middle) < half + reach)) continue;
+    taken.push([middle, half]);
+    const term = current && t === show.t ? "value" : "ink";
+    pen.card(middle - half, 1, 2 * half, at.head - 22, {
+      term,
+      dash: ended ? null : "4 3",
+      fill: ended ? 0.12 : 0.02,
+    });
+    for (const [i, line] of lines.entries())
+      pen.text(middle, 11 + 14 * i, line, { term, size: 12.5, bold: true });
+  }
 }
 
-function backdrop(pen, at, data) {
-  ROWS.forEach(([name, title, symbol], i) => {
-    const { top, middle, y } = at.scales[name];
-    pen.rect(0, top + 1, at.right, at.rowHeight - 2, { term: name, fill: 0.06, round: 7 });
-    pen.text(at.narrow ? 6 : 10, middle, at.narrow ? symbol : `${title} ${symbol}`, {
-      term: name,
-      bold: true,
-      size: 15,
-      anchor: "start",
+function backdrop(pen, at, { table, first, wrong }) {
+  const label = { bold: true, size: 15, anchor: "start" };
+  ROWS.forEach(([term, name, symbol], i) => {
+    const { top, tall, middle, y } = at.rows[term];
+    const shared = wrong && term === "advantage";
+    pen.rect(0, top + 1, at.right, tall - 2, { term, fill: 0.06, round: 7 });
+    pen.text(at.narrow ? 6 : 10, middle - (shared ? 9 : 0), at.narrow ? symbol : `${name} ${symbol}`, {
+      term,
+      ...label,
     });
-    pen.segment(at.left, y(0), at.right, y(0), { term: name, opacity: 0.25 });
-    data.table[name].forEach((value, t) => {
-      if (i === 3 && data.differs?.[t])
-        bar(pen, at, name, t, data.wrong[t], { term: "wrong", stroke: 1, dash: "2 3" });
-      bar(pen, at, name, t, value, i < 2 ? { fill: 0.85 } : { stroke: 1, dash: "2 3", opacity: 0.55 });
-      if (i < 2) figure(pen, at, name, t, value);
+    if (shared) {
+      pen.text(at.narrow ? 1 : 10, middle + 10, at.narrow ? "bug" : BUG, {
+        ...label,
+        term: "wrong",
+        size: at.narrow ? 11 : 13,
+      });
+    }
+    pen.segment(at.left, y(0), at.right, y(0), { term, opacity: 0.25 });
+    const unknown = at.column < 8 ? { fill: 0.15 } : { stroke: 1, dash: "2 3", opacity: 0.55 };
+    table[name].forEach((value, t) => {
+      if (shared && wrong[t] !== value) bar(pen, at, "wrong", t, wrong[t], unknown);
+      bar(pen, at, term, t, value, i < 2 ? { fill: 0.85 } : unknown);
     });
   });
-  if (data.wrong && !at.narrow) {
-    pen.text(10, at.scales.advantage.middle + 17, "with the bug", {
-      term: "wrong",
-      size: 13,
-      anchor: "start",
+  const every = Math.ceil(Math.max(28, textWidth(first + table.reward.length, 13) + 12) / at.column);
+  table.reward.forEach((_, t) => {
+    const name = at.roomy && first < 1000 ? `t = ${t + first}` : t + first;
+    if (t % every === 0) pen.text(at.x(t), at.head - 10, name, { term: "muted", size: 13 });
+    if (!stops(table, t)) return;
+    const [x, ended] = [at.x(t) + at.column / 2, table.terminated[t]];
+    pen.segment(x, at.head - 21, x, at.bottom, {
+      stroke: ended ? 3 : 1.8,
+      dash: ended ? null : "5 5",
+      cap: "butt",
     });
-  }
-  pen.text(at.narrow ? 6 : 10, at.bottom - 12, at.narrow ? "R" : "return", {
-    term: "return",
-    bold: true,
-    anchor: "start",
   });
-  const every = Math.ceil(34 / at.column);
-  data.table.reward.forEach((_, t) => {
-    const name = at.roomy ? `t = ${t + data.first}` : t + data.first;
-    if (t % every === 0) pen.text(at.x(t), 32, name, { term: "muted", size: 13 });
-  });
-  endings(pen, at, data);
 }
 
 // A term on its way from one cell to another; it fades as it lands.
 function travel(pen, from, to, bend, t, term, label) {
   pen.arrow(from, to, bend, { term, stroke: 2, opacity: 0.8 });
-  if (t < 1)
-    pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, {
-      term,
-      opacity: Math.min(1, 4 * (1 - t)),
-    });
+  const opacity = Math.min(1, 4 * (1 - t));
+  if (t < 1) pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, { term, opacity });
 }
 
-function motion(pen, at, { table }, { phase, t: step }, t) {
-  const { reward, value, delta, advantage } = at.scales;
-  const x = at.x(step);
-  const reach = at.rowHeight * 0.24;
+function motion(pen, at, { table }, { show, values }, t) {
+  const { reward, value, delta, advantage } = at.rows;
+  const x = at.x(show.t);
   const wall = x + at.column / 2;
-  const stops = table.terminated[step] || table.truncated[step] || step === table.reward.length - 1;
-  if (phase === "delta") {
-    const to = (dx) => [x + dx, delta.middle - reach];
+  const reach = delta.tall * 0.27;
+  const factor = (y, text) => {
+    const half = textWidth(`× ${text}`, 13) / 2;
+    const middle = Math.min(wall + 12 + half, at.right + (at.narrow ? 0 : 14) - half);
+    pen.text(middle, y, `× ${text}`, { term: "discount", size: 13, bold: true, halo: true });
+  };
+  if (show.phase === "delta") {
     const edge = Math.min(at.column / 2 - 3, 36);
-    travel(
-      pen,
-      [x - edge, reward.middle],
-      [x - edge, delta.middle - reach],
-      -16,
-      t,
-      "reward",
-      format(table.reward[step]),
-    );
-    travel(pen, [x, value.middle + reach], to(0), 0, t, "value", `− ${format(table.value[step])}`);
-    const from = [stops ? wall : at.x(step + 1) - 8, value.middle + reach];
-    travel(pen, from, to(edge * 0.7), 6, t, "value", `γ × ${format(table.bootstrap[step])}`);
-  } else if (phase === "advantage") {
-    travel(
-      pen,
-      [x, delta.middle + reach],
-      [x, advantage.middle - reach],
-      0,
-      t,
-      "delta",
-      format(table.delta[step]),
-    );
-    const y = advantage.middle - reach;
-    if (!stops) {
-      const label = `${format(table.carry[step])} × ${format(table.advantage[step + 1])}`;
-      travel(pen, [at.x(step + 1), y], [x + Math.min(14, at.column / 4), y], -22, t, "advantage", label);
-    } else if (step < table.reward.length - 1) {
-      pen.arrow([at.x(step + 1), y], [wall + 10, y], -8, { term: "advantage", dash: "3 3" });
-      pen.circle(wall, y, 9, { paper: true, stroke: 1.5 });
-      pen.path(`M${wall - 4} ${y - 4}l8 8m0 -8l-8 8`, { stroke: 2 });
+    const [above, below] = [value.middle + reach, delta.middle - reach];
+    travel(pen, [x - edge, reward.middle], [x - edge, below], -16, t, "reward", values.r);
+    travel(pen, [x, above], [x, below], 0, t, "value", `− ${values.v}`);
+    const from = [show.inNextRow ? at.x(show.t + 1) - at.column / 5 : wall, above];
+    travel(pen, from, [x + edge * 0.7, below], 6, t, "value", `${values.gamma} × ${values.next}`);
+    factor(delta.top + 8, values.gamma);
+  } else if (show.phase === "advantage") {
+    const y = advantage.top + delta.tall * 0.2;
+    travel(pen, [x, delta.middle + reach], [x, y], 0, t, "delta", values.delta);
+    if (!stops(table, show.t)) {
+      const to = [x + Math.min(14, at.column / 4), y];
+      travel(pen, [at.x(show.t + 1), y], to, -16, t, "advantage", `${values.carry} × ${values.next}`);
+      factor(advantage.top - (at.roomy ? 5 : -7), values.carry);
+    } else if (show.t < table.reward.length - 1) {
+      if (!at.dense) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], -8, { term: "advantage", dash: "3 3" });
+      pen.circle(wall, y - 4, 8, { paper: true, stroke: 1.5 });
+      pen.path(`M${wall - 3.5} ${y - 7.5}l7 7m0 -7l-7 7`, { stroke: 2 });
     }
   }
 }
 
+// The steps whose number in each row has been worked out by this frame.
+function known({ table, wrong }, { phase, t: now }) {
+  const all = [...table.reward.keys()];
+  const advantage = all.filter((t) => phase === "return" || (phase === "advantage" && t >= now));
+  return {
+    reward: all,
+    value: all,
+    delta: all.filter((t) => phase !== "delta" || t <= now),
+    advantage,
+    wrong: advantage.filter((t) => wrong && wrong[t] !== table.advantage[t]),
+    return: phase === "return" ? all : [],
+  };
+}
+
 export function draw(stage) {
   const { pen, data, frame, t, memory, width, height } = stage;
-  const { table } = data;
   const { phase, t: now } = frame.show;
   pen.layer("backdrop", [data, width, height], () => {
     memory.at = layOut(stage);
@@ -183,51 +249,47 @@ export function draw(stage) {
   const { at } = memory;
   const { reach, panels } = data.breakdown[now];
   pen.layer("known", [data, width, height, frame], () => {
-    pen.rect(at.x(now) - at.column / 2, 22, at.column, at.bottom - 22, {
+    const left = at.x(now) - at.column / 2;
+    pen.rect(left, at.head - 20, at.column, at.bottom - at.head + 19, {
       term: "accent",
       fill: 0.09,
       stroke: 1,
       round: 7,
     });
     if (phase !== "delta") {
-      const box = [
-        at.x(now) - at.column / 2 + 2,
-        at.scales.delta.top + 2,
-        reach * at.column - 4,
-        at.rowHeight - 4,
-      ];
-      pen.rect(...box, { term: "delta", fill: 0.1, stroke: 1.5, round: 6 });
+      const { top, tall } = at.rows.delta;
+      pen.rect(left, top + 2, reach * at.column, tall - 4, {
+        term: "delta",
+        fill: 0.1,
+        stroke: 1.5,
+        round: 6,
+      });
     }
-    table.reward.forEach((_, step) => {
-      const known = {
-        delta: phase !== "delta" || step <= now,
-        advantage: phase === "return" || (phase === "advantage" && step >= now),
-      };
-      for (const name of ["delta", "advantage"].filter((each) => known[each])) {
-        const wrong = name === "advantage" && data.differs?.[step];
-        if (name !== phase || step !== now) bar(pen, at, name, step, table[name][step], { fill: 0.85 });
-        figure(pen, at, name, step, table[name][step], { bold: step === now, lift: wrong ? -9 : 0 });
-        if (!wrong) continue;
-        bar(pen, at, name, step, data.wrong[step], { term: "wrong", stroke: 1.8 });
-        figure(pen, at, name, step, data.wrong[step], { term: "wrong", lift: 9 });
+    for (const [term, steps] of Object.entries(known(data, frame.show)).slice(2)) {
+      const style = term === "wrong" ? { stroke: Math.min(1.8, at.column / 7) } : { fill: 0.85 };
+      for (const step of steps.filter((step) => term !== phase || step !== now)) {
+        bar(pen, at, term, step, data.table[at.rows[term].name][step], style);
       }
-      if (phase === "return" && at.column >= 26) {
-        pen.text(at.x(step), at.bottom - 12, format(table.return[step], at.roomy ? 3 : 2), {
-          term: "return",
-          size: at.roomy ? 15 : 11,
-        });
-      }
-    });
+    }
   });
-  pen.layer("motion", null, () => {
-    if (phase !== "return") bar(pen, at, phase, now, table[phase][now] * t, { fill: 1 });
-    motion(pen, at, data, frame.show, t);
+  pen.layer("growing", null, () =>
+    bar(pen, at, phase, now, data.table[at.rows[phase].name][now] * t, { fill: 1 }),
+  );
+  pen.layer("motion", null, () => motion(pen, at, data, frame, t));
+  const pointed = at.dense && stage.pointer ? stepAt(at, stage.pointer) : null;
+  pen.layer("numbers", [data, width, height, frame, pointed], () => {
+    for (const [term, steps] of Object.entries(known(data, frame.show)))
+      numbers(pen, at, data, term, steps, frame, pointed);
+    nextValues(pen, at, data, frame);
   });
   drawPanels(stage, panels, at.side);
 }
 
+const stepAt = (at, [x, y]) =>
+  x < at.left || x >= at.right || y > at.bottom ? null : Math.floor((x - at.left) / at.column);
+
 // Picking a step goes to the frame that builds its advantage.
-export function pick({ data, memory: { at } }, [x, y]) {
-  if (x < at.left || x >= at.right || y > at.bottom) return null;
-  return data.picks[Math.floor((x - at.left) / at.column)];
-}
+export const pick = ({ data, memory: { at } }, point) => data.picks[stepAt(at, point)] ?? null;
+
+export const rows = (data, frame) =>
+  beside(tableOf(data.table, data.first), chartRows(data.breakdown[frame.show.t].panels, frame));

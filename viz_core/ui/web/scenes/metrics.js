@@ -1,21 +1,22 @@
 // An episode's rewards and discounts are collected, shifted, compounded and summed.
 
-import { format, mix } from "../pen.js";
+import { mix, textWidth } from "../pen.js";
+import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
 import { worlds } from "./worlds.js";
 
 const NARROW = 760;
 const STAGES = ["collect", "shift", "compound", "sum", "record"];
-// Each row's key, label, colour, and the stage at which it appears.
+// Each row's name, colour, and the stage at which it appears.
 const ROWS = [
-  ["reward", "reward r", "reward", 0],
-  ["discount", "discount d", "discount", 0],
-  ["shifted", "shifted", "discount", 1],
-  ["weight", "weight w", "delta", 2],
-  ["term", "w × r", "return", 3],
+  ["reward r", "reward", 0],
+  ["discount d", "discount", 0],
+  ["shifted", "discount", 1],
+  ["weight w", "delta", 2],
+  ["w × r", "return", 3],
 ];
 
-export const leastHeight = (_, width) => (width < NARROW ? 560 : 210);
+export const leastHeight = (_, width) => (width < NARROW ? 600 : 210);
 
 export function draw(stage) {
   const { pen, data, frame, t, width, height } = stage;
@@ -24,25 +25,24 @@ export function draw(stage) {
   const newest = frame.show.column ?? episode.steps.length - 1;
   const narrow = width < NARROW;
   const [left, top, right, bottom] = narrow
-    ? [0, 140, width, 350]
+    ? [0, 140, width, 390]
     : [width * 0.135, 4, width * 0.69, height - 4];
   const margin = narrow ? 62 : 88;
-  const pitch = (right - left - margin) / 9;
+  const pitch = (right - left - margin - (narrow ? 8 : 0)) / 9;
   const rowHeight = (bottom - top - 22) / ROWS.length;
   const x = (column) => left + margin + (column + 0.5) * pitch;
   const y = (row) => top + 22 + (row + 0.5) * rowHeight;
   pen.layer("episode", null, () => {
-    const box = narrow ? [0, 24, width, 110] : [0, 28, left - 14, Math.min(height - 40, 190)];
-    pen.text(box[2] / 2, 12, `episode ${episode.number}`, { bold: true, size: 15 });
+    const box = narrow ? [0, 24, width, 110] : [0, 28, left - 14, Math.min(height - 56, 190)];
+    const [title, total] = narrow ? [width / 4, [width * 0.75, 12]] : [box[2] / 2, [box[2] / 2, height - 12]];
+    pen.text(title, 12, `episode ${episode.number}`, { bold: true, size: 15 });
+    if (reached >= 3)
+      pen.text(...total, `G = ${episode.total}`, { term: "return", bold: true, size: 16, fit: box[2] });
     worlds[data.env](pen, box, episode.poses[newest]);
-    episode.steps.slice(0, newest + 1).forEach((step, column) => {
-      const skipped = step - 1 > episode.steps[column - 1];
-      pen.text(x(column), top + 9, `${skipped ? "… " : ""}${narrow ? "" : "t = "}${step}`, {
-        term: "muted",
-        size: 13,
-      });
+    episode.heads.slice(0, newest + 1).forEach((head, column) => {
+      pen.text(x(column), top + 9, narrow ? head : `t = ${head}`, { term: "muted", size: 13, fit: pitch });
     });
-    ROWS.forEach(([key, label, term, appears], row) => {
+    ROWS.forEach(([label, term, appears], row) => {
       pen.rect(left, y(row) - rowHeight / 2 + 2, right - left, rowHeight - 4, {
         term,
         fill: appears === reached ? 0.15 : 0.05,
@@ -50,17 +50,23 @@ export function draw(stage) {
       });
       pen.text(left + 6, y(row), label, { term, bold: true, anchor: "start", size: narrow ? 11.5 : 15 });
       if (appears > reached) return;
-      episode[key].slice(0, newest + 1).forEach((value, column) => {
+      // Numbers that are too long for their columns take turns on two lines.
+      const texts = episode.texts[label];
+      const crowded = texts.some((text) => textWidth(text, narrow ? 10 : 12) > pitch - 3);
+      texts.slice(0, newest + 1).forEach((text, column) => {
+        const line = y(row) + (crowded ? (column % 2 ? 7 : -7) : 0);
         const moving = appears === reached && (reached > 0 || column === newest);
         const from = reached ? [x(column - (reached === 1)), y(row - 1)] : [left - 40, y(row)];
         const progress = moving ? t : 1;
-        const style = { term, size: narrow ? 10.5 : 15.5, bold: moving, opacity: mix(0.3, 1, progress) };
-        pen.text(
-          mix(from[0], x(column), progress),
-          mix(from[1], y(row), progress),
-          format(value, narrow ? 2 : 3),
-          style,
-        );
+        const fit = (crowded ? 1.6 : 1) * pitch - (narrow ? 4 : 8);
+        const style = {
+          term,
+          size: narrow ? 11.5 : crowded ? 13 : 14,
+          fit,
+          bold: moving,
+          opacity: mix(0.3, 1, progress),
+        };
+        pen.text(mix(from[0], x(column), progress), mix(from[1], line, progress), text, style);
       });
     });
   });
@@ -71,4 +77,5 @@ export function draw(stage) {
   );
 }
 
-export const rows = (data, frame) => chartRows(data.chart, frame);
+export const rows = (data, frame) =>
+  beside(tableOf(data.episodes[frame.show.episode].table), chartRows(data.chart, frame));

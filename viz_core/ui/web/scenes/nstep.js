@@ -1,6 +1,7 @@
 // Steps leave the environment, queue in the deque, fuse into one tuple and drop into the buffer.
 
-import { clamp, format, mix } from "../pen.js";
+import { bare, clamp, mix } from "../pen.js";
+import { beside, tableOf } from "../tables.js";
 import { worlds } from "./worlds.js";
 
 const NARROW = 760;
@@ -29,7 +30,7 @@ function layOut({ data, width, height }) {
 // After an ending, the state reached is not the one that the next step starts from.
 const reached = (table, t, first) => (table.done[t] ? "s_{end}" : `s_{${t + first + 1}}`);
 
-function stepCard(pen, at, { table, first }, t, [x, y], style = {}) {
+function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, reward = texts.rewards[t]) {
   const { width, height } = at.card;
   const ending = table.terminal[t] ? "terminal" : table.done[t] ? "done" : "";
   const { opacity } = style;
@@ -38,9 +39,11 @@ function stepCard(pen, at, { table, first }, t, [x, y], style = {}) {
   pen.text(x + width / 2, y + line[0], `s_{${t + first}} → ${reached(table, t, first)}`, {
     term: "muted",
     size: 12.5,
+    fit: width - 4,
     opacity,
   });
-  pen.text(x + width / 2, y + line[1], `r = ${format(table.reward[t])}`, {
+  pen.text(x + width / 2, y + line[1], `r = ${reward}`, {
+    fit: width - 6,
     term: "reward",
     bold: true,
     size: width > 80 ? 16 : 13,
@@ -56,36 +59,20 @@ function stepCard(pen, at, { table, first }, t, [x, y], style = {}) {
   });
 }
 
-function tupleCard(pen, at, data, t, [x, y], { total, open, opacity } = {}) {
+// An `open` tuple is still being summed, and shows the formula's values.
+function tupleCard(pen, at, { table, cards, first }, t, [x, y], { open } = {}) {
   const { width, height } = at.tuple;
-  const { table, first } = data;
-  const wrong = !open && data.wrong?.[t];
-  const middle = x + width / 2;
-  pen.card(x, y, width, height, { term: wrong ? "wrong" : "return", dash: open ? "5 4" : null, opacity });
+  const { total, discount, wrong } = open || cards[t];
+  const line = (down, text, style) =>
+    pen.text(x + width / 2, y + down, text, { size: 12.5, fit: width - 8, ...style });
+  pen.card(x, y, width, height, { term: wrong ? "wrong" : "return", dash: open ? "5 4" : null });
   const last = t + table.k[t] - 1;
-  const end = open
-    ? "…"
-    : `${reached(table, last, first)}, ${table.terminal[last] ? "terminal" : "not terminal"}`;
-  pen.text(middle, y + 12, `(s_{${t + first}}, a_{${t + first}}, R, ${end})`, {
-    term: "muted",
-    size: 12.5,
-    opacity,
-  });
-  const numbers = `R = ${format(total ?? table.R[t])}`;
-  const tail = `k = ${table.k[t]} · bootstrap × ${format(table.bootstrap_discount[t])}`;
-  pen.text(middle, y + 30, wrong ? `${numbers}, × ${format(table.bootstrap_discount[t])}` : numbers, {
-    term: "return",
-    bold: true,
-    size: 16,
-    opacity,
-  });
-  if (!open)
-    pen.text(middle, y + 47, wrong || tail, {
-      term: wrong ? "wrong" : "value",
-      size: 12.5,
-      bold: Boolean(wrong),
-      opacity,
-    });
+  const end = `${reached(table, last, first)}, ${table.terminal[last] ? "terminal" : "not terminal"}`;
+  line(12, `(s_{${t + first}}, a_{${t + first}}, R, ${open ? "…" : end})`, { term: "muted" });
+  line(30, wrong ? `R = ${total}, × ${discount}` : `R = ${total}`, { term: "return", bold: true, size: 16 });
+  if (open) line(47, `${open.before} + ${open.weight} × ${open.r}`, { term: "muted" });
+  else if (wrong) line(47, `bug: ${wrong}`, { term: "wrong", bold: true });
+  else line(47, `k = ${table.k[t]} · bootstrap × ${discount}`, { term: "discount" });
 }
 
 const between = (from, to, t) => [mix(from[0], to[0], t), mix(from[1], to[1], t)];
@@ -93,15 +80,22 @@ const between = (from, to, t) => [mix(from[0], to[0], t), mix(from[1], to[1], t)
 export function draw(stage) {
   const { pen, data, frame, t, width, height } = stage;
   const at = layOut(stage);
-  const { phase, newest, oldest, term, total } = frame.show;
+  const { phase, newest, oldest, term } = frame.show;
+  const { values } = frame;
   const world = data.poses && !at.narrow ? 190 : 0;
   pen.layer("backdrop", [data, width, height], () => {
     const title = (y, name, note) => {
       pen.text(2, at.narrow ? y - 13 : y + 18, name, { anchor: "start", bold: true, size: 15 });
-      if (!at.narrow) pen.text(2, y + 37, note, { anchor: "start", term: "muted", size: 13 });
+      const [x, below, anchor] = at.narrow ? [width - 2, -13, "end"] : [2, 37, "start"];
+      pen.text(x, y + below, note, {
+        anchor,
+        term: "muted",
+        size: 13,
+        fit: at.narrow ? width / 2 : at.left - 6,
+      });
     };
     title(at.tape, "environment", "steps to come");
-    title(at.dequeTop, "deque", `holds n = ${data.n}`);
+    title(at.dequeTop, "deque", `n = ${data.n}, γ = ${data.texts.gamma}`);
     title(at.shelf, "replay buffer", "newest first");
     pen.rect(at.left, at.dequeTop, at.across * at.pitch + 8, at.dequeHeight, {
       term: "accent",
@@ -124,7 +118,7 @@ export function draw(stage) {
     const tapeAt = (i) => [at.left + 8 + world + i * at.pitch, at.tape];
     if (world)
       worlds[data.env](pen, [at.left, at.tape - 4, world - 10, at.dequeTop - at.tape], data.poses[newest]);
-    for (let step = newest + 1; step < data.table.reward.length; step++) {
+    for (let step = newest + 1; step < data.table.r.length; step++) {
       const spot = tapeAt(step - newest - 1 + entering);
       if (spot[0] + at.card.width > width - 2) break;
       stepCard(pen, at, data, step, spot, { fill: 0.03, stroke: 0.7 });
@@ -140,19 +134,13 @@ export function draw(stage) {
       if (step === newest) spot = between(spot, tapeAt(0), entering);
       const counted = phase === "seal" || (phase === "add" && i <= term);
       if (i === 0 && dropping === 1) continue;
-      stepCard(pen, at, data, step, spot, {
-        stroke: counted ? 2.4 : 1.2,
-        opacity: i === 0 ? 1 - dropping : 1,
-      });
-      if (counted) {
-        const weight =
-          at.card.width > 84 ? `× γ^{${i}} = ${format(data.weights[i])}` : `× ${format(data.weights[i], 2)}`;
-        pen.text(spot[0] + at.card.width / 2, spot[1] + 68, weight, {
-          term: "discount",
-          bold: i === term,
-          size: 14,
-        });
-      }
+      const style = { stroke: counted ? 2.4 : 1.2, opacity: i === 0 ? 1 - dropping : 1 };
+      stepCard(pen, at, data, step, spot, style, i === term ? bare(values.r) : undefined);
+      if (!counted) continue;
+      const weight = i === term ? values.weight : data.texts.weights[i];
+      const label = at.card.width > 84 ? `× γ^{${i}} = ${weight}` : `× ${weight}`;
+      const fit = at.pitch - 4;
+      pen.text(spot[0] + at.card.width / 2, spot[1] + 68, label, { term: "discount", bold: i === term, fit });
     }
     if (phase === "enter") return;
     if (!at.narrow && phase !== "drop") {
@@ -162,12 +150,11 @@ export function draw(stage) {
       });
     }
     tupleCard(pen, at, data, oldest, between(at.forge, [at.left, at.shelf], dropping), {
-      total,
-      open: phase === "add",
+      open: phase === "add" && values,
     });
     if (phase === "add" && t < 1) {
       const [x, y] = between(at.slot(term), at.forge, t);
-      const label = `${format(data.weights[term])} × ${format(data.table.reward[oldest + term])}`;
+      const label = `${values.weight} × ${values.r}`;
       pen.chip(x + mix(at.card.width, at.tuple.width, t) / 2, y + 30, label, {
         term: "reward",
         opacity: clamp(4 * (1 - t), 0, 1),
@@ -175,3 +162,6 @@ export function draw(stage) {
     }
   });
 }
+
+export const rows = ({ table, first, weights }) =>
+  beside(tableOf(table, first), tableOf({ i: [...weights.keys()], "γ^i": weights }));

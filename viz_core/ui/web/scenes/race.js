@@ -1,6 +1,5 @@
 // Ghost cars on one track. They pass through each other; a cross marks where one left the road.
 
-import { format } from "../pen.js";
 import { car, road } from "./worlds.js";
 
 const NARROW = 700;
@@ -13,7 +12,7 @@ export function draw({ pen, data, index, t, width, height, memory }) {
     memory.map = road(pen, narrow ? [0, 0, width, height - 100] : [0, 0, width - 230, height], data.scenery);
   });
   pen.layer("cars", null, () => {
-    for (const [i, { name, term, poses, progress, crashed }] of [...data.cars.entries()].reverse()) {
+    for (const [i, { name, term, poses, laps, crashed }] of [...data.cars.entries()].reverse()) {
       const step = Math.min(index, poses.length - 1);
       const out = crashed && index >= poses.length - 1;
       const trail = poses.slice(Math.max(0, step - 25), step + 1).map(memory.map.place);
@@ -25,15 +24,15 @@ export function draw({ pen, data, index, t, width, height, memory }) {
       pen.text(x, y - 20, out ? `× ${name}` : name, { term, bold: true, size: narrow ? 11 : 14, halo: true });
       const row = narrow ? [4, height - 86 + i * 24] : [width - 215, 40 + i * 58];
       pen.text(...row, name, { term, bold: true, size: 17, anchor: "start" });
-      const score = `${format(Math.round(progress[step]) / 100)} laps${out ? ", crashed" : ""}`;
+      const score = `${laps[step]} laps${out ? ", crashed" : ""}`;
       pen.text(row[0] + (narrow ? 120 : 0), row[1] + (narrow ? 0 : 22), score, { size: 16, anchor: "start" });
     }
   });
 }
 
 export const rows = ({ cars }) => [
-  ["car", "step", "x", "y", "percent_of_a_lap"],
-  ...cars.flatMap(({ name, poses, progress }) =>
-    poses.map(([x, y], step) => [name, step, x, y, progress[step]]),
+  ["car", "step", "x", "y", "laps"],
+  ...cars.flatMap(({ name, poses, laps }) =>
+    poses.map(([x, y], step) => [name, step, x, y, Number(laps[step].replace("−", "-"))]),
   ),
 ];

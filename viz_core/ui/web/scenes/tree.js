@@ -1,21 +1,22 @@
 // A sum tree: sums climb towards the root, and a draw's mass descends to a leaf.
 
-import { format, mix } from "../pen.js";
-import { drawPanels } from "./chart.js";
+import { clamp, mix, textWidth } from "../pen.js";
+import { beside, tableOf } from "../tables.js";
+import { rows as chartRows, drawPanels } from "./chart.js";
 
 const NARROW = 760;
 
-export const leastHeight = (_, width) => (width < NARROW ? 460 : 210);
+export const leastHeight = (_, width) => (width < NARROW ? 480 : 210);
 
 export function draw(stage) {
   const { pen, data, frame, t, width, height } = stage;
-  const { sums, node: active, from, mass, kind, labels } = frame.show;
+  const { sums, texts, node: active, source: from, mass, labels, notes = [] } = frame.show;
   const narrow = width < NARROW;
   const [across, down] = narrow ? [width, height - 190] : [width * 0.73, height];
   const depthOf = (node) => Math.floor(Math.log2(node));
   const place = (node) => [
     ((node - 2 ** depthOf(node) + 0.5) / 2 ** depthOf(node)) * across,
-    mix(24, down - (narrow ? 40 : 58), depthOf(node) / depthOf(data.capacity)),
+    mix(narrow ? 46 : 24, down - (narrow ? 40 : 58), depthOf(node) / depthOf(data.capacity)),
   ];
   const box = Math.min(70, across / data.capacity - 5);
   pen.layer("tree", null, () => {
@@ -24,7 +25,7 @@ export function draw(stage) {
     for (let node = 2; node < sums.length; node++) {
       const lit = mass === undefined ? node === from : onPath(node);
       const style = {
-        term: lit ? (mass === undefined ? "priority" : "reward") : "grid",
+        term: lit ? (mass === undefined ? "priority" : "mass:reward") : "grid",
         stroke: 1.5 + (8 * sums[node]) / (sums[1] || 1),
       };
       pen.segment(...place(node), ...place(node >> 1), style);
@@ -38,7 +39,8 @@ export function draw(stage) {
         dash: sums[node] ? null : "3 3",
         round: node < data.capacity ? 15 : 5,
       });
-      pen.text(x, y, format(sums[node]), {
+      pen.text(x, y, texts[node], {
+        fit: box - 5,
         term: sums[node] ? term : "muted",
         bold: true,
         size: narrow ? 13 : 17,
@@ -50,18 +52,21 @@ export function draw(stage) {
       });
       if (!narrow)
         pen.text(x, y + 45, labels[node - data.capacity] ?? "empty", {
+          fit: across / data.capacity - 4,
           term: labels[node - data.capacity] ? "return" : "muted",
           size: 13.5,
         });
     }
+    for (const [i, [text, term]] of notes.entries()) {
+      pen.text(2, 12 + 20 * i, text, { term, bold: true, anchor: "start", size: narrow ? 13 : 16 });
+    }
     const [start, end] = [place(from ?? active), place(active)];
     const [x, y] = [mix(start[0], end[0], t), mix(start[1], end[1], t)];
     if (mass !== undefined) {
-      const side = active === 1 ? [box / 2 + 44, 0] : [0, -29];
-      pen.chip(Math.max(36, Math.min(across - 36, x + side[0])), y + side[1], `m = ${format(mass)}`, {
-        term: "reward",
-      });
-    } else if (kind === "climb" && t < 1) pen.chip(x, y, format(sums[from]), { term: "priority" });
+      const half = textWidth(mass, 14) / 2 + 9;
+      const side = active === 1 && !narrow ? [box / 2 + half + 6, 0] : [0, -29];
+      pen.chip(clamp(x + side[0], half, across - half), y + side[1], mass, { term: "mass:reward" });
+    } else if (frame.formula === "climb" && t < 1) pen.chip(x, y, texts[from], { term: "priority" });
   });
   drawPanels(
     stage,
@@ -70,4 +75,11 @@ export function draw(stage) {
   );
 }
 
-export const rows = (_, { show }) => [["node", "sum"], ...[...show.sums.entries()].slice(1)];
+export function rows(data, frame) {
+  const { sums, totals, mass, notes = [] } = frame.show;
+  const nodes = [...sums.keys()].slice(1);
+  const slot = nodes.map((node) => (node < data.capacity ? null : node - data.capacity));
+  const tree = { node: nodes, priority: sums.slice(1), slot, R: slot.map((i) => totals[i]) };
+  const worked = { "this step": [mass, ...notes.map(([text]) => text)].filter(Boolean) };
+  return beside(tableOf(tree), tableOf(worked), chartRows(data.chart, frame));
+}
