@@ -1,0 +1,95 @@
+"""Look inside, and the GAE lesson that its link opens."""
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from tests.lessons import printed
+from tests.lessons.walk import View, walk
+from viz_core import gae as true_gae
+from viz_core.lessons import gae, inside, trajectories
+from viz_core.lessons.table import MOST_STEPS
+from viz_core.training.learner import Learner
+from viz_core.training.record import Inspection
+from viz_core.training.settings import TrainSettings
+
+pytestmark = pytest.mark.slow
+
+
+def inspected(settings):
+    inspection = Inspection()
+    Learner(settings).update(settings, inspection)
+    return inspection
+
+
+def linked(inspection, settings):
+    given = gae.GaeSettings.checked(inside.gae_link(inspection, settings, 0))
+    return gae.recursion(trajectories.rollout_of(gae.example_rows(given)), given)
+
+
+def twins(figure, frame):
+    if frame.formula != "gae":
+        return {}
+    bars, label = frame.show["marks"][1]
+    assert label.name == "A_{{{t}}} = {a}".format(**frame.values)
+    return {"a": bars.y[int(frame.values["t"])]}
+
+
+def claims(settings, figure):
+    inspection = inspected(settings)
+    real = inspection.real[:, 0]
+    trained_on = true_gae(*inspection.rollout, gamma=settings.gamma, lambda_=settings.lambda_)
+    bars = figure.data.panels[1].marks[-1]
+    assert_allclose(bars.y, trained_on.advantages[real, 0], rtol=1e-4, atol=1e-3)
+
+    there = linked(inspection, settings)
+    first, is_cut = there.data["first"], real.sum() > MOST_STEPS
+    assert_allclose(there.data["table"]["advantage"], bars.y[first:], atol=1e-9)
+    assert (first > 0) == is_cut == ("left out" in there.frames[0].caption)
+    answers = {f.values["t"]: f.values["a"] for f in there.frames if f.show["phase"] == "advantage"}
+    ratios = iter(inspection.ratios)
+    for frame in figure.frames:
+        if frame.formula == "collect":
+            assert ("resetting" in frame.caption) == (not real.all())
+            assert frame.values["horizon"] == str(real.sum())
+        elif frame.formula == "gae":
+            assert ("only the last" in frame.caption) == is_cut
+            assert int(frame.values["t"]) < first or answers[frame.values["t"]] == frame.values["a"]
+        else:
+            now = next(ratios)
+            printed.assert_twins(frame, {"low": now.min(), "high": now.max()})
+            if "every ratio is 1" in frame.caption:
+                assert frame.values["low"] == frame.values["high"] == "1"
+                assert ("normalised" in frame.caption) == settings.normalise
+            else:
+                share = 100 * np.mean(np.abs(now - 1) > settings.epsilon)
+                assert float(printed.numbers_in(frame.caption)[1]) == pytest.approx(share, abs=1)
+
+
+def rerun(settings, figure, names):
+    learner, inspection = Learner(settings), Inspection()
+    names["update"](learner, settings, inspection)
+    printed.assert_twins(figure.frames[-1], {"high": inspection.ratios[-1].max()})
+
+
+def test_look_inside_and_its_gae_link_show_the_same_steps():
+    varied = {"gamma", "lambda", "epsilon", "normalise", "objective", "time_limit", "seed"}
+    small = {"envs": 2, "horizon": 30, "epochs": 2}
+    defaults = TrainSettings().model_dump() | small
+    fixed = {name: st.just(value) for name, value in defaults.items() if name not in varied}
+    fixed["horizon"] = st.sampled_from([2, 3, 30, 60])
+    view = View(
+        TrainSettings,
+        lambda settings: inside.slow_motion(inspected(settings), settings, 0),
+        claims,
+        twins,
+        rerun,
+        drawn_from=fixed,
+        always=[
+            {"env": "Pendulum-v1", "envs": 1, "epochs": 1},
+            {"env": "Pendulum-v1", "envs": 1, "epochs": 1, "horizon": 400},
+        ],
+        tries=12,
+    )
+    walk(view)
