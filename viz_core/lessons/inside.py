@@ -18,8 +18,8 @@ from viz_core.training.record import Inspection
 from viz_core.training.settings import TrainSettings
 
 POINTS, GLIMPSES = 200, 4
-LINK_DIGITS = 6
-"""Fewer than single precision has, so that the link stays short."""
+LINK_DIGITS = 7
+"""What the critic computes in single precision is good to this many. More would lengthen the link."""
 SINGLE_DUST = 1e-6
 """What single precision leaves of a mean that is really 0, as a share of its largest term."""
 LISTING = Listing(
