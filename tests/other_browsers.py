@@ -73,6 +73,14 @@ def _home():
 
 
 @contextmanager
+def _screen():
+    """WebKitGTK has no headless mode. Xvfb picks a free display, and prints its number."""
+    command = ["Xvfb", "-displayfd", 1, "-screen", 0, "1280x820x24", "-nolisten", "tcp"]
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as screen:
+        yield {"DISPLAY": f":{int(screen.stdout.readline())}"}
+
+
+@contextmanager
 def firefox():
     with _home() as env:
         profile = Path(env["HOME"])
@@ -106,8 +114,7 @@ def firefox():
 def webkit():
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    screen = "--server-args=-screen 0 1280x820x24"
-    command = ["xvfb-run", "--auto-servernum", screen, "WebKitWebDriver", f"--port={port}"]
+    driver = ["WebKitWebDriver", f"--port={port}"]
 
     def request(method, path, body=None):
         data = json.dumps(body).encode() if method == "POST" else None
@@ -115,7 +122,7 @@ def webkit():
         with urllib.request.urlopen(asked, timeout=90) as response:
             return json.load(response)["value"]
 
-    with _home() as env, running(command, env=env, **QUIET):
+    with _home() as env, _screen() as display, running(driver, env=env | display, **QUIET):
         eventually(lambda: answers(f"{url}/status"))
         session = request("POST", "session", {"capabilities": {}})["sessionId"]
 

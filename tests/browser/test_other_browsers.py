@@ -8,7 +8,7 @@ from tests import other_browsers
 from tests.harness import eventually
 
 pytestmark = pytest.mark.slow
-BROWSERS = {"firefox": ["firefox-esr"], "webkit": ["WebKitWebDriver", "xvfb-run", "xauth"]}
+BROWSERS = {"firefox": ["firefox-esr"], "webkit": ["WebKitWebDriver", "Xvfb"]}
 WHITE, NIGHT = "rgb(255, 255, 255)", "rgb(26, 29, 41)"
 # A bar across the whole picture, of which the clip should leave a square of 20 by 20.
 CLIPPED = """(({ pen }) => pen.layer("test", null, () =>
