@@ -131,3 +131,11 @@ def test_the_read_out_gives_a_point_unrounded(visit):
     page = visit("/gae?lambda=0.5&step=14")
     page.locator(".lens-stage path[data-term=advantage][fill*=advantage]").last.hover(force=True)
     assert page.locator(".lens-stage text").last.text_content().split() == ["0.5,", "4.985"]
+
+
+def test_a_term_in_a_borrowed_colour_lights_only_itself(visit):
+    page = visit("/metrics")
+    page.locator(".lens-stage").get_by_text("max", exact=True).hover()
+    assert set(page.locator(".lens-code [data-lit]").all_text_contents()) == {"best"}
+    assert page.locator(".lens-stage text[data-lit]").all_text_contents() == ["max"]
+    assert page.locator(".lens-stage text[data-lit]").get_attribute("fill") == "var(--return)"

@@ -44,7 +44,7 @@ function cells([left, top, width, height], side) {
 function board(pen, box, pose) {
   const [played, reward] = pose.slice(9);
   for (const [i, [x, y, cell]] of cells(box, 3).entries()) {
-    const term = i === played ? (reward < 0 ? "wrong" : "reward") : pose[i] ? "accent" : "faint";
+    const term = i === played ? (reward < 0 ? "taken:wrong" : "reward") : pose[i] ? "accent" : "faint";
     pen.rect(x + 2, y + 2, cell - 4, cell - 4, {
       term,
       fill: pose[i] ? 0.2 : 0,
@@ -63,8 +63,12 @@ function acrobot(pen, [left, top, width, height], [cos1, sin1, cos2, sin2]) {
   const [x, y, link] = [left + width / 2, top + height / 2, Math.min(width, height) / 4.3];
   const elbow = [x + link * sin1, y + link * cos1];
   const tip = [elbow[0] + link * (sin1 * cos2 + cos1 * sin2), elbow[1] + link * (cos1 * cos2 - sin1 * sin2)];
-  pen.segment(left + 10, y - link, left + width - 10, y - link, { term: "reward", stroke: 1.5, dash: "6 5" });
-  pen.text(left + 10, y - link - 10, "swing above this", { term: "reward", size: 13, anchor: "start" });
+  pen.segment(left + 10, y - link, left + width - 10, y - link, {
+    term: "goal:reward",
+    stroke: 1.5,
+    dash: "6 5",
+  });
+  pen.text(left + 10, y - link - 10, "swing above this", { term: "goal:reward", size: 13, anchor: "start" });
   pen.segment(x, y, ...elbow, { stroke: 8 });
   pen.segment(...elbow, ...tip, { term: "accent", stroke: 8 });
   for (const joint of [[x, y], elbow]) pen.circle(...joint, 5, { paper: true, stroke: 2 });
@@ -72,10 +76,10 @@ function acrobot(pen, [left, top, width, height], [cos1, sin1, cos2, sin2]) {
 
 function frozenLake(pen, box, [state], map) {
   const looks = {
-    S: ["value", 0.1, "start"],
-    F: ["value", 0.1, ""],
+    S: ["start:value", 0.1, "start"],
+    F: ["ice:value", 0.1, ""],
     H: ["ink", 0.22, "hole"],
-    G: ["reward", 0.25, "goal"],
+    G: ["goal:reward", 0.25, "goal"],
   };
   for (const [i, [x, y, cell]] of cells(box, map.length).entries()) {
     const [term, fill, name] = looks[map.join("")[i]];
@@ -109,8 +113,8 @@ export function car(pen, { place, scale }, [x, y, heading, ...readings], scenery
     place([x + distance * Math.cos(heading + angle), y + distance * Math.sin(heading + angle)]);
   for (const [i, angle] of (radars ? scenery.radars : []).entries()) {
     const end = ahead(angle, readings[i] * scenery.range);
-    pen.segment(...place([x, y]), ...end, { term: "advantage", stroke: 1.3 });
-    pen.circle(...end, 2.5, { term: "advantage", fill: 1 });
+    pen.segment(...place([x, y]), ...end, { term: "radar:advantage", stroke: 1.3 });
+    pen.circle(...end, 2.5, { term: "radar:advantage", fill: 1 });
   }
   const size = Math.max(20, 9 / scale);
   pen.line([ahead(0, size), ahead(2.5, size * 0.85), ahead(Math.PI, size * 0.3), ahead(-2.5, size * 0.85)], {
