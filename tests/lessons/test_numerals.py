@@ -1,12 +1,15 @@
 """Numbers as text, and the student's calculator that the other tests rely on."""
 
+import importlib
 import math
+import pkgutil
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.lessons import printed
+from viz_core import lessons
 from viz_core.algorithms.objectives import adapt_beta
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.numerals import num, operand, percent, told_apart, true_sum, without_dust
@@ -85,3 +88,13 @@ def test_a_listing_brings_its_constants_and_a_term_can_borrow_a_colour():
     assert "beta * 2" in printed.listing_text(figure).splitlines()[listing.line("beta * 2")]
     borrowed = 'data-term="weight" style="--colour:var(--delta)"'
     assert borrowed in listing.html and borrowed in formula(r"«weight:delta|\beta»")
+
+
+@pytest.mark.slow
+def test_every_lessons_listing_runs_with_nothing_in_scope():
+    names = [module.name for module in pkgutil.iter_modules(lessons.__path__)]
+    modules = [importlib.import_module(f"viz_core.lessons.{name}") for name in names]
+    listings = [each for m in modules for each in vars(m).values() if isinstance(each, Listing)]
+    assert len(listings) >= 12
+    for listing in listings:
+        assert printed.run_listing(Figure("", "", "", None, listing=listing.html))

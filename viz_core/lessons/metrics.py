@@ -22,7 +22,7 @@ from viz_core.algorithms.metrics import (
 from viz_core.envs.board import Board
 from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, exact, num, operand, true_sum, without_dust
+from viz_core.lessons.numerals import counted, digits_needed, exact, num, operand, without_dust
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, seed, slider
 
@@ -219,9 +219,7 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
     columns = [*steps[: COLUMNS - 3], None, *steps[-2:]] if skipped else [*steps]
     middle = math.fsum(worked.terms[t] for t in skipped)
     terms = [middle if t is None else worked.terms[t] for t in columns]
-    *term_texts, total_text = true_sum(
-        lambda *each: math.fsum(each), total, *terms, digits=RETURN_DIGITS
-    )
+    digits = digits_needed(lambda *each: math.fsum(each), total, *terms, digits=RETURN_DIGITS)
 
     def cells(row: list[float], text: Callable[[float], str]) -> list[str]:
         return ["…" if t is None else text(row[t]) for t in columns]
@@ -244,10 +242,10 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
             "reward r": cells(episode.rewards, exact),
             "discount d": cells(episode.discounts, exact),
             "shifted": cells(worked.shifted, exact),
-            "weight w": cells(worked.weights, partial(num, digits=RETURN_DIGITS)),
-            "w × r": term_texts,
+            "weight w": cells(worked.weights, partial(num, digits=digits)),
+            "w × r": [num(term, digits) for term in terms],
         },
-        "total": total_text,
+        "total": num(total, RETURN_DIGITS),
     }
 
 

@@ -1,7 +1,7 @@
 """The one place where a number becomes text, with enough digits to make printed sums true."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -75,15 +75,26 @@ def true_sum(
     >>> true_sum(lambda a, b: a - b, 0.0451, 10.2312, 10.1861)
     ['10.2312', '10.1861', '0.0451']
     """
-    answer = num(result, digits)
-    for places in range(DIGITS, MOST_DIGITS + 1):
-        texts = [each if isinstance(each, str) else num(each, places) for each in operands]
-        printed = [read(text) for text in texts]
-        outcome = rule(*printed)
-        if num(outcome, digits) == answer or (result == 0 and _leaves_dust(rule, printed)):
-            return [*texts, answer]
-    # The algorithm's own rounding errors reach the last digit, so the printed operands decide it.
+    texts = _texts(operands, digits_needed(rule, result, *operands, digits=digits))
+    # Only where even `MOST_DIGITS` fall short does this differ from the algorithm's own result.
+    outcome = rule(*map(read, texts)) if result else 0
     return [*texts, num(outcome, digits)]
+
+
+def digits_needed(
+    rule: Callable[..., float], result: float, *operands: float | str, digits: int = DIGITS
+) -> int:
+    """The fewest digits of the operands from which `rule` gives the result to its `digits`."""
+    answer = num(result, digits)
+    for places in range(DIGITS, MOST_DIGITS):
+        printed = [read(text) for text in _texts(operands, places)]
+        if num(rule(*printed), digits) == answer or (result == 0 and _leaves_dust(rule, printed)):
+            return places
+    return MOST_DIGITS
+
+
+def _texts(operands: Iterable[float | str], digits: int) -> list[str]:
+    return [each if isinstance(each, str) else num(each, digits) for each in operands]
 
 
 def _leaves_dust(rule: Callable[..., float], operands: list[float]) -> bool:

@@ -214,7 +214,7 @@ class _Story:
         elif own == smallest:
             caption = f"{drawn}. No filled slot is drawn less often, so it keeps a weight of 1."
         else:
-            caption = f"{drawn}; to make up for uneven draws, its update is scaled down by {w}."
+            caption = f"{drawn}; to make up for uneven draws, its update is multiplied by {w}."
         values = {"w": w, "p": p, "least": least, "beta": beta}
         cells = {CAPACITY + index: p, CAPACITY + priorities.index(smallest): least}
         notes = [(f"w = {w}", "weight:ratio"), (f"β = {beta}", "muted")]

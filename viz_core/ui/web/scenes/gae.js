@@ -121,10 +121,12 @@ function numbers(pen, at, { texts }, term, steps, frame, pointed) {
 
 const stops = (table, t) => table.terminated[t] || table["time limit"][t] || t === table.reward.length - 1;
 
-// Above each step whose V′ is not in the next column, a label gives it. The current step has first claim.
+// Above each step whose V′ is not in the next column, a label gives it.
+// Where they crowd, the current step has first claim, and a terminated step's plain 0 has the last.
 function nextValues(pen, at, { table, texts }, { show, values }) {
   const current = show.phase === "delta" && !show.inNextRow;
   const endings = [...table.reward.keys()].filter((t) => stops(table, t));
+  endings.sort((a, b) => table.terminated[a] - table.terminated[b]);
   const taken = [];
   for (const t of current ? [show.t, ...endings] : endings) {
     const ended = table.terminated[t];
@@ -199,7 +201,7 @@ function motion(pen, at, { table }, { show, values }, t) {
   const reach = delta.tall * 0.27;
   const factor = (y, text) => {
     const half = textWidth(`× ${text}`, 13) / 2;
-    const middle = Math.min(wall + 12 + half, at.right + (at.narrow ? 0 : 14) - half);
+    const middle = Math.min(x + Math.min(at.column, 42) + 12 + half, at.right + (at.narrow ? 0 : 14) - half);
     pen.text(middle, y, `× ${text}`, { term: "discount", size: 13, bold: true, halo: true });
   };
   if (show.phase === "delta") {
