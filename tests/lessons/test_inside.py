@@ -29,8 +29,12 @@ def linked(inspection, settings):
 
 
 def twins(figure, frame):
-    if frame.formula != "gae":
-        return {}
+    if frame.formula == "collect":
+        return {"t": frame.show["upto"] + 1}
+    if frame.formula == "epoch":
+        ratios, axis = frame.show["marks"][2][0].x, figure.data.panels[2].x
+        assert axis.low <= ratios.min() and ratios.max() <= axis.high
+        return {"low": ratios.min(), "high": ratios.max()}
     bars, label = frame.show["marks"][1]
     assert label.name == "A_{{{t}}} = {a}".format(**frame.values)
     return {"a": bars.y[int(frame.values["t"])]}

@@ -66,7 +66,9 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
     times = np.arange(len(rollout.rewards))
     advantages = gae.shown_estimate(rollout, settings.gamma, settings.lambda_).advantages
     bars = Mark("bars", times, advantages, "advantage", "advantage", opacity=0.8, labelled=False)
-    some = _spread_sample(len(inspection.advantages))
+    # The formula names each epoch's least and greatest ratio, so those samples are drawn too.
+    extremes = [np.argmin(inspection.ratios, axis=1), np.argmax(inspection.ratios, axis=1)]
+    some = np.union1d(_spread_sample(len(inspection.advantages)), extremes)
     frames = [
         *_collecting(len(times), settings, env),
         *_estimating(bars),
@@ -80,8 +82,8 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
         Mark("line", times, rollout.values, "value", "value", grows=True),
         Mark("points", times, rollout.rewards, "reward", "reward", 2.2, grows=True),
     ]
-    farthest = float(np.abs(np.array(inspection.ratios)[:, some] - 1).max())
-    reach = min(max(1.5 * epsilon, 1.1 * farthest), 3)
+    farthest = float(np.abs(np.array(inspection.ratios) - 1).max())
+    reach = max(1.5 * epsilon, 1.1 * farthest)
     tall = 1.1 * float(np.abs(inspection.advantages[some]).max()) or 1
     band = region(1 - epsilon, 1 + epsilon, "1 ± ε", "accent")
     panels = [
