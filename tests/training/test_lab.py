@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.harness import eventually
 from viz_core import gae, train
 from viz_core.lessons import clip, inside, trajectories
-from viz_core.training.jobs import CHECKPOINTS
+from viz_core.training.live_run import CHECKPOINTS
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import TASKS
+
+pytestmark = pytest.mark.slow
 
 
 def plan(**settings):
@@ -36,7 +38,8 @@ def test_a_run_is_the_same_stepped_paused_and_paced(lab, env):
     run_id = lab.start("ann", made, until=1)
     live = finished(lab, run_id)
     assert (live.status, live.run.updates) == ("paused", 1)
-    lab.steer(live, updates=np.inf, interval=0.001)
+    lab.set_pace(live, 0.001)
+    lab.allow(live, np.inf)
     assert_array_equal(finished(lab, run_id).run.history, direct(made).history)
     assert_array_equal(live.run.policy.weights, direct(made).policy.weights)
 

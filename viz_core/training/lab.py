@@ -3,26 +3,38 @@
 import math
 import secrets
 import time
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from viz_core.errors import Refusal
 from viz_core.training.host import MOST_UPDATES, Host
-from viz_core.training.jobs import LiveRun, Replay, Request
-from viz_core.training.run import Run
+from viz_core.training.jobs import Replay, Request
+from viz_core.training.live_run import LiveRun, Status
+from viz_core.training.record import Record
+from viz_core.training.run import Run, is_last
 from viz_core.training.scheduler import Scheduler
 from viz_core.training.settings import Plan, TrainSettings
+from viz_core.training.tasks import TASKS
 from viz_core.training.workers import connect
 
 R = TypeVar("R", bound=Request)
 REMEMBERED_RESULTS = 150
 
 
+class Screen(NamedTuple):
+    """A browser's tab. While it is open, its visitor's runs are kept and those it shows go on."""
+
+    visitor: str
+    shows: Collection[str]
+    is_open: Callable[[], bool]
+
+
 class Lab:
     def __init__(self, host: Host) -> None:
         self.host = host
+        self._screens: dict[str, Screen] = {}
         self._tidied = time.monotonic()
         self._scheduler = Scheduler(partial(connect, host), self._tidy)
         self._jobs, self._changed = self._scheduler.jobs, self._scheduler.changed
@@ -32,47 +44,82 @@ class Lab:
 
     def start(self, owner: str, plan: Plan, interval: float = 0, until: float = math.inf) -> str:
         self.host.admit(plan)
-        live = LiveRun(owner, Run(plan), interval)
-        live.until = until
-        return self._add(live)
+        return self._add(LiveRun(owner, Run(plan), interval, until))
 
-    def branch(self, owner: str, parent: LiveRun, update: int, settings: TrainSettings) -> str:
+    def branch(
+        self,
+        owner: str,
+        parent: LiveRun,
+        update: int,
+        settings: TrainSettings,
+        updates: float = math.inf,
+    ) -> str:
         """A new run that shares the parent's first updates, and goes on with other settings."""
         plan = parent.run.plan.branch(update, settings)
         self.host.admit(plan)
-        run, state = parent.rewound(update)
-        live = LiveRun(owner, replace(run, plan=plan), parent.interval)
-        live.checkpoints = {run.updates: state} if state else {}
-        return self._add(live)
+        with self._changed:
+            run = replace(parent.cut_at(update), plan=plan)
+            live = LiveRun(owner, run, parent.interval, update + updates)
+            live.parent = parent.number if parent.owner == owner else None
+            live.checkpoints = {at: kept for at, kept in parent.checkpoints.items() if at <= update}
+            live.restarts = {at: kept for at, kept in parent.restarts.items() if at <= update}
+            return self._add(live)
 
     def open(self, owner: str, run: Run) -> str:
-        """Take in a run from a file."""
-        live = LiveRun(owner, run)
-        live.ended = "failed" if run.problem else "stopped"
+        """Take in a run from a file. One that was cut short is paused there."""
+        live = LiveRun(owner, run, until=run.updates)
+        if run.problem:
+            live.ended = "failed"
+        elif run.updates and is_last(run.settings, Record(*run.history[-1])):
+            live.ended = "finished"
+        elif run.settings.env not in TASKS:
+            live.ended = "stopped"
         return self._add(live)
 
     def find(self, run_id: str) -> LiveRun | None:
-        """Looking at a run is what keeps it alive."""
+        """Looking at a run keeps it alive and going."""
         live = self._jobs.get(run_id)
         if not isinstance(live, LiveRun):
             return None
-        live.touched = time.monotonic()
+        live.watched = live.touched = time.monotonic()
         return live
 
-    def steer(
-        self, live: LiveRun, *, updates: float | None = None, interval: float | None = None
-    ) -> None:
-        """Allow so many more updates (0 pauses, infinity resumes), or change the pace."""
+    def runs(self, owner: str | None = None) -> dict[str, LiveRun]:
+        """One owner's runs or everyone's, by id, the oldest first."""
         with self._changed:
-            if updates is not None:
-                live.until = live.run.updates + updates
-            if interval is not None:
-                live.interval = interval
+            runs = {key: job for key, job in self._jobs.items() if isinstance(job, LiveRun)}
+        return {key: live for key, live in runs.items() if owner in (None, live.owner)}
+
+    def snapshot(self, live: LiveRun) -> tuple[Run, Status]:
+        """A run and its status at one and the same moment."""
+        with self._changed:
+            return live.run, live.status
+
+    def attend(self, name: str, screen: Screen) -> None:
+        """Note what a screen shows, in place of what it showed before."""
+        with self._changed:
+            self._screens[name] = screen
+
+    def allow(self, live: LiveRun, updates: float) -> None:
+        """Let a run make so many more updates. Infinity resumes it."""
+        self.host.admit(live.run.plan)
+        with self._changed:
+            promised = live.until if live.until < math.inf else 0
+            live.until = max(promised, live.run.updates) + updates
             self._changed.notify_all()
+
+    def pause(self, live: LiveRun) -> None:
+        with self._changed:
+            live.until = live.run.updates
 
     def stop(self, live: LiveRun) -> None:
         with self._changed:
             live.ended = live.ended or "stopped"
+
+    def set_pace(self, live: LiveRun, interval: float) -> None:
+        with self._changed:
+            live.interval = interval
+            self._changed.notify_all()
 
     def place(self, live: LiveRun) -> int:
         """Its place in the queue, from 1; 0 if it is not waiting."""
@@ -103,40 +150,63 @@ class Lab:
 
     def revisit(self, owner: str, live: LiveRun, update: int) -> Request:
         """Repeat a past update from the nearest kept state, with its workings on record."""
-        self.host.admit(live.run.plan)
+        run = live.run
+        self.host.admit(run.plan)
         if update > 2 * MOST_UPDATES:
             raise Refusal(f"This server goes back no further than update {2 * MOST_UPDATES:,}.")
-        make = partial(Replay, owner, *live.rewound(update - 1), update)
-        return self.request((live.run.plan, update), make)
+        nearest, state = live.nearest_state(update - 1)
+        # A run from another processor may have the same plan, so the key has its numbers too.
+        key = run.plan, run.history[update - 1].tobytes()
+        return self.request(key, partial(Replay, owner, live.cut_at(nearest), state, update))
 
     def wait(self, ready: Callable[[], bool], timeout: float) -> bool:
         with self._changed:
             return self._changed.wait_for(ready, timeout)
 
     def _add(self, live: LiveRun) -> str:
-        """Each owner trains one run at a time, and keeps only their latest few."""
         run_id = secrets.token_urlsafe(12)
         with self._changed:
-            runs = {key: job for key, job in self._jobs.items() if isinstance(job, LiveRun)}
-            own = [key for key, job in runs.items() if job.owner == live.owner]
-            surplus = own[: max(0, len(own) + 1 - self.host.max_runs_each)]
-            if len(runs) - len(surplus) >= self.host.max_runs:
-                oldest = min(runs, key=lambda key: runs[key].touched)
-                surplus += [oldest] * (
-                    time.monotonic() - runs[oldest].touched > self.host.pause_after
-                )
-            if len(runs) - len(set(surplus)) >= self.host.max_runs:
-                raise Refusal(
-                    f"This server is holding its limit of {self.host.max_runs} runs. "
-                    "Try again when some have been left long enough to be freed."
-                )
-            for key in own:
-                runs[key].ended, runs[key].checkpoints = runs[key].ended or "stopped", {}
-            for key in set(surplus):
-                del self._jobs[key]
+            own = self.runs(live.owner)
+            live.number = 1 + max((each.number for each in own.values()), default=0)
+            self._make_room(own)
+            for each in own.values():
+                each.shed_states()
             self._jobs[run_id] = live
             self._changed.notify_all()
         return run_id
+
+    def _make_room(self, own: dict[str, LiveRun]) -> None:
+        """At a limit, one run gives way: never one that is open on a screen."""
+        shown, everyones = self._mark_open_screens(), self.runs()
+        if len(own) >= self.host.max_runs_each:
+            spare = [key for key in own if key not in shown]
+            full = (
+                f"You have {len(own)} runs, which is the limit here, and all are open. Close one."
+            )
+        elif len(everyones) >= self.host.max_runs:
+            left_by = time.monotonic() - self.host.pause_after
+            spare = [key for key, live in everyones.items() if live.touched < left_by]
+            full = (
+                f"This server is holding its limit of {self.host.max_runs} runs. "
+                "Try again when some have been left long enough to be freed."
+            )
+        else:
+            return
+        if not spare:
+            raise Refusal(full)
+        del self._jobs[min(spare, key=lambda key: everyones[key].watched)]
+
+    def _mark_open_screens(self) -> set[str]:
+        """Mark the runs that open screens keep, and give the ids of those that they show."""
+        self._screens = {name: each for name, each in self._screens.items() if each.is_open()}
+        present = {screen.visitor for screen in self._screens.values()}
+        shown = {key for screen in self._screens.values() for key in screen.shows}
+        for key, live in self.runs().items():
+            if key in shown:
+                self.find(key)
+            elif live.owner in present:
+                live.touched = time.monotonic()
+        return shown
 
     def _tidy(self) -> None:
         """Pause what nobody watches, drop states that can be rebuilt, and forget the rest."""
@@ -144,12 +214,12 @@ class Lab:
         if now - self._tidied < 0.5:
             return
         self._tidied, results = now, 0
+        self._mark_open_screens()
         for key, job in sorted(self._jobs.items(), key=lambda item: -item[1].touched):
             results += isinstance(job, Request)
             surplus = isinstance(job, Request) and results > REMEMBERED_RESULTS
             if now - job.touched > (5 if surplus else self.host.forget_after):
                 del self._jobs[key]
-            elif isinstance(job, LiveRun) and now - job.touched > self.host.pause_after:
-                job.until = min(job.until, job.run.updates)
-                latest = {} if job.ended else dict(sorted(job.checkpoints.items())[-1:])
-                job.checkpoints = latest
+            elif isinstance(job, LiveRun) and now - job.watched > self.host.pause_after:
+                self.pause(job)
+                job.shed_states()

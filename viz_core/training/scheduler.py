@@ -11,7 +11,7 @@ from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import partial
 from typing import Any
 
-from viz_core.errors import Refusal
+from viz_core.errors import OUR_FAULT, Refusal
 
 logger = logging.getLogger(__name__)
 TRIES = 3
@@ -118,11 +118,11 @@ class Scheduler:
             elif isinstance(error, Refusal):
                 job.fail(str(error))
             elif not self._closed:
-                logger.warning("A worker failed: %r", error)
+                logger.error("A worker failed.", exc_info=error)
                 if isinstance(error, BrokenExecutor) and executor is self._executor:
                     self._broken = True
                 job.failures += 1
                 if job.failures >= TRIES:
-                    job.fail(f"The worker failed {TRIES} times in a row ({type(error).__name__}).")
+                    job.fail(f"The worker failed {TRIES} times in a row. {OUR_FAULT}")
             job.busy, self._out = False, self._out - 1
             self.changed.notify_all()

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from viz_core.training import files
-from viz_core.training.jobs import LiveRun
+from viz_core.training.live_run import LiveRun
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.ui.lab import lab, visitor
 from viz_core.ui.page import Page, action
@@ -37,7 +37,7 @@ def steering(
 
     def go(updates: float) -> None:
         if current:
-            lab().steer(current, updates=updates)
+            lab().allow(current, updates)
             page.link.update({"update": None})
         else:
             adopt(
@@ -46,7 +46,7 @@ def steering(
 
     def pause() -> None:
         if live:
-            lab().steer(live, updates=0)
+            lab().pause(live)
 
     def stop() -> None:
         if live:

@@ -62,7 +62,7 @@ def view(page: Page) -> None:
     if "run" in page.link.params and not live:
         page.warn(GONE)
     if live and live.interval != INTERVALS[pace.pace]:
-        lab().steer(live, interval=INTERVALS[pace.pace])
+        lab().set_pace(live, INTERVALS[pace.pace])
     running, update, past = bool(live and live.status == "running"), None, None
     with st.container(key="steering", horizontal=True, vertical_alignment="center", gap="xsmall"):
         buttons.steering(page, settings, INTERVALS[pace.pace], live, running)

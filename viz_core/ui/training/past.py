@@ -5,7 +5,7 @@ import streamlit as st
 from viz_core.envs import CAR
 from viz_core.lessons import duel, inside, race
 from viz_core.settings import Settings, number, seed
-from viz_core.training.jobs import LiveRun
+from viz_core.training.live_run import LiveRun
 from viz_core.ui.page import Page
 from viz_core.ui.training import driving, source
 

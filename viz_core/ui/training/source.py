@@ -6,7 +6,7 @@ import numpy as np
 import streamlit as st
 
 from viz_core.errors import Refusal
-from viz_core.training.jobs import LiveRun
+from viz_core.training.live_run import LiveRun
 from viz_core.training.policy import Policy
 from viz_core.training.record import Inspection
 from viz_core.training.run import Run

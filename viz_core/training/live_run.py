@@ -1,0 +1,142 @@
+"""A run that a visitor steers. Its history only ever grows: no repeat or branch rewrites it."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from viz_core.algorithms.inputs import Floats
+from viz_core.training.record import Record
+from viz_core.training.run import Run
+from viz_core.training.scheduler import Job
+from viz_core.training.slices import SLICE_SECONDS, Slice, advance_state, state_from
+
+CHECKPOINTS, CHECKPOINT_BYTES = 8, 1_000_000
+OTHER_COURSE = (
+    "This run was trained on another processor or release, and takes another course when it is "
+    "repeated here. So its past updates cannot be rebuilt, but its curves are as they were saved, "
+    "and it can go on from its last update."
+)
+
+Status = Literal["running", "paused", "finished", "stopped", "failed"]
+
+
+def same_course(repeated: Sequence[Record] | Floats, recorded: Floats) -> bool:
+    return len(repeated) == len(recorded) and np.allclose(
+        repeated, recorded, rtol=1e-4, atol=1e-7, equal_nan=True
+    )
+
+
+class LiveRun(Job):
+    """To go on, it needs the learner's state after its last update. Where that was not kept, it
+    repeats the past from an earlier one; and where that goes otherwise, it takes the last policy.
+    """
+
+    def __init__(self, owner: str, run: Run, interval: float = 0.0, until: float = math.inf):
+        super().__init__(owner)
+        self.run = run
+        self.interval = interval
+        """The pace: seconds from one update to the next, or 0 for full speed."""
+        self.until = until
+        """It pauses once it has this many updates."""
+        self.ended: Status | None = None
+        self.number = 1
+        """Its place among its owner's runs."""
+        self.parent: int | None = None
+        """The number of the run that it was branched from, if that has the same owner."""
+        self.watched = self.touched
+        self.checkpoints: dict[int, bytes] = {}
+        self.restarts: dict[int, bytes] = {}
+        """States made from a saved policy. Nothing could rebuild them, so they are all kept."""
+        self._repeats_alike = True
+        self._last_call = -math.inf
+        self._accept: Callable[[Any], None] = self._went_on
+
+    @property
+    def status(self) -> Status:
+        return self.ended or ("running" if self.run.updates < self.until else "paused")
+
+    def due(self) -> float:
+        if self.status != "running":
+            return math.inf
+        done = self.run.updates
+        paced = self.until == math.inf and done > self.run.plan.fork
+        return self._last_call + self.interval if paced and done in self.checkpoints else 0.0
+
+    def call(self) -> Callable[[], Any]:
+        done, plan = self.run.updates, self.run.plan
+        nearest, state = self.nearest_state(done)
+        if nearest < done and self._repeats_alike:
+            self._accept = partial(self._repeated, nearest)
+            return partial(advance_state, plan, state, done, SLICE_SECONDS)
+        if nearest < done:
+            self._accept = self._restarted
+            return partial(state_from, self.run)
+        self._accept = self._went_on
+        self._last_call = time.monotonic()
+        until = done + 1 if self.interval else self.until
+        # A newcomer's first turn is brief, so that everyone sees a first point at once.
+        return partial(advance_state, plan, state, until, SLICE_SECONDS if done else 0.0)
+
+    def accept(self, result: Any) -> None:
+        self._accept(result)
+
+    def fail(self, message: str) -> None:
+        self.run = replace(self.run, problem=message)
+        self.ended = "failed"
+
+    def nearest_state(self, update: int) -> tuple[int, bytes | None]:
+        """The last kept state up to `update`. Training repeats exactly from there."""
+        states = self.checkpoints | self.restarts
+        nearest = max((at for at in states if at <= update), default=0)
+        return nearest, states.get(nearest)
+
+    def cut_at(self, update: int) -> Run:
+        """The run as it was after an update. Only the latest has its policy at hand."""
+        run = self.run
+        seconds = run.seconds * update / max(run.updates, 1)
+        policy = run.policy if update == run.updates else None
+        return replace(
+            run, history=run.history[:update], policy=policy, seconds=seconds, problem=""
+        )
+
+    def shed_states(self) -> None:
+        """Keep only the newest state. The others can be rebuilt."""
+        self.checkpoints = dict(sorted(self.checkpoints.items())[-1:])
+
+    def _went_on(self, result: tuple[bytes, Slice]) -> None:
+        state, done = result
+        if self.ended or self.run.updates + len(done.records) > self.until:
+            return  # it was paused meanwhile, and these updates will come out the same again
+        self.run = done.added_to(self.run)
+        if not done.problem:
+            self._keep(self.run.updates, state)
+        if done.finished:
+            self.ended = "failed" if done.problem else "finished"
+
+    def _repeated(self, start: int, result: tuple[bytes, Slice]) -> None:
+        state, done = result
+        reached = start + len(done.records)
+        if done.problem or not same_course(done.records, self.run.history[start:reached]):
+            self._repeats_alike = False
+            if self.run.policy is None:
+                self.fail(OTHER_COURSE)
+            return
+        self._keep(reached, state)
+        if reached == self.run.updates and self.run.policy is None:
+            self.run = replace(self.run, policy=done.policy)
+
+    def _restarted(self, state: bytes) -> None:
+        self.restarts = {**self.restarts, self.run.updates: state}
+
+    def _keep(self, update: int, state: bytes) -> None:
+        """Keep the newest state and a few evenly spread older ones, however long the run."""
+        kept = {**self.checkpoints, update: state}
+        while len(kept) > max(1, min(CHECKPOINTS, CHECKPOINT_BYTES // (len(state) + 1))):
+            at = [0, *sorted(kept)]
+            del kept[at[min(range(1, len(at) - 1), key=lambda i: at[i + 1] - at[i - 1])]]
+        self.checkpoints = kept
