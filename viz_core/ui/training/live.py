@@ -12,7 +12,7 @@ from viz_core.training.tasks import TASKS
 from viz_core.ui.controls import control
 from viz_core.ui.lab import lab
 from viz_core.ui.page import Page
-from viz_core.ui.training import buttons, source
+from viz_core.ui.training import source, steering
 from viz_core.ui.training.footage import footage
 
 REFRESH_SECONDS = 0.5
@@ -65,16 +65,16 @@ def view(page: Page) -> None:
         lab().set_pace(live, INTERVALS[pace.pace])
     running, update, past = bool(live and live.status == "running"), None, None
     with st.container(key="steering", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        buttons.steering(page, settings, INTERVALS[pace.pace], live, running)
+        steering.steering(page, settings, INTERVALS[pace.pace], live, running)
         if page.offers("pace", "Pace"):
             control(pace, "pace", label_visibility="collapsed", width=150)
         if not page.presenting:
-            buttons.keeping(page, live)
+            steering.keeping(page, live)
         if live and (last := live.run.updates) and not running and live.run.settings.env in TASKS:
             update = source.chosen_update(
                 page, last, last, "Watch update", label_visibility="collapsed", format="update %d"
             )
-            buttons.branching(page, settings, live, update)
+            steering.branching(page, settings, live, update)
             with page.guard():
                 past = source.policy_at(page, live, update), update
     if not live:
