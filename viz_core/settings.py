@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -25,6 +26,14 @@ class Control:
     @property
     def kind_of_number(self) -> type:
         return int if isinstance(self.step, int) else float
+
+    @property
+    def takes_fractions(self) -> bool:
+        return self.kind in ("slider", "number") and self.kind_of_number is float
+
+    def text(self, value: Any) -> str:
+        """A value as it is typed, with all its digits and no more."""
+        return f"{value:.10g}" if isinstance(value, float) else str(value)
 
     def rule(self) -> str:
         if self.options:
@@ -98,8 +107,21 @@ class Settings(BaseModel):
     )
 
     @classmethod
+    @cache
     def fields(cls) -> dict[str, FieldInfo]:
         return {name.rstrip("_"): info for name, info in cls.model_fields.items()}
+
+    def value(self, name: str) -> Any:
+        return getattr(self, name if name in type(self).model_fields else f"{name}_")
+
+    @classmethod
+    def from_link(cls, params: Mapping[str, Any]) -> tuple[Self, dict[str, str]]:
+        """`salvage` for those of a link's parameters that are these settings, as people type."""
+        given = {name: params[name] for name in cls.fields() if name in params}
+        for name, value in given.items():
+            if isinstance(value, str) and control_of(cls.fields()[name]).takes_fractions:
+                given[name] = value.replace(",", ".").replace("−", "-")
+        return cls.salvage(given)
 
     @classmethod
     def salvage(cls, given: Mapping[str, Any]) -> tuple[Self, dict[str, str]]:
@@ -130,3 +152,8 @@ class Settings(BaseModel):
             return f"{name}: {error['msg'].lower()}"
         rule = control.rule()
         return f"{name} must be {rule}, not {str(error['input'])[:40]!r}"
+
+
+def every_name() -> set[str]:
+    """The names of all settings that have been declared."""
+    return {name for kind in Settings.__subclasses__() for name in kind.fields()}
