@@ -32,14 +32,14 @@ class Table:
     hint: str
     flags: tuple[str, ...] = ("terminated", "truncated")
 
-    def encode(self, rows: Sequence[Row]) -> str:
-        def line(row: Row) -> str:
-            numbers = [_written(row.get(name)) for name in self.numbers]
-            flags = ["1" if row.get(name) else "" for name in self.flags]
-            return "_".join(numbers + flags).rstrip("_")
+    def cells(self, row: Row) -> list[str]:
+        numbers = [_written(row.get(name)) for name in self.numbers]
+        flags = ["1" if row.get(name) else "" for name in self.flags]
+        return numbers + flags
 
-        data = "".join(f"{line(row)}~" for row in rows) or "empty"
-        return _packed(data) if len(data) > PACK_FROM else data
+    def encode(self, rows: Sequence[Row]) -> str:
+        lines = ("_".join(self.cells(row)).rstrip("_") for row in rows)
+        return packed("".join(f"{line}~" for line in lines) or "empty")
 
     def decode(self, data: str, first: int = 0) -> list[Row]:
         """Blank and unreadable cells are kept, so that an unfinished edit can be shown again."""
@@ -94,9 +94,12 @@ def _read(cell: str) -> float | str | None:
     return value if math.isfinite(value) else cell
 
 
-def _packed(data: str) -> str:
-    packed = base64.urlsafe_b64encode(zlib.compress(data.encode(), 9))
-    return "z" + packed.decode().rstrip("=")
+def packed(data: str) -> str:
+    """The same table, compressed if it is long."""
+    if len(data) <= PACK_FROM or data.startswith(PACKED):
+        return data
+    compressed = base64.urlsafe_b64encode(zlib.compress(data.encode(), 9))
+    return "z" + compressed.decode().rstrip("=")
 
 
 def _unpacked(data: str) -> str:
