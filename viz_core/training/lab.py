@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar, cast
 from viz_core.errors import Refusal
 from viz_core.training.host import MOST_UPDATES, Host
 from viz_core.training.jobs import Replay, Request
-from viz_core.training.live_run import LiveRun, Status
+from viz_core.training.live_run import OTHER_COURSE, LiveRun, Status
 from viz_core.training.record import Record
 from viz_core.training.run import Run, is_last
 from viz_core.training.scheduler import Scheduler
@@ -59,6 +59,8 @@ class Lab:
         self.host.admit(plan)
         with self._changed:
             run = replace(parent.cut_at(update), plan=plan)
+            if not (parent.repeats_alike or run.policy or parent.nearest_state(update)[1]):
+                raise Refusal(OTHER_COURSE)
             live = LiveRun(owner, run, parent.interval, update + updates)
             live.parent = parent.number if parent.owner == owner else None
             live.checkpoints = {at: kept for at, kept in parent.checkpoints.items() if at <= update}
@@ -70,7 +72,7 @@ class Lab:
         live = LiveRun(owner, run, until=run.updates)
         if run.problem:
             live.ended = "failed"
-        elif run.updates and is_last(run.settings, Record(*run.history[-1])):
+        elif run.updates and is_last(run.settings, Record(*run.history[-1]), run.goal):
             live.ended = "finished"
         elif run.settings.env not in TASKS:
             live.ended = "stopped"
@@ -137,9 +139,9 @@ class Lab:
                 self._changed.notify_all()
             return job
 
-    def private(self, purpose: str, job: R) -> R:
-        """Work for one owner alone. It takes the place of their last for the same purpose."""
-        key = purpose, job.owner
+    def private(self, screen: str, job: R) -> R:
+        """Work for one screen alone. It takes the place of that screen's last."""
+        key = screen, job.owner
         with self._changed:
             if self._jobs.get((key,)) is not job:
                 self._jobs.pop((key,), None)

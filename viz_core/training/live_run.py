@@ -26,9 +26,11 @@ Status = Literal["running", "paused", "finished", "stopped", "failed"]
 
 
 def same_course(repeated: Sequence[Record] | Floats, recorded: Floats) -> bool:
-    return len(repeated) == len(recorded) and np.allclose(
-        repeated, recorded, rtol=1e-4, atol=1e-7, equal_nan=True
-    )
+    """Whether the learner did the same. The best return only watches, so it is left out."""
+    if len(repeated) != len(recorded):
+        return False
+    close = np.isclose(repeated, recorded, rtol=1e-4, atol=1e-7, equal_nan=True)
+    return bool(np.delete(close, Record._fields.index("max_discounted_return"), axis=1).all())
 
 
 class LiveRun(Job):
@@ -52,7 +54,8 @@ class LiveRun(Job):
         self.checkpoints: dict[int, bytes] = {}
         self.restarts: dict[int, bytes] = {}
         """States made from a saved policy. Nothing could rebuild them, so they are all kept."""
-        self._repeats_alike = True
+        self.repeats_alike = True
+        """False once its past has come out otherwise here."""
         self._last_call = -math.inf
         self._accept: Callable[[Any], None] = self._went_on
 
@@ -70,7 +73,7 @@ class LiveRun(Job):
     def call(self) -> Callable[[], Any]:
         done, plan = self.run.updates, self.run.plan
         nearest, state = self.nearest_state(done)
-        if nearest < done and self._repeats_alike:
+        if nearest < done and self.repeats_alike:
             self._accept = partial(self._repeated, nearest)
             return partial(advance_state, plan, state, done, SLICE_SECONDS)
         if nearest < done:
@@ -122,7 +125,7 @@ class LiveRun(Job):
         state, done = result
         reached = start + len(done.records)
         if done.problem or not same_course(done.records, self.run.history[start:reached]):
-            self._repeats_alike = False
+            self.repeats_alike = False
             if self.run.policy is None:
                 self.fail(OTHER_COURSE)
             return
