@@ -1,0 +1,138 @@
+// The address is the state, and this file alone writes it. Streamlit is told as if by Back.
+
+import { showDialog, showProblem } from "./notices.js";
+
+const HOME = new URL("../../", import.meta.url);
+const EMBEDDING = ["embed", "embed_options"];
+const LEFT_BEHIND = ["step", "question", "guess", "tour"];
+const { dataset } = document.documentElement;
+
+// Streamlit would otherwise write the address of each late answer.
+const push = history.pushState.bind(history);
+history.pushState = () => {};
+
+// A browser may forbid storage, as in a frame. Things are then kept until the page is left.
+const unstored = new Map();
+export function stored(name, value, storage = "localStorage") {
+  const key = `lens ${HOME.pathname} ${name}`;
+  if (value !== undefined) unstored.set(key, value);
+  try {
+    if (value !== undefined) window[storage].setItem(key, JSON.stringify(value));
+    return JSON.parse(window[storage].getItem(key));
+  } catch {
+    return unstored.get(key);
+  }
+}
+
+export const pageOf = ({ pathname }) => pathname.slice(HOME.pathname.length).replace(/\/$/, "");
+
+// The present address, after a change as ui/link.py describes it.
+export function address({ keep = null, set = {} } = {}) {
+  const url = new URL(location.pathname + location.search, location.origin);
+  for (const name of [...url.searchParams.keys()]) {
+    if (keep && ![...keep, ...EMBEDDING].includes(name)) url.searchParams.delete(name);
+  }
+  for (const [name, value] of Object.entries(set)) {
+    if (value === null) url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
+  }
+  return url;
+}
+
+let moved = false;
+let turn = Promise.resolve();
+let pending = 0;
+
+export function isCurrent({ page, params }) {
+  const here = Object.fromEntries(new URLSearchParams(location.search));
+  for (const name of EMBEDDING) delete here[name];
+  const names = Object.keys({ ...here, ...params });
+  return !moved || (page === pageOf(location) && names.every((name) => here[name] === params[name]));
+}
+
+export function answered() {
+  if (!pending) delete dataset.waiting;
+  remember();
+}
+
+function remember() {
+  const set = Object.fromEntries(LEFT_BEHIND.map((name) => [name, null]));
+  stored(`page ${pageOf(location)}`, address({ set }).search, "sessionStorage");
+}
+
+function go(url) {
+  if (url.href !== address().href) push({}, "", url);
+  dispatchEvent(new PopStateEvent("popstate"));
+}
+
+addEventListener("popstate", () => {
+  moved = true;
+  dataset.waiting = "";
+  showProblem(null);
+  remember();
+});
+
+// Changes and actions take effect in the order of the clicks, unless the page has been left.
+function inTurn(task) {
+  const page = pageOf(location);
+  const isHere = () => page === pageOf(location);
+  pending += 1;
+  turn = turn.then(() => isHere() && task(isHere)).catch(reportError);
+  turn = turn.then(() => {
+    pending -= 1;
+  });
+}
+
+export const change = (wanted) => inTurn(() => go(address(wanted)));
+
+// The server names each new visitor. From their first action on, the browser insists on that name.
+export const visitor = {
+  meet(name, tell) {
+    const own = stored("visitor");
+    if (own && own !== name) tell("visitor", own);
+    this.name = own ?? name;
+  },
+};
+
+export function act(name, { body, file = "", params } = {}) {
+  inTurn(async (isHere) => {
+    const wasWaiting = "waiting" in dataset;
+    dataset.waiting = "";
+    const own = stored("visitor") ?? stored("visitor", visitor.name);
+    const headers = { "X-Lens-Visitor": own, "X-Lens-File": encodeURIComponent(file) };
+    const url = new URL(`lens-act/${name}?${params ?? address().searchParams}`, HOME);
+    const reply = await fetch(url, { method: "POST", headers, body })
+      .then((response) => response.json())
+      .catch(() => ({ problem: `${file || "That"} did not reach the server. Try again.` }));
+    if (!isHere()) return;
+    // Asking again also ends the wait, whatever was answered in the meantime.
+    if (reply.link || wasWaiting || pending > 1) go(address(reply.link));
+    else delete dataset.waiting;
+    if (reply.dialog) showDialog(reply.dialog);
+    showProblem(reply.problem);
+  });
+}
+
+// A link to another page brings back what that page last showed, unless it says otherwise.
+function follow(event) {
+  const anchor = event.target.closest("a[href]:not([download]), [data-testid=stLogoLink]");
+  if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const url = new URL(anchor.href ?? HOME);
+  if (!url.href.startsWith(HOME.href.slice(0, -1)) || url.hash) return;
+  event.preventDefault();
+  event.stopPropagation();
+  for (const name of EMBEDDING) url.searchParams.delete(name);
+  const page = pageOf(url);
+  if (!url.search && page !== pageOf(location))
+    url.search = stored(`page ${page}`, undefined, "sessionStorage") ?? "";
+  for (const [name, value] of address({ keep: [] }).searchParams) url.searchParams.set(name, value);
+  go(url);
+  // On a phone the pages are in a drawer, which would stay over the one that was picked.
+  anchor
+    .closest("[data-testid=stSidebar]")
+    ?.querySelector("[data-testid=stSidebarCollapseButton] button")
+    ?.click();
+  document.querySelector(".stMain").scrollTo(0, 0);
+}
+
+addEventListener("click", follow, true);

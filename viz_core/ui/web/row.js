@@ -1,0 +1,84 @@
+// Passes on what is done to a row of controls: `data-link` changes the link, `data-act` asks the server.
+
+import { act, change } from "./link.js";
+
+export function changeWith(node, values = {}) {
+  const { keep, set } = JSON.parse(node.dataset.link);
+  change({ keep, set: { ...set, ...values } });
+}
+
+function hand(node, blob, file) {
+  act(node.dataset.act, { body: blob.slice(0, Number(node.dataset.most) + 1), file });
+}
+
+function commit(node) {
+  node.removeAttribute("data-typing");
+  const option = node.selectedOptions?.[0];
+  if (node.type === "file") {
+    for (const file of node.files) hand(node, file, file.name);
+    node.value = ""; // so that the same file can be given again
+    closeMenus();
+  } else if (node.dataset.act) {
+    if (node.value.trim()) hand(node, new Blob([node.value]));
+  } else if (option?.dataset.link) changeWith(option);
+  else if (node.dataset.link) {
+    changeWith(node, { [node.name]: node.type === "checkbox" ? node.checked : node.value.trim() || null });
+  }
+  if (node.closest("[data-presenting]")) node.blur(); // a clicker's keys are for the player
+}
+
+function press({ target, detail }) {
+  const button = target.closest("button");
+  if (!button) return;
+  if (button.ariaExpanded) button.ariaExpanded = button.ariaExpanded === "false";
+  else if (button.dataset.act) act(button.dataset.act);
+  else if (button.dataset.link) changeWith(button);
+  if (detail) button.blur(); // after a click, Space is for the player
+  // On a phone the controls fill the screen, and what they set going would be out of sight.
+  if ("reveal" in button.dataset) {
+    const run = document.querySelector(".st-key-steering");
+    if (innerWidth <= 800 || run.getBoundingClientRect().top < 0) run.scrollIntoView();
+  }
+}
+
+function submit(event) {
+  event.preventDefault();
+  const fields = new FormData(event.target);
+  const values = [...fields.keys()].map((name) => [name, fields.getAll(name).join(".").trim()]);
+  changeWith(event.target, Object.fromEntries(values));
+  event.target.reset();
+  document.activeElement.blur();
+  closeMenus();
+}
+
+function closeMenus(except) {
+  for (const opener of document.querySelectorAll(".menu > [aria-expanded=true]")) {
+    if (!opener.parentNode.contains(except ?? null)) opener.ariaExpanded = false;
+  }
+}
+
+addEventListener("pointerdown", ({ target }) => closeMenus(target));
+addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
+
+export function listen(root) {
+  let held = false; // a key that repeats is one change, made when it is let go
+  root.onclick = press;
+  root.onsubmit = submit;
+  root.onchange = ({ target }) => held || target.form || commit(target);
+  root.oninput = ({ target, inputType }) => {
+    target.setAttribute("data-typing", "");
+    if (target.type === "range") target.nextSibling.textContent = target.value;
+    if (inputType === "insertFromPaste" && target.dataset.act) commit(target);
+  };
+  root.onkeydown = ({ target, key, repeat, ctrlKey, metaKey }) => {
+    held = repeat && key.startsWith("Arrow") && target.matches("[type=range], [type=number]");
+    if (key === "Enter" && (ctrlKey || metaKey) && target.dataset.act) commit(target);
+  };
+  root.onkeyup = ({ target }) => {
+    if (held) commit(target);
+    held = false;
+  };
+  // An edit that ends where it began makes no change event.
+  root.onpointerup = ({ target }) => target.type === "range" && target.removeAttribute("data-typing");
+  root.addEventListener("focusout", ({ target }) => target.removeAttribute("data-typing"));
+}
