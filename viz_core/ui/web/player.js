@@ -61,13 +61,12 @@ export class Player {
 
   adopt(figure, scene) {
     const fresh = figure.name !== this.figure?.name;
-    const replaced = figure.take !== this.figure?.take;
     this.figure = figure;
     this.length = (figure.order ?? figure.frames).length;
     this.root.className = `lens lens-${figure.size} ${this.length > 1 ? "timed" : "still"}`;
     this.root.dataset.figure = figure.name;
-    if (fresh || replaced) this.index = playheads.get(`${figure.name} ${figure.take}`) ?? figure.start;
-    this.index = clamp(this.index, 0, Math.max(this.length - 1, 0));
+    const left = playheads.get(`${figure.name} ${figure.take}`) ?? figure.start;
+    this.index = clamp(left, 0, Math.max(this.length - 1, 0));
     this.working.load(figure);
     this.transport.load(figure, this.length);
     this.show();
@@ -130,7 +129,9 @@ export class Player {
 
   show() {
     const frame = this.frameAt(this.index);
-    playheads.set(`${this.figure.name} ${this.figure.take}`, this.index);
+    // A playhead at the end stays at the end, however long the next figure is.
+    const atEnd = this.index > 0 && this.index === this.length - 1;
+    playheads.set(`${this.figure.name} ${this.figure.take}`, atEnd ? Infinity : this.index);
     this.root.dataset.frame = this.index;
     // Captions that change faster than speech are announced once playback stops.
     this.caption.setAttribute(

@@ -38,15 +38,16 @@ const KEYS = {
   "=": "faster",
   "-": "slower",
 };
-const TYPING =
-  "textarea, select, canvas, input:not([type=range], [type=checkbox]), [role=dialog], [role=listbox]";
-const USES_ARROWS =
-  "input, [role=slider], [role=tab], [role=radio], [role=radiogroup], [role=menuitem], .lens-code";
-const USES_SPACE = "button, summary, a, [type=checkbox], [role=tab]";
+const TYPING = "textarea, select, input:not([type=range], [type=checkbox])";
+const USES_ARROWS = "input, [role=radio], [role=menuitem], .lens-code";
+const USES_SPACE = "button, summary, a, [type=checkbox]";
 
 // A key belongs to the focused control if that control has a use for it. A clicker's keys never do.
 function isTaken({ key, target }) {
-  if (key.startsWith("Page")) return target.closest("textarea, canvas, [role=dialog], [role=listbox]");
+  if (target.closest("textarea, dialog, [role=dialog], [role=menu]")) return true;
+  if (key.startsWith("Page")) return false;
+  // While presenting, a control that was only opened or pointed at gives way to the clicker.
+  if (target.closest("[data-presenting] label:not(:has([data-typing]))")) return false;
   if (target.closest(TYPING)) return true;
   if (key === " ") return target.closest(USES_SPACE);
   return key.length > 1 && target.closest(USES_ARROWS);
