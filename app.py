@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 
 import streamlit as st
 
+from viz_core.errors import OUR_FAULT
 from viz_core.ui import assets, network, text
 from viz_core.ui.lab import close_lab, lab
-from viz_core.ui.training import driving
+from viz_core.ui.routes import routes
 
 PAGES = {
     "home": "Home",
@@ -20,13 +21,14 @@ PAGES = {
     "metrics": "Metrics",
     "check": "Check your code",
 }
+STYLES = ("colours.css", "page.css", "controls.css", "player.css")
 
 
 def main() -> None:
     logo = assets.source("logo.svg")
     st.set_page_config(page_icon=logo, layout="wide")
     st.logo(logo, size="large")
-    styles = "".join(map(assets.source, ("colours.css", "page.css", "player.css")))
+    styles = "".join(map(assets.source, STYLES))
     st.html(f"<style>{styles}</style>")
     st.html(
         f"<script type=module>{assets.source('theme.js')}</script>", unsafe_allow_javascript=True
@@ -42,7 +44,7 @@ def main() -> None:
 
 def apologise(_: Exception) -> bool:
     """Streamlit has logged the traceback for the host; the visitor gets a sentence."""
-    text.error("Something went wrong on this page. Your settings are safe in the link: reload it.")
+    text.error(f"Something went wrong on this page. {OUR_FAULT}")
     return True
 
 
@@ -58,4 +60,4 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 network.stay_offline()
-app = st.App(main, lifespan=lifespan, routes=assets.routes(driving.race), on_script_error=apologise)
+app = st.App(main, lifespan=lifespan, routes=routes(), on_script_error=apologise)

@@ -1,6 +1,7 @@
 from viz_core.lessons import bias_variance, gae, normalising, trajectories
+from viz_core.lessons.figure import Figure
 from viz_core.lessons.table import Row
-from viz_core.ui.editor import editor, example_picker
+from viz_core.ui.editor import editable, example_picker
 from viz_core.ui.page import Page, show_page
 
 
@@ -17,9 +18,11 @@ def recursion(page: Page) -> None:
         rows = trajectories.rows_of(rollout)
     else:
         rows = gae.example_rows(settings)
-    with page.figure_area():
-        page.show(gae.recursion(trajectories.rollout_of(rows), settings))
-    editor(page, "Edit the trajectory", trajectories.TABLE, rows)
+
+    def figure() -> Figure:
+        return gae.recursion(trajectories.rollout_of(rows, settings.first), settings)
+
+    editable(page, "Edit the trajectory", trajectories.TABLE, rows, settings.first, figure)
     page.explain("Why this works", gae.DERIVATION)
 
 

@@ -1,10 +1,11 @@
 import streamlit as st
 
 from viz_core.lessons import home, questions
-from viz_core.ui import link
 from viz_core.ui.player import play
+from viz_core.ui.visit import Visit
 
-link.current().enter("")
+visit = Visit("")
+visit.attend()
 with st.container(key="hero"):
     st.title("Rollout Lens", anchor=False)
     st.markdown(
@@ -15,7 +16,7 @@ for heading, cards in home.PATHS.items():
     st.markdown(f"**{heading}**")
     for card, column in zip(cards, st.columns(4), strict=False):
         with column.container(border=True, key=f"card-{card.path}", height="stretch"):
-            play(home.thumbnail(card).json, f"thumbnail-{card.path}")
+            play(home.thumbnail(card).json, f"thumbnail-{card.path}", visit.path)
             st.page_link(f"pages/{card.path}.py", label=card.title)
             st.markdown(card.blurb)
 
@@ -31,3 +32,4 @@ for number, question in enumerate(questions.QUESTIONS, 1):
 st.header("Glossary", anchor="glossary")
 for table, column in zip((questions.ENDINGS, questions.SYMBOLS), st.columns(2), strict=True):
     column.markdown(table)
+visit.row("end", last={})

@@ -1,6 +1,9 @@
+from functools import partial
+
 from viz_core.lessons import nstep, sum_tree, which_n
-from viz_core.ui.editor import editor, example_picker
+from viz_core.ui.editor import editable, example_picker
 from viz_core.ui.page import Page, show_page
+from viz_core.ui.player import remembered
 
 
 def merging(page: Page) -> None:
@@ -10,9 +13,8 @@ def merging(page: Page) -> None:
     if settings.example in nstep.RUNNING and not settings.data:
         page.controls(settings, "seed")
     rows = nstep.source(settings).rows
-    with page.figure_area():
-        page.draw(nstep.merging, settings)
-    editor(page, "Edit the steps", nstep.TABLE, rows)
+    figure = partial(remembered, nstep.merging, settings)
+    editable(page, "Edit the steps", nstep.TABLE, rows, settings.first, figure)
     page.explain("Why merge steps?", nstep.DERIVATION)
 
 

@@ -91,9 +91,9 @@ def chromium():
 
 
 def settled(page, selector=".lens[data-loads]"):
-    """Wait until the script has run and the figure is drawn."""
+    """Wait until the link has been answered and the figure is drawn."""
     page.locator(selector).first.wait_for()
-    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+    page.locator("html:not([data-waiting]) [data-test-script-state=notRunning]").wait_for()
     return page.locator(selector).first
 
 
@@ -105,8 +105,7 @@ def nudge(page, label, key="ArrowLeft"):
 
 
 def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).first.click()
+    page.get_by_role("combobox", name=label).select_option(label=option)
 
 
 def press(page, label):

@@ -1,25 +1,30 @@
 """A visitor without a browser: speaks Streamlit's own protocol over the real websocket."""
 
 import asyncio
+import json
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl, urlencode
 
-import orjson
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
+from tests import rows
+
 
 class Visitor:
     def __init__(self, url, link):
-        self.url = url.replace("http", "ws", 1) + "/_stcore/stream"
-        self.page, _, self.query = link.lstrip("/").partition("?")
+        self.url = url
+        self.page, _, query = link.lstrip("/").partition("?")
+        self.params = dict(parse_qsl(query))
         self.page_hash, self.timer = "", None
-        self.widgets, self.values, self.blobs, self.errors = {}, {}, {}, []
+        self.blobs, self.errors = {}, []
 
     async def __aenter__(self):
         self.socket = await connect(
-            self.url,
+            self.url.replace("http", "ws", 1) + "/_stcore/stream",
             subprotocols=["streamlit"],
             max_size=None,
             proxy=None,
@@ -32,20 +37,14 @@ class Visitor:
     async def __aexit__(self, *_):
         await self.socket.close()
 
-    async def rerun(self, fragment="", trigger=None, automatic=False):
+    @property
+    def query(self):
+        return urlencode(self.params)
+
+    async def rerun(self, **fields):
         """Seconds until the script has finished."""
-        message = BackMsg()
-        state = message.rerun_script
-        state.query_string, state.page_name, state.page_script_hash = (
-            self.query,
-            self.page,
-            self.page_hash,
-        )
-        state.fragment_id, state.is_auto_rerun = fragment, automatic
-        for widget, value in self.values.items():
-            state.widget_states.widgets.add(id=widget).double_array_value.data.append(value)
-        if trigger:
-            state.widget_states.widgets.add(id=trigger, trigger_value=True)
+        place = {"page_name": self.page, "page_script_hash": self.page_hash}
+        message = BackMsg(rerun_script={"query_string": self.query, **place, **fields})
         started = time.perf_counter()
         await self.socket.send(message.SerializeToString())
         async with asyncio.timeout(120):
@@ -56,28 +55,34 @@ class Visitor:
     def _take(self, message):
         kind = message.WhichOneof("type")
         if kind == "navigation":
-            self.page_hash, self.timer = message.navigation.page_script_hash, None
-        elif kind == "page_info_changed":
-            self.query = message.page_info_changed.query_string
+            self.page_hash, self.timer, self.blobs = message.navigation.page_script_hash, None, {}
         elif kind == "auto_rerun":
             self.timer = message.auto_rerun
         elif kind == "stop_auto_rerun":
             self.timer = None
         elif kind == "delta" and (name := message.delta.new_element.WhichOneof("type")):
-            element = getattr(message.delta.new_element, name)
-            if name in ("slider", "button"):
-                self.widgets[element.label] = element, message.delta.fragment_id
-            elif name == "bidi_component":
-                self.blobs[element.id.rsplit("-", 1)[-1]] = element.bytes
-            elif name in ("alert", "exception"):
-                self.errors.append(str(element))
+            self.see(name, getattr(message.delta.new_element, name))
         return (
             kind == "script_finished"
             and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN
         )
 
+    def see(self, kind, element):
+        if kind == "bidi_component":
+            self.blobs[element.id.split("-", 2)[-1]] = element.bytes
+        elif kind == "exception" or (kind == "alert" and element.format != element.SUCCESS):
+            self.errors.append(str(element))
+
     def figure(self, key="figure"):
-        return orjson.loads(self.blobs[key].split(b"\n", 1)[1])
+        return rows.parts(self.blobs[key])[1]
+
+    @property
+    def headers(self):
+        return [json.loads(blob.partition(b"\n")[0]) for blob in self.blobs.values()]
+
+    @property
+    def nodes(self):
+        return [node for header in self.headers for node in header.get("nodes", [])]
 
     @property
     def status(self):
@@ -85,22 +90,34 @@ class Visitor:
 
     @property
     def sliders(self):
-        return [label for label, (widget, _) in self.widgets.items() if hasattr(widget, "max")]
+        return list(rows.sliders(self.nodes))
 
     async def slide(self, label, share):
-        slider, fragment = self.widgets[label]
-        notches = round((slider.max - slider.min) * share / slider.step)
-        self.values[slider.id] = round(slider.min + notches * slider.step, 9)
-        return await self.rerun(fragment)
+        slider = rows.sliders(self.nodes)[label]
+        value = {slider["name"]: rows.notch(slider, share)}
+        self.params = rows.changed(self.params, slider["data-link"], **value)
+        return await self.rerun()
 
     async def press(self, label):
-        button, fragment = self.widgets[label]
-        return await self.rerun(fragment, trigger=button.id)
+        """Seconds until the button's action has been done, and the page shows it."""
+        started = time.perf_counter()
+        request = urllib.request.Request(
+            f"{self.url}/lens-act/{rows.button(self.nodes, label)['data-act']}?{self.query}",
+            b"",
+            {"X-Lens-Visitor": self.headers[0]["visitor"]},
+        )
+        reply = await asyncio.to_thread(lambda: json.load(urllib.request.urlopen(request)))
+        if "problem" in reply:
+            self.errors.append(reply["problem"])
+        else:
+            self.params = rows.changed(self.params, reply["link"])
+            await self.rerun()
+        return time.perf_counter() - started
 
     async def refresh(self):
         """Wait for the page's timer, as a browser does, and rerun its fragment."""
         await asyncio.sleep(self.timer.interval)
-        return await self.rerun(self.timer.fragment_id, automatic=True)
+        return await self.rerun(fragment_id=self.timer.fragment_id, is_auto_rerun=True)
 
 
 def play(script):

@@ -1,26 +1,37 @@
-import json
 from urllib.parse import parse_qsl
 
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from tests import rows
 from tests.harness import ROOT
+from viz_core.ui.actions import Asked
 from viz_core.ui.lab import close_lab
+from viz_core.ui.routes import ACTIONS
 
 
 class Visit:
     """A page without a browser."""
 
-    def __init__(self, link):
+    def __init__(self, link, visitor=None):
         path, _, query = link.lstrip("/").partition("?")
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=90)
-        self.app.query_params.update(parse_qsl(query))
-        self.app.switch_page(f"pages/{path or 'home'}.py").run()
+        if visitor:
+            self.app.session_state["visitor"] = visitor
+        self.app.switch_page(f"pages/{path or 'home'}.py")
+        self.open(dict(parse_qsl(query)))
 
-    @property
-    def figures(self):
-        blobs = (element.proto.bytes for element in self.app.get("bidi_component"))
-        return [json.loads(blob.split(b"\n", 1)[1]) for blob in blobs]
+    def open(self, params):
+        self.params = params
+        self.app.query_params = dict(params)
+        self.app.run()
+        found = [rows.parts(element.proto.bytes) for element in self.app.get("bidi_component")]
+        self.nodes = [node for header, _ in found for node in header.get("nodes", [])]
+        self.figures = [figure for _, figure in found if figure]
+        return self
+
+    def set(self, **values):
+        return self.open(self.params | {name: str(value) for name, value in values.items()})
 
     @property
     def complaints(self):
@@ -28,9 +39,19 @@ class Visit:
         said = (box.value for box in [*self.app.error, *self.app.warning])
         return " ".join(said).replace("\\", "").replace("\u2060", "")
 
+    def text(self, look):
+        found = (node for node in rows.walk(self.nodes) if node[1].get("class") == look)
+        return " ".join(map(rows.text_of, found))
+
+    def act(self, name, body=b"", file=""):
+        reply = ACTIONS[name](Asked(self.app.session_state["visitor"], self.params, body, file))
+        return self.open(rows.changed(self.params, reply["link"]))
+
     def press(self, label):
-        next(button for button in self.app.button if button.label == label).click().run()
-        return self
+        button = rows.button(self.nodes, label)
+        if "data-act" in button:
+            return self.act(button["data-act"])
+        return self.open(rows.changed(self.params, button["data-link"]))
 
 
 @pytest.fixture(scope="module")

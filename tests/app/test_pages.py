@@ -1,31 +1,37 @@
+import json
 import subprocess
 import sys
 from urllib.parse import urlencode
 
 import pytest
 
+from tests import rows
 from tests.harness import ROOT
 from tests.views import VIEWS
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
+from viz_core.errors import OUR_FAULT
+from viz_core.lessons import clip
 from viz_core.lessons.questions import QUESTIONS
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("link", VIEWS)
 def test_every_view_opens_on_a_figure(visit, link):
     page = visit(link)
-    assert page.figures and (page.complaints == "" or page.complaints.startswith("**Fault"))
+    assert page.figures and page.complaints == ""
 
 
 @pytest.mark.parametrize(
     "link", [link for link in VIEWS if not link.startswith(("/train", "/check"))]
 )
-@pytest.mark.parametrize("end", ["min", "max"])
+@pytest.mark.parametrize("end", [0, 1])
 def test_every_view_survives_its_sliders_at_their_ends(visit, link, end):
     page = visit(link)
-    for slider in page.app.slider:
-        slider.set_value(type(slider.value)(getattr(slider, end)))
-    page.app.run()
+    sliders = rows.sliders(page.nodes).values()
+    assert sliders or link == "/"
+    page.set(**{slider["name"]: rows.notch(slider, end) for slider in sliders})
     assert page.complaints == "" and page.figures
 
 
@@ -50,7 +56,31 @@ def test_nonsense_in_a_link_is_named_and_the_lesson_still_shows(visit, link, mes
 def test_a_bad_table_is_explained_and_kept(visit):
     page = visit("/gae?data=1_2~_3__1")
     assert "reward at step 1 is empty" in page.complaints
-    assert page.app.query_params["data"] in ("1_2~_3__1", ["1_2~_3__1"])
+    (body,) = (node for node in rows.walk(page.nodes) if node[0] == "tbody")
+    assert [cells[:2] for cells in json.loads(body[1]["data-cells"])["rows"]] == [
+        ["1", "2"],
+        ["", "3"],
+    ]
+
+
+def test_a_setting_and_an_edited_table_carry_over_to_another_tab(visit):
+    surface = visit("/clip?epsilon=0.35").press("In 3D")
+    assert rows.sliders(surface.nodes)["Clip ε"]["value"] == "0.35"
+    page = visit("/gae?data=7_2__1").press("Bias and variance")
+    assert page.complaints == "" and page.press("The recursion").params["data"] == "7_2__1"
+
+
+def test_a_fraction_may_be_typed_with_a_comma(visit):
+    page = visit("/gae?gamma=0,5")
+    assert page.complaints == "" and rows.sliders(page.nodes)["Discount γ"]["value"] == "0.5"
+
+
+def test_our_own_bug_is_logged_and_not_blamed_on_the_visitor(visit, monkeypatch, caplog):
+    monkeypatch.setattr(clip, "objective", lambda settings: int("seven"))
+    page = visit("/clip")
+    assert OUR_FAULT in page.complaints and "seven" not in page.complaints
+    assert "Traceback" in caplog.text and "seven" in caplog.text
+    assert page.press("In 3D").figures
 
 
 def test_the_server_leaves_torch_to_its_workers():

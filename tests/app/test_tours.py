@@ -1,5 +1,6 @@
 import pytest
 
+from tests import rows
 from tests.samples import parsed
 from viz_core.lessons.tours import TOURS
 
@@ -13,11 +14,11 @@ ANSWERS = {
 }
 
 
-def guess(page, number):
-    page.app.number_input(key="guess").set_value(number).run()
-    return next(text.value for text in page.app.markdown if "it is" in text.value)
+def guess(page, typed):
+    return page.set(guess=typed).text("tour")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", TOURS)
 def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
     page, answers = visit(f"/{path}").press("Tour"), iter(ANSWERS[path])
@@ -30,12 +31,42 @@ def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
             assert parsed(
                 figure["frames"][stop.ask.frame]["values"][stop.ask.slot]
             ) == pytest.approx(expected, rel=0.005, abs=1e-4)
-            assert guess(page, expected).startswith("**Right")
+            assert guess(page, expected).startswith("Right")
         page.press("Next" if number < len(TOURS[path]) else "End tour")
-    assert next(answers, None) is None and "tour" not in page.app.query_params
+    assert next(answers, None) is None and "tour" not in page.params
 
 
 def test_a_wrong_prediction_is_explained_by_the_figure_on_screen(visit):
     assert guess(visit("/clip?tour=2&epsilon=0.3"), 1.2).startswith(
-        "**Not quite: it is 1.3.** The clipped term"
+        "Not quite: it is 1.3. The clipped term"
+    )
+
+
+@pytest.mark.parametrize(
+    ("link", "typed"),
+    [
+        ("/gae?tour=3", "5,3"),
+        ("/gae?tour=2", "−3"),
+        ("/importance?tour=2&q_mean=0&q_spread=1", "10,000"),
+        ("/importance?tour=2&q_mean=0&q_spread=1", "10 000"),
+    ],
+)
+def test_a_right_answer_is_right_however_it_is_typed(visit, link, typed):
+    assert guess(visit(link), typed).startswith("Right")
+
+
+def test_a_guess_is_never_marked_against_another_figure_or_question(visit):
+    page = visit("/gae?tour=3&guess=5.3")
+    slider = rows.sliders(page.nodes)["Discount γ"]
+    moved = page.open(rows.changed(page.params, slider["data-link"], gamma="0.5"))
+    assert "Predict δ₆" in moved.text("tour")
+    assert "Predict its TD error" in visit("/gae?tour=3&guess=5.3").press("Back").text("tour")
+
+
+def test_next_gives_the_answer_before_it_moves_on_and_nonsense_is_not_marked(visit):
+    page = visit("/gae?tour=2")
+    assert rows.button(page.nodes, "Next")["form"] == "guess"
+    assert guess(page, "").startswith("It is −3.")
+    assert "Predict its TD error" in guess(page, "lots") and "'lots' is not a number" in str(
+        page.nodes
     )

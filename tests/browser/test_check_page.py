@@ -1,9 +1,22 @@
+import re
+
+import numpy as np
 from playwright.sync_api import expect
 
+from tests.harness import choose, press
 from tests.rollouts.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
+from viz_core.lessons.review import example
 from viz_core.rollouts.probe import as_csv
+
+
+def verdict(page):
+    return page.locator(".stAlert")
+
+
+def give(page, name, data):
+    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": data})
 
 
 def test_an_upload_is_judged_opens_at_its_step_and_stays_with_its_visitor(visit, tmp_path):
@@ -12,8 +25,13 @@ def test_an_upload_is_judged_opens_at_its_step_and_stays_with_its_visitor(visit,
     finding = check(columns).findings[0]
     page = visit("/check")
     page.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
-    expect(page.get_by_role("alert")).to_contain_text("Bootstrapping from the reset state")
-    expect(visit(page.url).get_by_role("alert")).to_contain_text("A time limit treated as terminal")
+    expect(verdict(page)).to_contain_text("Bootstrapping from the reset state")
+    expect(verdict(visit(page.url))).to_contain_text("mine.csv")
+    expect(verdict(visit(page.url, stranger=True, shows=".stAlert"))).to_contain_text("is not here")
+    press(page, "Share this view")
+    expect(page.get_by_role("dialog")).to_contain_text("Your rollout stays with you")
+    expect(page.get_by_role("dialog")).not_to_contain_text("file=")
+    press(page, "Close")
     page.get_by_role("link", name="Open it in the GAE player").click()
     expect(page.locator(".lens-formula")).to_contain_text(f"A{finding.step}=")
     expect(page.locator(".lens-caption")).to_contain_text(
@@ -25,9 +43,36 @@ def test_pasted_text_is_kept_beside_its_error_and_examples_take_one_click(visit)
     page = visit("/check")
     page.get_by_label("Or paste it").fill("reward,value,done\n1,<b>x,0")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("row 2")
+    expect(verdict(page)).to_contain_text("row 2")
     expect(page.get_by_label("Or paste it")).to_have_value("reward,value,done\n1,<b>x,0")
     page.get_by_text("n-step tuples", exact=True).click()
-    expect(page.get_by_role("alert")).to_contain_text("after a short window")
+    expect(verdict(page)).to_contain_text("after a short window")
     page.get_by_role("link", name="Open it in the n-step player").click()
     expect(page.locator(".lens-caption")).to_contain_text("A mistake")
+
+
+def test_the_verdict_names_the_last_file_given_however_fast_they_come(visit):
+    page = visit("/check")
+    expect(verdict(page)).to_contain_text(re.compile("Example: .*Match", re.S))
+    for turn in range(4):
+        give(page, "wrong.csv", example("limit"))
+        if turn % 2:
+            expect(verdict(page)).to_contain_text(re.compile("wrong.csv.*Fault", re.S))
+        give(page, f"right-{turn}.csv", example("normalised"))
+        expect(verdict(page)).to_contain_text(re.compile(f"right-{turn}.csv.*Match", re.S))
+    for name, data, cause in [("none.csv", b"", "empty"), ("big.csv", b"1" * 21_000_000, "20 MB")]:
+        give(page, name, data)
+        expect(verdict(page)).to_contain_text(re.compile(f"{name}.*{cause}", re.S))
+    page.go_back()
+    page.go_back()
+    page.reload()
+    expect(verdict(page)).to_contain_text(re.compile("right-3.csv.*Match", re.S))
+
+
+def test_the_environment_is_called_what_the_file_calls_it(visit):
+    columns = with_advantages(random_rollout(1, (6, 12)), bugs=[])
+    flat = {name: np.ravel(column) for name, column in columns.items()}
+    page = visit("/check")
+    give(page, "many.csv", as_csv(flat | {"env": np.tile(np.arange(5, 17), 6)}).encode())
+    choose(page, "Environment", "10")
+    expect(page.locator(".lens-stage")).to_contain_text("step of env 10")

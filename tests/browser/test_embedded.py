@@ -1,5 +1,6 @@
 """The app in Share's frame on another site. To a browser, localhost and 127.0.0.1 are two sites."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,10 +13,9 @@ from websockets.sync.client import connect
 from viz_core.lessons.review import example
 
 pytestmark = pytest.mark.slow
-SEND = """async ([url, method]) => {
-  const body = new FormData();
-  body.append("file", new Blob(["forged"]), "forged.csv");
-  return fetch(url, { method, body }).then((response) => response.status, () => "blocked");
+SEND = """([url, visitor]) => {
+  const options = visitor ? { headers: { "X-Lens-Visitor": visitor } } : { mode: "no-cors" };
+  return fetch(url, { method: "POST", body: "forged", ...options }).then(() => "sent", () => "blocked");
 }"""
 
 
@@ -35,19 +35,18 @@ def course_page(site, context, tmp_path):
 def test_the_visitor_can_upload_in_the_frame_but_the_page_around_it_cannot(course_page, tmp_path):
     (tmp_path / "mine.csv").write_bytes(example("normalised"))
     app = course_page.frame_locator("iframe")
-    with course_page.expect_response("**/upload_file/**") as upload:
+    with course_page.expect_request("**/lens-act/check*") as upload:
         app.locator("input[type=file]").set_input_files(tmp_path / "mine.csv")
-    assert upload.value.status == 204
-    expect(app.get_by_text("Match: your advantages are right")).to_be_visible()
+    expect(app.locator(".stAlert")).to_contain_text(re.compile("mine.csv.*Match", re.S))
 
-    # Even a page that had learnt the upload's secret address could neither replace nor remove it.
-    for method in ("PUT", "DELETE"):
-        assert course_page.evaluate(SEND, [upload.value.url, method]) == "blocked"
+    # Even a page that had learnt the visitor's secret could not send it.
+    url, visitor = upload.value.url, upload.value.headers["x-lens-visitor"]
+    assert course_page.evaluate(SEND, [url, visitor]) == "blocked"
+    with course_page.expect_response(url) as nameless:
+        course_page.evaluate(SEND, [url, None])
+    assert nameless.value.status == 404
 
 
-def test_another_site_can_neither_open_a_session_nor_upload_without_one(site, context):
+def test_another_site_cannot_open_a_session(site):
     with pytest.raises(InvalidStatus, match="403"):
         connect(f"ws{site.url[4:]}/_stcore/stream", origin="https://course.example")
-    file = {"name": "forged.csv", "mimeType": "text/csv", "buffer": b"forged"}
-    guess = context.request.put(f"{site.url}/_stcore/upload_file/a/b", multipart={"file": file})
-    assert guess.status == 400 and "session" in guess.text()

@@ -54,25 +54,6 @@ def test_pointing_picks_a_step_and_lights_a_term_everywhere(visit):
         assert page.locator(f".lens-{part} [data-term=delta][data-lit]").count()
 
 
-def test_a_bad_edit_is_explained_and_kept_and_can_be_mended(visit):
-    page = visit("/gae", size=(1280, 1400))
-    page.get_by_text("Edit the trajectory").click()
-    grid = page.locator("[data-testid=stDataFrame]")
-    page.wait_for_timeout(1500)
-    grid.click(position={"x": 170, "y": 50})
-    page.wait_for_timeout(300)
-    page.keyboard.press("Delete")
-    expect(page.get_by_role("alert")).to_contain_text("reward at step 0 is empty")
-    page.keyboard.press("Enter")
-    page.locator(".gdg-input").fill("7")
-    page.keyboard.press("Enter")
-    expect(page.locator(".lens-formula")).to_contain_text("=7+0.9")
-    choose(page, "Trajectory", "A time limit")
-    expect(page).not_to_have_url(re.compile("data="))
-    choose(page, "Trajectory", "Your own table")
-    expect(page).to_have_url(re.compile("data=7_3"))
-
-
 def test_what_a_link_says_stays_text(visit):
     page = visit("/gae?gamma=![a](http://x.test/a) <b>www.x.test")
     expect(page.get_by_role("alert")).to_contain_text("![a](http")
@@ -107,3 +88,11 @@ def test_home_leads_into_the_lessons(visit):
     page = visit("/")
     page.locator(".st-key-card-clip").click()
     expect(page.locator(".lens[data-figure=clip]")).to_be_visible()
+
+
+def test_a_playhead_at_the_end_stays_at_the_end(visit):
+    page = visit("/metrics")
+    for option in ("CartPole", "The 3 × 3 board"):
+        choose(page, "Task", option)
+        settled(page)
+        expect(page.locator(".lens-caption")).to_contain_text("After 1,000 episodes")

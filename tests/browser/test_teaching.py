@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.harness import press, settled
+from tests.harness import choose, press, settled
 from viz_core.lessons import trajectories
 
 
@@ -31,13 +31,19 @@ def test_a_tour_moves_the_playhead_lights_a_term_and_reveals_the_answer(visit):
     page.keyboard.press("Enter")
     expect(page.get_by_text("Right: it is −3.")).to_be_visible()
     expect(page.locator(".lens")).to_have_attribute("data-frame", "2")
+    press(page, "Next")
+    page.get_by_label("Your prediction").fill("5,3")
+    press(page, "Next")
+    expect(page.get_by_text("Right: it is 5.3.")).to_be_visible()
+    page.go_back()
+    page.go_back()
+    expect(page.get_by_text("Right: it is −3.")).to_be_visible()
 
 
 def test_presenting_keeps_the_chosen_controls_and_obeys_a_clicker(visit):
     page = visit("/gae")
     press(page, "Present")
-    page.get_by_test_id("stPopoverBody").get_by_text("Trace λ").click()
-    settled(page)
+    page.get_by_role("checkbox", name="Trace λ").check()
     press(page, "Start presenting")
     expect(page.get_by_role("slider", name="Discount")).to_have_count(0)
     expect(page.get_by_role("tab").first).to_be_hidden()
@@ -50,6 +56,25 @@ def test_presenting_keeps_the_chosen_controls_and_obeys_a_clicker(visit):
     )
     press(page, "Exit")
     expect(page.get_by_role("slider", name="Discount")).to_be_visible()
+
+
+def test_a_clicker_still_drives_the_player_after_a_kept_control_was_used(visit):
+    page = visit("/gae?example=random&present=1&show=seed.mistake")
+    page.get_by_role("spinbutton", name="Seed").fill("3")
+    page.keyboard.press("Enter")
+    choose(page, "Add a common mistake", "A stale last value")
+    for control in (
+        page.locator("body"),
+        page.get_by_label("Seed"),
+        page.get_by_label("Add a common"),
+    ):
+        settled(page).evaluate("e => e.player.seek(0)")
+        control.focus()
+        for key in ("PageDown", "ArrowRight", ".", "b"):
+            page.keyboard.press(key)
+        expect(page.locator(".lens")).to_have_attribute("data-frame", "3")
+    expect(page.get_by_label("Seed")).to_have_value("3")
+    assert "seed=3" in page.url and "mistake=stale-last-value" in page.url
 
 
 def test_a_shared_link_restores_a_full_table_and_the_playhead_and_embeds(visit, tmp_path):

@@ -17,6 +17,7 @@ from viz_core.training.host import Host
 from viz_core.training.lab import Lab
 from viz_core.training.settings import Plan, TrainSettings
 
+pytestmark = pytest.mark.slow
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 

@@ -13,9 +13,8 @@ PACKAGE = Path(__file__).parent.parent
 def serve(host: str | None, port: int | None) -> None:
     # A wheel carries the app inside the package; a checkout has it one folder up.
     site = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
-    largest = read_host().max_upload_mb
+    read_host()  # a bad setting is named now, not once the server is up
     chosen = {"--server.address": host, "--server.port": port}
     chosen["--browser.serverAddress"] = None if host in EVERYWHERE else host
-    chosen |= dict.fromkeys(["--server.maxUploadSize", "--server.maxMessageSize"], largest + 5)
     flags = [f"{flag}={value}" for flag, value in chosen.items() if value is not None]
     streamlit(["run", str(site / "app.py"), *flags], prog_name="streamlit")

@@ -5,8 +5,7 @@ import numpy as np
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level, moment
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.numerals import counted, num
-from viz_core.training.environments import goal
-from viz_core.training.run import Run, solves
+from viz_core.training.run import Run
 
 MOST_POINTS = 200
 DIAGNOSTICS = {
@@ -36,7 +35,7 @@ def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
     kept = np.unique(np.linspace(0, run.updates - 1, min(run.updates, MOST_POINTS)).astype(int))
     everything = run.curves
     columns = {name: column[kept] for name, column in everything.items()}
-    steps, (threshold, window) = columns["steps"], goal(run.settings.env)
+    steps, (threshold, window) = columns["steps"], run.goal
     marker = (
         [moment(everything["steps"][at - 1], term="accent")] if at and at <= run.updates else []
     )
@@ -65,26 +64,37 @@ def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
     return Figure("curves", title, "chart", Chart(panels, 3), [status])
 
 
-def status(run: Run, state: str, place: int = 0) -> Frame:
-    """One line on where a run stands. `state` is a `LiveRun`'s status, or "ready"."""
+def ready(earlier_runs: int) -> Frame:
+    said = "Press Start to train this agent, or One update to go a batch at a time."
+    return Frame(f"{said} Your earlier runs are listed below." if earlier_runs else said)
+
+
+def standing(run: Run, state: str) -> str:
+    """A few words on where a run stands. `state` is a `LiveRun`'s status."""
     so_far = f"{counted(run.updates, 'update')}, {counted(run.steps, 'step')}"
-    if state == "ready":
-        return Frame("Press Start to train this agent, or One update to go a batch at a time.")
+    if state == "running":
+        return f"Training: {so_far}"
+    if state == "finished" and run.updates:
+        last = {name: column[-1] for name, column in run.curves.items()}
+        if run.goal.reached(last["episodes"], last["mean_return"]):
+            return f"Solved after {so_far}"
+    return f"{state.capitalize()} after {so_far}"
+
+
+def status(run: Run, state: str, place: int = 0) -> Frame:
+    """One line on where a run stands. `place` is its place in the queue for a worker."""
     if state == "running":
         waiting = f"Number {place} in the queue for a worker…" if place else "Starting a worker…"
-        return Frame(f"Training: {so_far}." if run.updates else waiting, show={"quiet": True})
+        return Frame(f"{standing(run, state)}." if run.updates else waiting, show={"quiet": True})
     if run.problem:
         return Frame(run.problem)
     if state != "finished":
-        return Frame(f"{state.capitalize()} after {so_far}.")
-    mean, window = run.curves["mean_return"][-1], goal(run.settings.env)[1]
-    outcome = "Solved" if solves(run.settings.env, run.curves["episodes"][-1], mean) else "Finished"
-    score = (
-        ""
-        if np.isnan(mean)
-        else (
-            f" The last {counted(int(min(window, run.curves['episodes'][-1])), 'episode')} "
-            f"average {num(mean)}."
-        )
-    )
-    return Frame(f"{outcome} after {so_far} and {num(run.seconds, 2)} s of training.{score}")
+        solved = f" It was first solved at update {run.solved_at}." if run.solved else ""
+        return Frame(f"{standing(run, state)}.{solved}")
+    said = f"{standing(run, state)} and {num(run.seconds, 2)} s of training."
+    mean = run.curves["mean_return"][-1]
+    if np.isnan(mean):
+        return Frame(said)
+    episodes = int(min(run.goal.window, run.curves["episodes"][-1]))
+    score = "episode scored" if episodes == 1 else f"{episodes} episodes average"
+    return Frame(f"{said} The last {score} {num(mean)}.")

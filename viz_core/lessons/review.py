@@ -86,11 +86,6 @@ class Review:
     """The numbers of that environment's steps, as the verdict, the plot and the players give them."""
     step: int
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The bounds on `step` and on `env`."""
-        return self.steps.stop, len(self.labels)
-
 
 def review(
     data: bytes,

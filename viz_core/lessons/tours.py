@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,9 +26,20 @@ class Stop:
     ask: Ask | None = None
 
 
-def is_right(guess: float, shown: str) -> bool:
+def read_guess(typed: str) -> list[float] | None:
+    """What it may mean: "5,3" is 5.3, but "10,000" is ten or ten thousand. None if no number."""
+    readings = []
+    for mark in ".,":
+        with suppress(ValueError):
+            readings.append(number(typed, mark))
+    return [reading for reading in readings if math.isfinite(reading)] or None
+
+
+def is_right(typed: str, shown: str) -> bool:
     """Close enough for mental arithmetic on rounded numbers."""
-    return math.isclose(guess, number(shown.strip("()"), "."), rel_tol=0.02, abs_tol=0.011)
+    answer = number(shown.strip("()"), ".")
+    guesses = read_guess(typed) or []
+    return any(math.isclose(guess, answer, rel_tol=0.02, abs_tol=0.011) for guess in guesses)
 
 
 _INSIDE = {"view": "inside"}

@@ -2,16 +2,13 @@
 
 import gzip
 import hashlib
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 WEB = Path(__file__).parent / "web"
 FILES = sorted(
@@ -38,7 +35,7 @@ def _compressed(name: str) -> bytes:
     return gzip.compress(source(name).encode(), compresslevel=6)
 
 
-def _serve(request: Request) -> Response:
+def serve(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in FILES and name != PLOTLY:
         return Response(status_code=404)
@@ -47,12 +44,3 @@ def _serve(request: Request) -> Response:
     if "gzip" not in request.headers.get("accept-encoding", ""):
         return Response(source(name), 200, headers, kind)
     return Response(_compressed(name), 200, headers | {"Content-Encoding": "gzip"}, kind)
-
-
-def routes(socket: Callable[..., Any]) -> list[BaseRoute]:
-    """Ours and the race's websocket, at the root and under whatever sub-path a proxy serves."""
-    found: list[BaseRoute] = []
-    for prefix in ("", "/{base:path}"):
-        found.append(Route(prefix + "/lens-assets/{version}/{name:path}", _serve))
-        found.append(WebSocketRoute(prefix + "/lens-drive/{ticket}", socket))
-    return found

@@ -1,42 +1,56 @@
-"""Draw a setting as the widget that it declares. Each change goes to the link."""
+"""Draw a setting as the control that it declares. Each one writes its own name to the link."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
 
-import streamlit as st
-
-from viz_core.settings import Settings, control_of
+from viz_core.settings import Control, Settings, control_of
 from viz_core.ui import link
+from viz_core.ui.link import Change
+from viz_core.ui.markup import Node, tag
 
-Change = Callable[[str, Any], None]
+Options = Mapping[str, tuple[str, Change]]
+"""For each value, its title and what picking it does."""
 
 
-def to_link(name: str, value: Any) -> None:
-    link.current().update({name: value})
+def setting(settings: Settings, name: str, also: Mapping[str, Any] | None = None) -> Node:
+    return control(name, control_of(settings.fields()[name]), settings.value(name), also)
 
 
-def control(settings: Settings, name: str, change: Change = to_link, **overrides: Any) -> None:
-    info = settings.fields()[name]
-    spec, key = control_of(info), f"{type(settings).__name__}-{name}"
-    value = getattr(settings, name if name in type(settings).model_fields else f"{name}_")
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-
-    def changed() -> None:
-        new = st.session_state[key]
-        change(name, round(new, 10) if isinstance(new, float) else new)
-
-    common: dict[str, Any] = {"key": key, "help": spec.help, "on_change": changed} | overrides
-    kind = spec.kind_of_number
+def control(name: str, spec: Control, value: Any, also: Mapping[str, Any] | None = None) -> Node:
+    """`also` has other parameters that a change of this one sets."""
+    text = "" if value is None else spec.text(value)
+    common = {"name": name, "data_link": link.update(also or {}), "aria_description": spec.help}
+    span = {"min": spec.low, "max": spec.high}
     if spec.kind == "choice":
-        st.selectbox(spec.label, spec.options, format_func=spec.options.__getitem__, **common)
-    elif spec.kind == "line":
-        st.text_input(spec.label, max_chars=200, **{"width": 170, **common})
-    elif spec.kind == "toggle":
-        st.toggle(spec.label, **common)
-    else:
-        widget: Any = st.slider if spec.kind == "slider" else st.number_input
-        span = {"min_value": kind(spec.low), "max_value": kind(spec.high), "step": kind(spec.step)}
-        if info.default is None:
-            span["value"] = None  # may be left empty
-        widget(spec.label, **{**span, "format": "%g" if kind is float else "%d", **common})
+        options = (tag("option", title, value=key) for key, title in spec.options.items())
+        return _labelled(name, spec, tag("select", *options, value=text, **common))
+    if spec.kind == "toggle":
+        return _labelled(name, spec, tag("input", type="checkbox", checked=value, **common))
+    if spec.kind == "slider":
+        slider = tag("input", type="range", **span, step=spec.step, value=text, **common)
+        return _labelled(name, spec, slider, tag("b", text, aria_hidden="true"))
+    if spec.kind == "number" and spec.kind_of_number is int:
+        return _labelled(name, spec, tag("input", type="number", **span, value=text, **common))
+    # Fractions are typed as text: a browser's number box silently drops the comma of "0,5".
+    keys = "decimal" if spec.kind == "number" else None
+    box = tag("input", type="text", inputmode=keys, maxlength=200, value=text, **common)
+    return _labelled(name, spec, box)
+
+
+def picker(
+    name: str, label: str, options: Options, value: str | None, other: str = "", **attributes: Any
+) -> Node:
+    """A choice that does more than set one parameter. `other` stands for any unlisted value."""
+    listed = [
+        tag("option", title, value=key, data_link=change)
+        for key, (title, change) in options.items()
+    ]
+    if value not in options:
+        listed.append(tag("option", other, value="", disabled=True))
+    select = tag("select", *listed, value=value if value in options else "", **attributes)
+    return _labelled(name, Control("choice", label), select)
+
+
+def _labelled(name: str, spec: Control, *parts: Node) -> Node:
+    title = tag("span", spec.label, class_="explained" if spec.help else None)
+    return tag("label", title, *parts, class_=spec.kind, title=spec.help, data_key=name)

@@ -1,70 +1,71 @@
-"""An editable table whose every edit, good or bad, goes into the link and so is never lost."""
+"""An editable table. Every edit, good or bad, goes into the link, and the browser keeps a copy."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
-from viz_core.lessons.table import Row, Table
+from viz_core.errors import Refusal
+from viz_core.lessons.figure import Figure
+from viz_core.lessons.table import MOST_STEPS, Row, Table
 from viz_core.settings import control_of
+from viz_core.ui import link, text
+from viz_core.ui.markup import Node, icon, tag
 from viz_core.ui.page import Page
 
 
 def example_picker(page: Page, settings: Any) -> None:
-    """Choose an example. An edited table is one more choice, and can be gone back to."""
-    spec, kept = control_of(settings.fields()["example"]), f"edited-{page.link.page}"
-    if settings.data:
-        st.session_state[kept] = {"data": settings.data, "first": settings.first or None}
-    options = {**spec.options, **({"own": "Your own table"} if kept in st.session_state else {})}
-
-    def picked(example: str) -> None:
-        fresh = {"example": example, "data": None, "first": None}
-        page.link.update(st.session_state[kept] if example == "own" else fresh)
-
-    page.picker(
-        "example", spec.label, options, "own" if settings.data else settings.example, picked
-    )
+    """Choose an example. The browser adds the tables that were edited in it, as further choices."""
+    spec = control_of(settings.fields()["example"])
+    options = {
+        name: (title, link.update({"example": name, "data": None, "first": None}))
+        for name, title in spec.options.items()
+    }
+    chosen = None if settings.data else settings.example
+    other = "The table in this link"
+    page.picker("example", spec.label, options, chosen, other=other, data_tables=link.update({}))
 
 
-def _edited(rows: list[Row], edits: dict[str, Any]) -> list[Row]:
-    changes = {int(index): change for index, change in edits["edited_rows"].items()}
-    changed = [row | changes.get(index, {}) for index, row in enumerate(rows)]
-    kept = [row for index, row in enumerate(changed) if index not in edits["deleted_rows"]]
-    return kept + edits["added_rows"]
+def editable(
+    page: Page,
+    title: str,
+    table: Table,
+    rows: list[Row],
+    first: int,
+    figure: Callable[[], Figure | bytes],
+) -> None:
+    """The figure, and its table below. A bad table leaves the last picture, so nothing jumps."""
+    problem = None
+    try:
+        page.show(figure())
+    except Refusal as refusal:
+        page.show(b"")
+        problem = refusal
+    if not page.presenting:
+        page.row("editor", _editor(title, table, rows, first, must_open=bool(problem)))
+    if problem:
+        with st.container(key="table-problem"):
+            text.error(problem)
 
 
-def editor(page: Page, title: str, table: Table, rows: list[Row]) -> None:
-    if page.presenting:
-        return
-    fold = st.expander(title, icon=":material/edit:", key="editor", on_change="rerun")
-    if not fold.open:
-        st.session_state.pop("editing", None)
-        return
-    import pandas as pd  # only those who edit pay for it
-
-    # The grid keeps its edits on top of the rows that it began with. It begins anew only when
-    # the table changes some other way, as by picking an example.
-    serial, base, latest = st.session_state.get("editing", (0, [], None))
-    if table.encode(rows) != latest:
-        serial, base = serial + 1, rows
-        st.session_state["editing"] = serial, base, table.encode(rows)
-    key = f"grid-{serial}"
-
-    def changed() -> None:
-        data = table.encode(_edited(base, st.session_state[key]))
-        st.session_state["editing"] = serial, base, data
-        page.link.update({"data": data})
-
-    columns: dict[str, Any] = {
-        name: st.column_config.NumberColumn(name, format="plain") for name in table.numbers
-    } | {name: st.column_config.CheckboxColumn(name, default=False) for name in table.flags}
-    kinds = dict.fromkeys(table.numbers, float) | dict.fromkeys(table.flags, bool)
-    frame = pd.DataFrame(base, columns=list(columns)).astype(kinds)
-    fold.caption(table.hint)
-    fold.data_editor(
-        frame,
-        key=key,
-        num_rows="dynamic",
-        column_config=columns,
-        on_change=changed,
-        hide_index=False,
+def _editor(title: str, table: Table, rows: list[Row], first: int, must_open: bool) -> Node:
+    """web/table.js fills the body from the cells, with a copy of the hidden line for each step."""
+    names = (tag("th", name, scope="col") for name in ("step", *table.numbers, *table.flags))
+    inputs = [tag("input", type="text", data_name=name) for name in table.numbers]
+    inputs += [tag("input", type="checkbox", data_name=name) for name in table.flags]
+    delete = tag("button", icon("delete"), type="button", data_edit="delete", data_name="Delete")
+    line = tag("tr", tag("th", scope="row"), *(tag("td", each) for each in (*inputs, delete)))
+    # Rows past the limit are drawn too, so that a table that is too long can be cut down.
+    cells = [table.cells(row) for row in rows[: 2 * MOST_STEPS]]
+    body = tag("tbody", data_cells={"first": first, "rows": cells})
+    head = tag("thead", tag("tr", *names, tag("td")))
+    return tag(
+        "details",
+        tag("summary", icon("edit"), title),
+        tag("p", table.hint),
+        tag("div", tag("table", head, body, tag("tfoot", line, hidden=True))),
+        tag("button", icon("add"), "Add a step", type="button", data_edit="add"),
+        class_="editor",
+        open=must_open,
+        data_link=link.update({}),
     )

@@ -1,11 +1,8 @@
 """The server's one lab, and waiting for its workers without holding up anyone else."""
 
-import secrets
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import streamlit as st
 
 from viz_core.errors import Refusal
 from viz_core.training.host import read_host
@@ -27,10 +24,6 @@ def close_lab() -> None:
     with _opening:
         while _labs:
             _labs.pop().close()
-
-
-def visitor() -> str:
-    return str(st.session_state.setdefault("visitor", secrets.token_hex(8)))
 
 
 def results(place: Any, label: str, ask: Callable[[], Sequence[Request]]) -> list[Any]:

@@ -1,67 +1,46 @@
-"""A view's settings live in its link. The session remembers each view's, for coming back."""
+"""The link is the state, and only the browser changes it.
 
-import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+The server reads the link, and draws controls that say how each would change it. So no answer that
+is still on its way can undo a later click, or Back.
+"""
 
-import streamlit as st
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
-ECHO_SECONDS = 2.0
-"""For this long, the browser may still send a link that we have already replaced."""
+Params = Mapping[str, str]
+
 MODES = ("present", "show")
-"""Parameters that belong to the visit and so survive a change of view or a preset."""
-RESERVED = (*MODES, "view", "step", "question", "tour", "run", "runs", "update")
+"""Parameters that belong to the visit, and so survive a tour's stop or another run."""
+FLEETING = ("step", "question", "guess")
+"""Parameters about one exact figure, which any other change drops."""
+RESERVED = (*MODES, *FLEETING, "view", "tour", "run", "runs", "update", "copy", "file", "at")
+
+
+class Change(TypedDict):
+    """What web/link.js does to the link's parameters."""
+
+    keep: Sequence[str] | None
+    """If given, all others are dropped first."""
+    set: dict[str, str | None]
+    """None removes a parameter."""
 
 
 def spelled(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-@dataclass
-class Link:
-    page: str = "-"
-    params: dict[str, str] = field(default_factory=dict)
-    remembered: dict[tuple[str, str | None], dict[str, str]] = field(default_factory=dict)
-    replaced: list[tuple[float, dict[str, str]]] = field(default_factory=list)
-
-    def enter(self, page: str) -> None:
-        """Take up the browser's link if it is news: a first visit, another page, or Back."""
-        given = st.query_params.to_dict()
-        recent = time.monotonic() - ECHO_SECONDS
-        self.replaced = [(when, params) for when, params in self.replaced if when > recent]
-        if page != self.page:
-            self.remembered[self.page, None] = self.params
-            self.page, self.params = page, given or self.remembered.get((page, None), {})
-        elif all(given != params for _, params in self.replaced):
-            self.params = given
-        self.publish()
-
-    def publish(self) -> None:
-        if st.query_params.to_dict() != self.params:
-            st.query_params.from_dict(self.params)
-
-    def replace(self, params: Mapping[str, Any]) -> None:
-        modes = {name: self.params[name] for name in MODES if name in self.params}
-        self.replaced.append((time.monotonic(), self.params))
-        merged = modes | dict(params)
-        self.params = {name: spelled(value) for name, value in merged.items() if value is not None}
-        self.publish()
-
-    def update(self, changes: Mapping[str, Any]) -> None:
-        """Set some parameters; None removes one. The playhead is the player's from here on."""
-        self.replace({**self.params, "step": None, "question": None, **changes})
-
-    def open_view(self, old: str, new: str) -> None:
-        self.remembered[self.page, old] = {
-            k: v for k, v in self.params.items() if k not in (*MODES, "tour")
-        }
-        run = {"run": self.params.get("run")}  # every view of the training page is about one run
-        self.replace(
-            {**self.remembered.get((self.page, new), {}), "view": new, "step": None, **run}
-        )
+def update(changes: Mapping[str, Any], keep: Sequence[str] | None = None) -> Change:
+    """Set some parameters, and leave the rest."""
+    given = {name: None if value is None else spelled(value) for name, value in changes.items()}
+    return {"keep": keep, "set": dict.fromkeys(FLEETING) | given}
 
 
-def current() -> Link:
-    link: Link = st.session_state.setdefault("link", Link())
-    return link
+def replace(params: Mapping[str, Any], *kept: str) -> Change:
+    """Set these parameters in place of all others."""
+    return update(params, (*MODES, *kept))
+
+
+def whole_number(text: str, low: int, high: int) -> int | None:
+    """None unless the text is a whole number from `low` to `high`."""
+    is_whole = text.isascii() and text.isdigit() and len(text) < 12
+    return int(text) if is_whole and low <= int(text) <= high else None

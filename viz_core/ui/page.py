@@ -1,5 +1,6 @@
 """What every page is made of: a title with tabs, a strip of controls, messages and a figure."""
 
+import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -8,99 +9,104 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from viz_core.errors import Refusal
+from viz_core.errors import OUR_FAULT, Refusal
 from viz_core.lessons.figure import Figure, rendered
 from viz_core.lessons.questions import QUESTIONS
-from viz_core.lessons.tours import TOURS
-from viz_core.settings import Settings, control_of
+from viz_core.settings import Settings, control_of, every_name
 from viz_core.training.jobs import Calls, Request
-from viz_core.ui import link, presenting, sharing, text, tour
-from viz_core.ui.controls import Change, control, to_link
-from viz_core.ui.lab import lab, results, visitor
+from viz_core.ui import controls, link, presenting, text, tour
+from viz_core.ui.controls import Options
+from viz_core.ui.lab import lab, results
+from viz_core.ui.markup import Node, button, menu, tag
 from viz_core.ui.player import Cue, play, remembered
+from viz_core.ui.visit import Visit
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Settings)
+logger = logging.getLogger(__name__)
 
 
-class Page:
+class Page(Visit):
     def __init__(self, path: str, title: str, views: Mapping[str, str]) -> None:
-        self.link = link.current()
-        self.link.enter(path)
-        self.presenting = self.link.params.get("present") == "1"
+        super().__init__(path)
+        self.presenting = self.params.get("present") == "1"
+        self.shared: dict[str, str | None] = {}
+        """What Share changes in the link."""
         self._offered: dict[str, str] = {}
+        self._undrawn: list[Node] = []
+        self._strips = 0
         self._settings: set[str] = set()
         self._figure = b""
-        row = partial(st.container, horizontal=True)
-        self.header = row(key="header", vertical_alignment="center")
-        self.strip = row(key="controls", vertical_alignment="bottom")
+        row = partial(st.container, horizontal=True, gap="xsmall")
+        self._header = row(key="header", vertical_alignment="center")
+        self._strip = row(key="controls", vertical_alignment="bottom")
         self.messages = st.container(key="messages")
-        self.progress = st.container(key="progress")
-        self.header.title(title, width="content", anchor=False)
-        self.view = self._tabs(views)
-        self._cue = tour.cue(self.link) or self._linked_playhead()
+        self._progress = st.container(key="progress")
+        self.view = self._open_view(views)
+        with self._header:
+            self.row("title", tag("h1", title), self._tabs(views))
+        self.attend(self.params.get("run", ""))
+        self._cue = tour.cue(path, self.params) or self._linked_playhead()
         self._answer()
-        if refusal := st.session_state.pop("refusal", None):
-            with self.messages:
-                text.error(refusal)
 
     def finish(self) -> None:
         """The parts that depend on what the view offered and showed."""
+        self.draw_controls()
         self._point_out_typos()
-        with self.messages:
-            tour.card(self.link, self._figure)
+        if card := tour.card(self.path, self.params, self._figure):
+            with self.messages:
+                self.row("tour", card)
         if self.presenting:
-            presenting.present(self.link)
-        elif self.link.page in TOURS:
-            with self.header:
-                st.button(
-                    "Tour",
-                    icon=":material/tour:",
-                    type="tertiary",
-                    on_click=tour.go,
-                    args=(self.link, 1),
-                )
-                presenting.menu(self.link, self._offered)
+            presenting.enlarge()
+        with self._header:
+            self.row("tools", *self._tools(), last={"shared": self.shared})
 
-    def _tabs(self, views: Mapping[str, str]) -> str:
+    def _tools(self) -> list[Node]:
+        if self.presenting:
+            return [presenting.EXIT]
+        start = tour.start(self.path)
+        return [start, presenting.chooser(self._offered)] if start else []
+
+    def _open_view(self, views: Mapping[str, str]) -> str:
         first = next(iter(views))
-        view = self.link.params.get("view", first)
+        view = self.params.get("view", first)
         if view not in views:
             self.warn(f"This page has no view {view[:40]!r}, so here is its first.")
-            view = first
-        if len(views) == 1:
-            self.header.space("stretch")
-            return view
-        key, named = f"tabs-{self.link.page}", {title: name for name, title in views.items()}
-        st.session_state[key] = views[view]
-        self.header.tabs(
-            list(named),
-            key=key,
-            on_change=lambda: self.link.open_view(view, named[st.session_state[key]]),
-        )
+            return first
         return view
+
+    def _tabs(self, views: Mapping[str, str]) -> Node | None:
+        """A page's views share one link, so a setting carries over, and an edited table stays."""
+        tabs = [
+            button(
+                title,
+                link.update({"view": name, "tour": None}),
+                role="tab",
+                aria_selected=link.spelled(name == self.view),
+            )
+            for name, title in views.items()
+        ]
+        return tag("div", *tabs, role="tablist") if len(tabs) > 1 else None
 
     def _linked_playhead(self) -> Cue | None:
         step = self.whole("step", 0, 10**6)
-        return None if step is None else Cue(str(self.link.params), step)
+        return None if step is None else Cue(str(self.params), step)
 
     def _answer(self) -> None:
         """A question's answer stays for as long as the link is the one that shows it."""
-        params = {name: value for name, value in self.link.params.items() if name not in link.MODES}
-        for number, question in enumerate(QUESTIONS, 1) if "question" in params else ():
-            if (question.path, {**question.params, "question": str(number)}) == (
-                self.link.page,
-                params,
-            ):
-                self.messages.container(key="answer").markdown(
-                    f"**{question.text}** {question.answer}"
-                )
+        params = {name: value for name, value in self.params.items() if name not in link.MODES}
+        for number, question in enumerate(QUESTIONS, 1):
+            if question.path == self.path and params == {
+                **question.params,
+                "question": str(number),
+            }:
+                answer = f"**{question.text}** {question.answer}"
+                self.messages.container(key="answer").markdown(answer)
 
     def _point_out_typos(self) -> None:
-        """Other strangers in a link, such as a course site's tracking, are left in peace."""
-        for name in sorted(self.link.params.keys() - self._settings - set(link.RESERVED))[:5]:
-            meant = get_close_matches(name.lower()[:40], self._settings, 1, 0.8)
-            if meant and name != meant[0].removesuffix("s"):
+        """Other unknown parameters, such as a course site's tracking, are ignored."""
+        for name in sorted(self.params.keys() - every_name() - set(link.RESERVED))[:5]:
+            if meant := get_close_matches(name.lower()[:40], self._settings, 1, 0.8):
                 self.warn(f"In the link, {name[:40]!r} is not a setting. Did you mean {meant[0]}?")
 
     def warn(self, message: object) -> None:
@@ -109,130 +115,97 @@ class Page:
 
     def read(self, kind: type[S], **defaults: Any) -> S:
         """The link's settings. A bad one is named, and its default is used meanwhile."""
-        fields = kind.fields()
-        self._settings |= fields.keys()
-        settings, problems = kind.salvage(
-            defaults | {k: v for k, v in self.link.params.items() if k in fields}
-        )
+        self._settings |= kind.fields().keys()
+        settings, problems = kind.from_link({**defaults, **self.params})
         for problem in problems.values():
             self.warn(f"In the link, {problem}. The default is used instead.")
         return settings
 
     def whole(self, name: str, low: int, high: int) -> int | None:
         """A whole number from the link, for those whose range no `Settings` can know."""
-        given = self.link.params.get(name)
-        if (
-            given
-            and given.isascii()
-            and given.isdigit()
-            and len(given) < 9
-            and low <= int(given) <= high
-        ):
-            return int(given)
-        if given is not None:
-            self.warn(
-                f"In the link, {name} must be a whole number from {low} to {high:,}, not "
-                f"{given[:40]!r}."
-            )
-        return None
+        given = self.params.get(name)
+        if given is None:
+            return None
+        number = link.whole_number(given, low, high)
+        if number is None:
+            rule = f"a whole number from {low} to {high:,}"
+            self.warn(f"In the link, {name} must be {rule}, not {given[:40]!r}.")
+        return number
 
     def offers(self, name: str, label: str) -> bool:
         """Whether to draw a control: always, unless the lecturer is presenting without it."""
         self._offered[name] = label
-        return not self.presenting or name in self.link.params.get("show", "").split(".")
+        return not self.presenting or name in self.params.get("show", "").split(".")
+
+    def add(self, node: Node) -> None:
+        """Put something in the strip of controls."""
+        self._undrawn.append(node)
 
     def controls(
         self,
         settings: Settings,
         *names: str,
         more: Sequence[str] = (),
-        change: Change = to_link,
-        **overrides: Any,
+        also: Mapping[str, Any] | None = None,
     ) -> None:
-        fields = settings.fields()
-        shown = [
-            name for name in (*names, *more) if self.offers(name, control_of(fields[name]).label)
-        ]
-        with self.strip:
-            for name in shown if self.presenting else names:
-                control(settings, name, change, **overrides)
-            if more and not self.presenting:
-                self._more(settings, more, change)
-
-    def _more(self, settings: Settings, names: Sequence[str], change: Change) -> None:
-        menu = st.popover("More", icon=":material/tune:", key="more", on_change="rerun")
-        if menu.open:
-            with menu.container(horizontal=True, vertical_alignment="bottom"):
-                for name in names:
-                    control(settings, name, change, width=195)
+        """Those in `more` go in a menu. `also` has parameters that any change here sets."""
+        fields, folded = settings.fields(), []
+        for name in (*names, *more):
+            if self.offers(name, control_of(fields[name]).label):
+                node = controls.setting(settings, name, also)
+                if name in more and not self.presenting:
+                    folded.append(node)
+                else:
+                    self.add(node)
+        if folded:
+            self.add(menu("More", "tune", *folded))
 
     def picker(
-        self,
-        name: str,
-        label: str,
-        options: Mapping[str, str],
-        value: str | None,
-        picked: Callable[[str], None],
-        **extra: Any,
+        self, name: str, label: str, options: Options, value: str | None, **extra: Any
     ) -> None:
-        """A choice that does more than set one parameter."""
         if self.offers(name, label):
-            key = f"{self.link.page}-{name}"
-            st.session_state[key] = value
-            self.strip.selectbox(
-                label,
-                options,
-                format_func=options.__getitem__,
-                key=key,
-                on_change=lambda: picked(st.session_state[key]),
-                **extra,
-            )
+            self.add(controls.picker(name, label, options, value, **extra))
 
     def presets(
         self, label: str, presets: Mapping[str, Mapping[str, Any]], settings: Settings
     ) -> None:
         """Named sets of settings. Picking one replaces them all."""
-        matching = (
-            name for name, params in presets.items() if settings.checked(params) == settings
-        )
+        cleared = dict.fromkeys(settings.fields())
+        options = {name: (name, link.update(cleared | dict(presets[name]))) for name in presets}
+        matching = (name for name in presets if settings.checked(presets[name]) == settings)
+        self.picker("preset", label, options, next(matching, None), other="Your own")
 
-        def picked(name: str) -> None:
-            self.link.replace({"view": self.link.params.get("view"), **presets.get(name, {})})
-
-        self.picker(
-            "preset",
-            label,
-            {name: name for name in presets},
-            next(matching, None),
-            picked,
-            placeholder="Your own",
-        )
+    def draw_controls(self) -> None:
+        """Draw those added so far. That is done before any wait, so that they can be used in it."""
+        if self._undrawn:
+            with self._strip:
+                self.row(f"strip-{self._strips}", *self._undrawn)
+            self._undrawn = []
+            self._strips += 1
 
     def computed(self, label: str, function: Callable[..., T], *arguments: Hashable) -> T:
         """`function(*arguments)` from a worker, shared with everyone who asks for the same."""
         return self.gathered(label, (function, arguments), [partial(function, *arguments)])[0]
 
     def gathered(self, label: str, key: Hashable, calls: Sequence[Callable[[], T]]) -> list[T]:
-        make = partial(Calls, visitor(), calls)
+        make = partial(Calls, self.visitor, calls)
         return list(self.awaited(label, lambda: [lab().request(key, make)])[0])
 
     def awaited(self, label: str, ask: Callable[[], Sequence[Request]]) -> list[Any]:
-        return results(self.progress, label, ask)
+        self.draw_controls()
+        return results(self._progress, label, ask)
 
     def draw(self, lesson: Callable[[S], Figure], settings: S, waiting: str = "") -> None:
         """Show `lesson(settings)`. Given a `waiting` message, it is a worker that makes it."""
-        self.show(
-            self.computed(waiting, rendered, lesson, settings)
-            if waiting
-            else remembered(lesson, settings)
-        )
+        if waiting:
+            self.show(self.computed(waiting, rendered, lesson, settings))
+        else:
+            self.show(remembered(lesson, settings))
 
     def show(self, figure: Figure | bytes, key: str = "figure") -> None:
+        self.draw_controls()
         self._figure = figure if isinstance(figure, bytes) else figure.json
-        playhead = play(self._figure, key, self._cue)
-        if playhead is not None:
-            params = {k: v for k, v in self.link.params.items() if k not in ("step", "tour")}
-            sharing.share(params | ({"step": str(playhead)} if playhead >= 0 else {}))
+        play(self._figure, key, self.path, self._cue)
 
     def explain(self, title: str, markdown: str) -> None:
         """Prose that folds out. It is sent only when opened."""
@@ -242,34 +215,19 @@ class Page:
                 fold.markdown(markdown)
 
     @contextmanager
-    def figure_area(self) -> Iterator[None]:
-        """Holds the figure's place, so that what follows stays put if there is none to show."""
-        with st.container(), self.guard():
-            yield
-
-    @contextmanager
     def guard(self) -> Iterator[None]:
-        """Turn refused input into a message, and carry on with the rest of the page."""
+        """Turn an error into a message, and carry on with the rest of the page."""
         try:
             yield
-        except Refusal as error:
+        except Refusal as refusal:
             with self.messages:
-                text.error(error)
+                text.error(refusal)
+        except Exception:
+            logger.exception("The page /%s failed.", self.path)
+            with self.messages:
+                text.error(f"Something went wrong on this page. {OUR_FAULT}")
 
 
-def action(callback: Callable[[], None]) -> Callable[[], None]:
-    """A widget's callback whose refusal is shown by the rerun that follows it."""
-
-    def guarded() -> None:
-        try:
-            callback()
-        except Refusal as error:
-            st.session_state["refusal"] = str(error)
-
-    return guarded
-
-
-@st.fragment  # a change of setting then reruns the page alone, without navigation and styles
 def show_page(path: str, title: str, **views: tuple[str, Callable[[Page], None]]) -> None:
     """Run the open view and no other. Each is given as `name=(tab title, function)`."""
     page = Page(path, title, {name: tab for name, (tab, _) in views.items()})

@@ -3,12 +3,10 @@
 import threading
 from typing import NamedTuple
 
-import orjson
-import streamlit as st
 from cachetools import LRUCache, cached
 
 from viz_core.lessons.figure import rendered
-from viz_core.ui import assets, link
+from viz_core.ui.component import mount
 
 remembered = cached(LRUCache(16_000_000, getsizeof=len), lock=threading.Lock())(rendered)
 
@@ -21,13 +19,6 @@ class Cue(NamedTuple):
     term: str | None = None
 
 
-def play(figure: bytes, key: str, cue: Cue | None = None) -> int | None:
-    """If Share was just pressed, gives the playhead: -1 for a figure that has none."""
-    # Each Streamlit runtime has its own registry, and registering again is free.
-    mount = st.components.v2.component("lens", js=assets.source("mount.js"), isolate_styles=False)
-    header = {"page": link.current().page, "assets": assets.folder(), "cue": cue and cue._asdict()}
-    result = mount(
-        key=key, data=orjson.dumps(header) + b"\n" + figure, on_share_change=lambda: None
-    )
-    playhead = result.get("share")
-    return playhead if isinstance(playhead, int) else None
+def play(figure: bytes, key: str, page: str, cue: Cue | None = None) -> None:
+    """Given no figure, the player keeps its last one, dimmed."""
+    mount(key, "figure", page, {"cue": cue and cue._asdict()}, figure)

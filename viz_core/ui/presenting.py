@@ -4,46 +4,26 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from viz_core.ui import assets
-from viz_core.ui.link import Link
+from viz_core.ui import assets, link
+from viz_core.ui.markup import Node, button, menu, tag
+
+EXIT = button("Exit", link.update(dict.fromkeys(link.MODES)), "close", class_="quiet")
 
 
-def menu(link: Link, offered: Mapping[str, str]) -> None:
-    popover = st.popover(
-        "Present",
-        icon=":material/co_present:",
-        type="tertiary",
-        key="present-menu",
-        on_change="rerun",
+def chooser(offered: Mapping[str, str]) -> Node:
+    boxes = (
+        tag("label", tag("input", type="checkbox", name="show", value=name), label, data_key=name)
+        for name, label in offered.items()
     )
-    if not popover.open:
-        return
-    kept = popover.pills(
-        "Controls to keep on screen",
-        offered,
-        format_func=offered.__getitem__,
-        selection_mode="multi",
-        wrap=True,
-        key=f"kept-{'-'.join(offered)}",
+    form = tag(
+        "form",
+        tag("fieldset", tag("legend", "Controls to keep on screen"), *boxes) if offered else None,
+        tag("p", "A clicker's keys step back and forward. Its blank-screen key plays and pauses."),
+        tag("button", "Start presenting", class_="primary"),
+        data_link=link.update({"present": 1, "show": None}),
     )
-    popover.caption(
-        "A clicker's keys step back and forward. Its blank-screen key plays and pauses."
-    )
-
-    def start() -> None:
-        st.session_state["present-menu"] = False
-        link.update({"present": 1, "show": ".".join(kept) or None})
-
-    popover.button("Start presenting", type="primary", on_click=start)
+    return menu("Present", "co_present", form, look="quiet")
 
 
-def present(link: Link) -> None:
-    corner = st.container(key="presenting")
-    corner.button(
-        "Exit",
-        icon=":material/close:",
-        type="tertiary",
-        on_click=link.update,
-        args=({"present": None, "show": None},),
-    )
-    corner.markdown(f"<style>{assets.source('presenting.css')}</style>", unsafe_allow_html=True)
+def enlarge() -> None:
+    st.html(f"<style>{assets.source('presenting.css')}</style>")

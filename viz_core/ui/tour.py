@@ -1,34 +1,64 @@
-"""The guided tour's card. Each stop is a link, so it can be shared and reloaded."""
+"""The guided tour's card. Each stop is a link, and so is its answer, so Back and reloads work."""
 
 import orjson
-import streamlit as st
 
-from viz_core.lessons.tours import TOURS, Ask, Stop, is_right
-from viz_core.ui.link import Link
+from viz_core.lessons.tours import TOURS, Ask, Stop, is_right, read_guess
+from viz_core.training.settings import TrainSettings
+from viz_core.ui import link
+from viz_core.ui.link import Change, Params
+from viz_core.ui.markup import Node, button, tag
 from viz_core.ui.player import Cue
 
 
-def stop_of(link: Link) -> tuple[int, Stop] | None:
-    numbered = {
-        str(number): (number, stop) for number, stop in enumerate(TOURS.get(link.page, ()), 1)
-    }
-    return numbered.get(link.params.get("tour", ""))
+def start(path: str) -> Node | None:
+    return button("Tour", _go(path, 1), "tour", class_="quiet") if path in TOURS else None
 
 
-def go(link: Link, number: int) -> None:
-    st.session_state.pop("marked", None)
-    st.session_state["guess"] = None
-    st.session_state["tour-moves"] = st.session_state.get("tour-moves", 0) + 1
-    stop = TOURS[link.page][number - 1]
-    link.replace({**stop.params, "tour": number, "run": link.params.get("run")})
-
-
-def cue(link: Link) -> Cue | None:
-    if not (current := stop_of(link)):
+def cue(path: str, params: Params) -> Cue | None:
+    if not (current := _stop_of(path, params)):
         return None
     number, stop = current
-    frame = stop.ask.frame if stop.ask and "marked" in st.session_state else stop.frame
-    return Cue(f"tour {number} {frame} {st.session_state.get('tour-moves')}", frame, stop.term)
+    frame = stop.ask.frame if stop.ask and _is_answered(params) else stop.frame
+    return Cue(f"tour {number} {frame}", frame, stop.term)
+
+
+def card(path: str, params: Params, figure: bytes) -> Node | None:
+    """Any change of setting drops the guess, so it is marked against the figure it was made on."""
+    if not (current := _stop_of(path, params)):
+        return None
+    number, stop = current
+    count = len(TOURS[path])
+    said = tag("p", tag("b", f"{number} of {count}"), f" {stop.text}", aria_live="polite")
+    back = button("Back", _go(path, max(number - 1, 1)), disabled=number == 1, data_key="back")
+    onward = None
+    if number < count:
+        onward = button("Next", _go(path, number + 1), class_="primary", data_key="next")
+    question = None
+    if stop.ask and (answer := _answer(stop.ask, figure)):
+        if _is_answered(params):
+            said = _marked(params["guess"], answer, stop.ask)
+        else:
+            question = _question(params.get("guess", ""))
+            onward = tag("button", "Next", form="guess", class_="primary", data_key="next")
+    end = button("End tour", link.update({"tour": None}), class_="quiet", data_key="end")
+    return tag("div", said, question, back, onward, end, class_="tour")
+
+
+def _stop_of(path: str, params: Params) -> tuple[int, Stop] | None:
+    stops = TOURS.get(path, ())
+    number = link.whole_number(params.get("tour", ""), 1, len(stops))
+    return (number, stops[number - 1]) if number else None
+
+
+def _go(path: str, number: int) -> Change:
+    """A stop sets its own scene, but the training page's run stays, with its settings."""
+    kept = ("run", "pace", *TrainSettings.fields()) if path == "train" else ()
+    return link.replace({**TOURS[path][number - 1].params, "tour": number}, *kept)
+
+
+def _is_answered(params: Params) -> bool:
+    """An empty guess asks for the answer."""
+    return "guess" in params and (not params["guess"] or read_guess(params["guess"]) is not None)
 
 
 def _answer(ask: Ask, figure: bytes) -> str | None:
@@ -39,34 +69,17 @@ def _answer(ask: Ask, figure: bytes) -> str | None:
         return None
 
 
-def card(link: Link, figure: bytes) -> None:
-    if not (current := stop_of(link)):
-        return
-    (number, stop), count = current, len(TOURS[link.page])
-    answer = stop.ask and _answer(stop.ask, figure)
-    with st.container(key="tour", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        said = f"**{number} of {count}** &nbsp; {stop.text}"
-        if stop.ask and answer and "marked" in st.session_state:
-            right = is_right(st.session_state["marked"], answer)
-            said = f"**{'Right' if right else 'Not quite'}: it is {answer}.** {stop.ask.why}"
-        st.markdown(said, width="stretch")
-        if answer and "marked" not in st.session_state:
+def _question(unreadable: str) -> Node:
+    """Enter and Next both mark the guess, so no question is passed without its answer."""
+    hint = f"{unreadable[:12]!r} is not a number" if unreadable else "Predict, then Enter"
+    box = tag("input", type="text", name="guess", placeholder=hint, aria_label="Your prediction")
+    return tag(
+        "form", box, id="guess", autocomplete="off", data_link=link.update({}), data_key=hint
+    )
 
-            def mark() -> None:
-                if st.session_state["guess"] is not None:
-                    st.session_state["marked"] = st.session_state["guess"]
 
-            st.number_input(
-                "Your prediction",
-                value=None,
-                format="%g",
-                key="guess",
-                on_change=mark,
-                placeholder="Predict, then Enter",
-                label_visibility="collapsed",
-                width=190,
-            )
-        st.button("Back", on_click=go, args=(link, number - 1), disabled=number == 1)
-        if number < count:
-            st.button("Next", type="primary", on_click=go, args=(link, number + 1))
-        st.button("End tour", type="tertiary", on_click=link.update, args=({"tour": None},))
+def _marked(guess: str, answer: str, ask: Ask) -> Node:
+    verdict = "It is"
+    if guess:
+        verdict = "Right: it is" if is_right(guess, answer) else "Not quite: it is"
+    return tag("p", tag("b", f"{verdict} {answer}."), f" {ask.why}", aria_live="polite")

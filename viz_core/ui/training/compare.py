@@ -10,10 +10,10 @@ from viz_core.settings import Settings, choice, control_of, line, slider
 from viz_core.training.run import Run
 from viz_core.training.settings import TrainSettings
 from viz_core.ui import text
-from viz_core.ui.controls import Change
 from viz_core.ui.lab import lab
+from viz_core.ui.markup import tag
 from viz_core.ui.page import Page
-from viz_core.ui.training import source
+from viz_core.ui.training import shelf, source
 from viz_core.ui.training.live import task_controls
 
 SWEEP_STEPS = 30_000
@@ -55,9 +55,10 @@ def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
     page.controls(chosen, "seeds")
     comparison: Comparison
     if chosen.compare == "sweep":
-        page.controls(chosen, "vary", "values", change=_sweep_change(page))
+        page.controls(chosen, "vary", also={"values": None})  # they suit only their own setting
+        page.controls(chosen, "values")
         base = page.read(TrainSettings, steps=SWEEP_STEPS)
-        task_controls(page, base)
+        task_controls(page, base, drops=())
         comparison, first = sweep(base.model_dump(), chosen.vary, chosen.values), base.seed
     else:
         comparison, first = compare.PRESETS[chosen.compare][1], 0
@@ -65,20 +66,24 @@ def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
     return comparison.grouped(source.trained(page, plans, f"Training {len(plans)} runs…"))
 
 
-def _sweep_change(page: Page) -> Change:
-    """One setting's values make no sense for another."""
-    return lambda name, value: page.link.update({"values": None, name: value})
-
-
 def _own_runs(page: Page) -> Mapping[str, Sequence[Run]]:
-    """The latest runs of the latest task. Their ids go into the link, so that it can be shared."""
-    linked = page.link.params.get("runs", "").split(".")[:MOST_VARIANTS]
-    ids = dict.fromkeys(
-        [*linked, *st.session_state.get("runs", []), page.link.params.get("run", "")]
-    )
-    runs = {key: live.run for key in ids if (live := lab().find(key)) and live.run.updates}
-    envs = [run.settings.env for run in runs.values()]
-    same = [key for key, run in runs.items() if run.settings.env == envs[-1]][-MOST_VARIANTS:]
-    if same and same != linked:
-        page.link.update({"runs": ".".join(same)})
-    return {f"run {number}": [runs[key]] for number, key in enumerate(same, 1)}
+    """The latest runs of the open run's task. Share puts their ids in the link."""
+    linked = page.params.get("runs", "").split(".")[:MOST_VARIANTS]
+    open_id = page.params.get("run", "")
+    ids = dict.fromkeys([*linked, *lab().runs(page.visitor), open_id])
+    runs = {key: live for key in ids if (live := lab().find(key)) and live.run.updates}
+    if not runs:
+        return {}
+    env = runs.get(open_id, [*runs.values()][-1]).run.settings.env
+    same = [key for key, live in runs.items() if live.run.settings.env == env][-MOST_VARIANTS:]
+    if len(same) < len(runs) and not page.presenting:
+        note = f"These are the latest {len(same)} of {len(runs)} runs: at most {MOST_VARIANTS}"
+        page.add(tag("small", f"{note}, of the task that is open on the first tab."))
+    page.attend(open_id, *same)
+    page.shared["runs"] = ".".join(same)
+    groups: dict[str, Sequence[Run]] = {}
+    for key, name in zip(same, shelf.names({key: runs[key] for key in same}), strict=True):
+        while name in groups:  # two people's runs may have one number and the same settings
+            name += "′"
+        groups[name] = [runs[key].run]
+    return groups

@@ -3,20 +3,24 @@
 import streamlit as st
 
 from viz_core.envs import CAR
-from viz_core.lessons import curves
-from viz_core.settings import Settings, choice
+from viz_core.lessons import curves, run_names
+from viz_core.lessons.figure import Frame
 from viz_core.training.host import require_listed
+from viz_core.training.live_run import LiveRun, Status
+from viz_core.training.policy import Policy
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import TASKS
-from viz_core.ui.controls import control
+from viz_core.ui import controls, link
 from viz_core.ui.lab import lab
+from viz_core.ui.markup import Node, button, tag
 from viz_core.ui.page import Page
-from viz_core.ui.training import source, steering
+from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage
 
 REFRESH_SECONDS = 0.5
-INTERVALS = {"narrate": 2.5, "watch": 0.35, "full": 0.0}
+PAUSED_SECONDS = 1.5
+"""How often a page asks whether its paused run has been resumed elsewhere."""
 MAIN = ("objective", "learning_rate", "gamma", "lambda", "epochs", "seed")
 CAR_ONLY = ("track", "see_speed")
 GONE = (
@@ -25,78 +29,97 @@ GONE = (
 )
 
 
-class Pace(Settings):
-    pace: str = choice(
-        "watch",
-        "Pace",
-        {"narrate": "Slow, to narrate", "watch": "Easy to watch", "full": "Full speed"},
-    )
+def task_controls(page: Page, settings: TrainSettings, *main: str, drops: tuple[str, ...]) -> None:
+    """The task, some settings, and the rest under More.
 
-
-def task_controls(page: Page, settings: TrainSettings, *main: str) -> None:
-    """The task, some settings, and the rest under More. Another task brings its own defaults."""
-
-    def picked(env: str) -> None:
-        page.link.update(dict.fromkeys([*settings.fields(), "run", "update"]) | {"env": env})
-
-    titles = {env: task.title for env, task in TASKS.items()}
-    page.picker(
-        "env",
-        "Task",
-        titles,
-        settings.env if settings.env in TASKS else None,
-        picked,
-        placeholder="Another task",
-    )
-    hidden = ("env", *main, *(() if settings.env == CAR else CAR_ONLY))
-    more = sorted(
-        (name for name in settings.fields() if name not in hidden),
-        key=lambda name: name not in CAR_ONLY,
-    )
-    page.controls(settings, *main, more=more)
+    Another task brings its own defaults, and `drops` those parameters too.
+    """
+    cleared = dict.fromkeys([*settings.fields(), *drops])
+    tasks = {env: (task.title, link.update(cleared | {"env": env})) for env, task in TASKS.items()}
+    page.picker("env", "Task", tasks, settings.env, other="Another task")
+    hidden = ("env", *main, *CAR_ONLY)
+    more = [name for name in settings.fields() if name not in hidden]
+    page.controls(settings, *main, more=[*CAR_ONLY, *more] if settings.env == CAR else more)
 
 
 def view(page: Page) -> None:
-    settings, pace, live = page.read(TrainSettings), page.read(Pace), source.linked_run(page)
-    task_controls(page, settings, *MAIN)
-    if "run" in page.link.params and not live:
+    settings, pace = page.read(TrainSettings), page.read(source.Pace)
+    live, own_runs = source.linked_run(page.params), lab().runs(page.visitor)
+    task_controls(page, settings, *MAIN, drops=("run", "update", "copy"))
+    run, status = lab().snapshot(live) if live else (Run(Plan(settings=settings)), None)
+    if live:
+        lab().set_pace(live, pace.interval)
+    elif "run" in page.params:
         page.warn(GONE)
-    if live and live.interval != INTERVALS[pace.pace]:
-        lab().set_pace(live, INTERVALS[pace.pace])
-    running, update, past = bool(live and live.status == "running"), None, None
-    with st.container(key="steering", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        steering.steering(page, settings, INTERVALS[pace.pace], live, running)
-        if page.offers("pace", "Pace"):
-            control(pace, "pace", label_visibility="collapsed", width=150)
-        if not page.presenting:
-            steering.keeping(page, live)
-        if live and (last := live.run.updates) and not running and live.run.settings.env in TASKS:
-            update = source.chosen_update(
-                page, last, last, "Watch update", label_visibility="collapsed", format="update %d"
-            )
-            steering.branching(page, settings, live, update)
-            with page.guard():
-                past = source.policy_at(page, live, update), update
+
+    update = None
+    if run.updates and status != "running" and run.settings.env in TASKS:
+        update = page.whole("update", 1, run.updates) or run.updates
+    row: list[Node | None] = [*steering.buttons(settings, live, status, "run" in page.params)]
+    if page.offers("pace", "Pace"):
+        row.append(controls.setting(pace, "pace"))
+    if not page.presenting:
+        row.append(shelf.file_menu(page.params.get("run", ""), live))
+    if update:
+        row.append(source.update_slider(page, "Watch update", update, run.updates))
+        row.append(steering.branching(update))
+    if live and run.settings != settings:
+        row.append(_pending(page, settings, run))
+    page.row("steering", *row)
+
+    figures = st.container()
+    if own_runs and not page.presenting:
+        page.row("shelf", shelf.listing(own_runs, page.params.get("run")))
     if not live:
         require_listed(settings.env)
+    past = None
+    if live and update:
+        with page.guard():  # if the past cannot be rebuilt, the latest policy is shown
+            past = source.policy_at(page, live, update), update
 
-    @st.fragment(run_every=REFRESH_SECONDS if running else None)
-    def progress() -> None:
-        if running and not (live and source.linked_run(page) and live.status == "running"):
-            st.rerun()  # the buttons change, and the timer stops
-        run, state = (live.run, live.status) if live else (Run(Plan(settings=settings)), "ready")
-        left, right = st.container(key="run").columns([1, 2], gap="xsmall")
-        with right:
-            status = curves.status(run, state, lab().place(live) if live and not run.updates else 0)
-            page.show(
-                curves.curves(run, status, update if update != run.updates else None), "curves"
-            )
-        with left, page.guard():
-            if run.settings.env in TASKS:
-                policy, made_by = past or (run.policy, run.updates)
-                page.show(footage(page, run.settings, policy, made_by, running), "agent")
-            else:
-                st.info("This page has no animation of that task. Its curves are beside this.")
+    @st.fragment(run_every=REFRESH_SECONDS if status == "running" else None)
+    def draw() -> None:
+        if live and status == "running":
+            _rerun_if_changed(live, run, status)
+            latest = live.run
+            place = 0 if latest.updates else lab().place(live)
+            _figures(page, latest, curves.status(latest, status, place), None, running=True)
+        else:
+            said = curves.status(run, status) if status else curves.ready(len(own_runs))
+            _figures(page, run, said, past, running=False)
 
-    progress()
+    with figures:
+        draw()
+        if live and status == "paused":
+            st.fragment(_rerun_if_changed, run_every=PAUSED_SECONDS)(live, run, status)
     page.explain("Reading the curves", curves.GUIDE)
+
+
+def _pending(page: Page, settings: TrainSettings, run: Run) -> Node:
+    """The controls no longer describe the curves, so say that, and offer the way back."""
+    used = ", ".join(run_names.differences(run.settings, settings))
+    said = f"This run has {used}. The settings above are for the next run or branch."
+    undo = button("Put them back", source.link_to(page.params["run"], run.settings), class_="quiet")
+    return tag("p", said, undo, class_="pending")
+
+
+def _rerun_if_changed(live: LiveRun, shown: Run, status: Status) -> None:
+    """Another tab, or the run's own end, may change what the page should offer."""
+    run, now = lab().snapshot(live)
+    if now != status or (now != "running" and run.updates != shown.updates):
+        st.rerun()
+
+
+def _figures(
+    page: Page, run: Run, status: Frame, past: tuple[Policy, int] | None, running: bool
+) -> None:
+    """The agent beside its curves. It acts by the latest policy, or by that of a `past` update."""
+    policy, update = past or (run.policy, run.updates)
+    left, right = st.container(key="run").columns([1, 2], gap="xsmall")
+    with right:
+        page.show(curves.curves(run, status, None if update == run.updates else update), "curves")
+    with left, page.guard():
+        if run.settings.env in TASKS:
+            page.show(footage(page, run.settings, policy, update, running), "agent")
+        else:
+            st.info("This page has no animation of that task. Its curves are beside this.")

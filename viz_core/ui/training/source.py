@@ -1,29 +1,44 @@
 """Which run a view is about, and its past."""
 
-from typing import Any
-
-import numpy as np
-import streamlit as st
-
 from viz_core.errors import Refusal
-from viz_core.training.live_run import LiveRun
+from viz_core.settings import Control, Settings, choice
+from viz_core.training.live_run import OTHER_COURSE, LiveRun, same_course
 from viz_core.training.policy import Policy
 from viz_core.training.record import Inspection
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
-from viz_core.ui.lab import lab, visitor
+from viz_core.ui import controls, link
+from viz_core.ui.lab import lab
+from viz_core.ui.link import Change, Params
+from viz_core.ui.markup import Node
 from viz_core.ui.page import Page
 
 
-def linked_run(page: Page) -> LiveRun | None:
-    return lab().find(page.link.params.get("run", ""))
+class Pace(Settings):
+    pace: str = choice(
+        "watch",
+        "Pace",
+        {"narrate": "Slow, to narrate", "watch": "Easy to watch", "full": "Full speed"},
+    )
+
+    @property
+    def interval(self) -> float:
+        """Seconds from one update to the next."""
+        return {"narrate": 2.5, "watch": 0.35, "full": 0.0}[self.pace]
 
 
-def adopt(page: Page, run_id: str, settings: TrainSettings) -> None:
+def linked_run(params: Params) -> LiveRun | None:
+    return lab().find(params.get("run", ""))
+
+
+def can_resume(live: LiveRun, settings: TrainSettings) -> bool:
+    return not live.ended and live.run.settings == settings
+
+
+def link_to(run_id: str, settings: TrainSettings) -> Change:
     """Make this the page's run. The link keeps its settings too, in case the run is ever gone."""
-    st.session_state.setdefault("runs", []).append(run_id)
-    pace = {"pace": page.link.params.get("pace")}
-    page.link.replace({"env": settings.env, **settings.changes(), **pace, "run": run_id})
+    cleared = dict.fromkeys([*settings.fields(), "update", "runs", "copy", "tour"])
+    return link.update(cleared | {"env": settings.env, **settings.changes(), "run": run_id})
 
 
 def trained(page: Page, plans: list[Plan], label: str) -> list[Run]:
@@ -35,43 +50,35 @@ def trained(page: Page, plans: list[Plan], label: str) -> list[Run]:
         )
     for plan in plans:
         host.admit(plan)
-    return page.awaited(label, lambda: lab().sweep(visitor(), plans))
+    return page.awaited(label, lambda: lab().sweep(page.visitor, plans))
 
 
 def example_run(page: Page, env: str) -> LiveRun:
     (run,) = trained(page, [Plan(settings=TrainSettings(env=env))], "Training an example…")
-    return LiveRun(visitor(), run)
+    return LiveRun(page.visitor, run)
 
 
 def revisit(page: Page, live: LiveRun, update: int) -> tuple[Policy, Inspection]:
     """The policy that an update produced, and that update's workings."""
     label = f"Going back to update {update}…"
-    ((again, inspection),) = page.awaited(label, lambda: [lab().revisit(visitor(), live, update)])
-    if not np.allclose(again.history[-1], live.run.history[update - 1], 1e-4, 1e-7, equal_nan=True):
-        raise Refusal(
-            "Past updates are rebuilt by repeating the run, and here it takes another course: it "
-            "was "
-            "trained on another machine or release. Its curves and final policy are as they were "
-            "saved."
-        )
+    ((again, inspection),) = page.awaited(
+        label, lambda: [lab().revisit(page.visitor, live, update)]
+    )
+    if not same_course(again.history, live.run.history[:update]):
+        live.repeats_alike = False
+        raise Refusal(OTHER_COURSE)
     return again.policy, inspection
 
 
 def policy_at(page: Page, live: LiveRun, update: int) -> Policy:
     run = live.run
-    return run.trained_policy() if update == run.updates else revisit(page, live, update)[0]
+    if update == run.updates and run.policy:
+        return run.policy
+    return revisit(page, live, update)[0]
 
 
-def chosen_update(page: Page, last: int, default: int, label: str, **options: Any) -> int:
-    """A slider over a run's updates, kept in the link as `update`."""
-    update = st.session_state["update"] = page.whole("update", 1, last) or default
+def update_slider(page: Page, label: str, update: int, last: int) -> Node | None:
+    """A slider over a run's updates. Every tab shows the one that it chose."""
     if last > 1 and page.offers("update", "Update"):
-        st.slider(
-            label,
-            1,
-            last,
-            key="update",
-            on_change=lambda: page.link.update({"update": st.session_state["update"]}),
-            **options,
-        )
-    return update
+        return controls.control("update", Control("slider", label, low=1, high=last), update)
+    return None

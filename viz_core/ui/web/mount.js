@@ -1,19 +1,17 @@
-// Streamlit runs this on every rerun. It is sent with each figure, so it only loads the player.
+// Streamlit runs this on every rerun. It is sent with each row and figure, so it only loads the rest.
 
-export default function mount({ data, parentElement, setTriggerValue }) {
+export default function mount({ data, parentElement, setStateValue }) {
   const text = new TextDecoder().decode(data);
   const cut = text.indexOf("\n");
-  const { page, assets, cue } = JSON.parse(text.slice(0, cut));
-  const home = location.pathname.replace(new RegExp(`/*${page}/*$`), "");
-  const base = `${location.origin}${home}/${assets}`;
-  parentElement.lens ??= import(`${base}/player.js`).then(({ Player }) => {
-    const loadScene = (name) => import(`${base}/scenes/${name}.js`);
-    return new Player(parentElement, { send: setTriggerValue, loadScene });
-  });
+  const header = JSON.parse(text.slice(0, cut));
+  const home = location.origin + location.pathname.replace(new RegExp(`/*${header.page}/*$`), "");
+  window.lens ??= { assets: header.assets, parts: import(`${home}/${header.assets}/parts.js`) };
+  if (window.lens.assets !== header.assets) location.reload();
+  parentElement.lens ??= window.lens.parts.then((parts) => parts[header.part](parentElement, setStateValue));
   const ready = parentElement.lens;
-  ready.then((player) => player.load(text.slice(cut + 1), cue));
+  ready.then((part) => part.show(header, text.slice(cut + 1)));
   return () => {
     parentElement.lens = undefined;
-    ready.then((player) => player.dispose());
+    ready.then((part) => part.dispose());
   };
 }

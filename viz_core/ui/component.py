@@ -1,0 +1,16 @@
+"""The one Streamlit component, which shows a figure in the player or a row of controls."""
+
+from typing import Any
+
+import orjson
+import streamlit as st
+
+from viz_core.ui import assets
+
+
+def mount(key: str, part: str, page: str, header: dict[str, Any], body: bytes = b"") -> None:
+    """Hand the header and the body to a `part` of web/parts.js. `page` is the open page's path."""
+    # Each Streamlit runtime has its own registry, and registering again is free.
+    lens = st.components.v2.component("lens", js=assets.source("mount.js"), isolate_styles=False)
+    header = {"part": part, "page": page, "assets": assets.folder(), **header}
+    lens(key=key, data=orjson.dumps(header) + b"\n" + body, on_visitor_change=lambda: None)
