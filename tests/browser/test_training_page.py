@@ -3,12 +3,16 @@ import re
 from numpy.testing import assert_array_equal
 from playwright.sync_api import expect
 
-from tests.harness import choose, press
+from tests.harness import choose, press, settled
 from viz_core import load_run, train
 
 
 def status(page):
     return page.locator(".lens[data-figure=curves] .lens-caption")
+
+
+def runs(page):
+    return page.get_by_role("region", name="Your runs").get_by_role("listitem")
 
 
 def test_start_solves_cartpole_while_the_curves_draw(visit):
@@ -47,7 +51,7 @@ def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_p
     expect(page.locator("[data-figure=agent]")).to_contain_text("The policy after update 6")
     press(page, "File")
     with page.expect_download() as download:
-        press(page, "Download this run")
+        page.get_by_role("link", name="Download this run").click()
     download.value.save_as(tmp_path / "run.lens")
     assert_array_equal(
         load_run(tmp_path / "run.lens").history, train("RacingCar-v0", steps=6000).history
@@ -59,21 +63,79 @@ def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_p
     press(page, "Branch")
     expect(page).not_to_have_url(parent)
     expect(status(page)).to_contain_text("Finished")
+    page.get_by_role("slider", name="Watch update").fill("5")
     page.get_by_role("tab", name="Look inside").click()
-    expect(page.get_by_text("Update of your run")).to_be_visible()
+    expect(page.get_by_role("slider", name="Update of your run")).to_have_value("5")
     page.get_by_role("tab", name="Compare").click()
     choose(page, "Compare", "Your runs so far")
-    expect(page.get_by_role("table")).to_contain_text("a2c")
+    expect(page.get_by_role("table")).to_contain_text(
+        "Run 2 (objective = a2c, from update 6 of run 1)"
+    )
 
-    other = visit("/train")
-    press(other, "File")
+    other = visit("/train", stranger=True)
     other.locator("input[type=file]").set_input_files(
         {"name": "x.lens", "mimeType": "text/plain", "buffer": b"no"}
     )
-    expect(other.get_by_role("alert")).to_contain_text("The file is damaged")
+    expect(other.get_by_role("alert")).to_contain_text("x.lens: The file is damaged")
     other.locator("input[type=file]").set_input_files(tmp_path / "run.lens")
-    expect(status(other)).to_contain_text("after 7 updates")
-    other.keyboard.press("Escape")
+    expect(status(other)).to_contain_text("Finished after 7 updates")
+    expect(runs(other)).to_have_count(1)
     other.get_by_role("tab", name="Look inside").click()
     other.get_by_role("link", name="These steps in the GAE lesson").click()
     expect(other.locator("[data-figure=gae]")).to_be_visible()
+
+
+def test_runs_are_listed_by_what_differs_and_outlast_other_tasks_tabs_and_reloads(visit):
+    page = visit("/train?pace=full&steps=3000")
+    for count, seed in enumerate(("0", "1"), 1):
+        page.get_by_role("spinbutton", name="Seed").fill(seed)
+        press(page, "Start")
+        expect(runs(page)).to_have_count(count)
+    page.get_by_role("tab", name="Compare").click()
+    choose(page, "Compare", "A sweep of your own")
+    choose(page, "Task", "Acrobot")
+    page.get_by_role("tab", name="Train").click()
+    expect(page.locator(".pending")).to_contain_text("This run has CartPole.")
+    choose(page, "Task", "Pendulum")
+    expect(status(page)).to_contain_text("Your earlier runs are listed below")
+    page.reload()
+    press(page, "Run 1 (seed = 0)")
+    expect(page.get_by_role("spinbutton", name="Seed")).to_have_value("0")
+    expect(runs(page).last).to_have_attribute("aria-current", "true")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Run of run 2").click()
+    assert download.value.suggested_filename == "CartPole-v1-run2-seed1-steps3000.lens"
+    assert load_run(download.value.path()).settings.seed == 1
+
+
+def test_a_second_tab_learns_that_a_paused_run_has_resumed(visit):
+    page = visit("/train?pace=narrate")
+    press(page, "One update")
+    expect(status(page)).to_contain_text("Paused after 1 update")
+    second = visit(page.url)
+    press(page, "One update")
+    expect(status(second)).to_contain_text("Paused after 2 updates")
+    press(page, "Resume")
+    expect(status(second)).to_contain_text("Training")
+
+
+def test_one_update_straight_after_a_pause_shows_that_very_update(visit):
+    page = visit("/train?pace=full&until_solved=false&steps=900000")
+    for label in ("Start", "Resume", "Resume"):
+        press(page, label)
+        press(page, "Pause")
+        press(page, "One update")
+        settled(page)
+        expect(status(page)).to_contain_text("Paused")
+        updates = re.search(r"after (\d+)", status(page).inner_text())[1]
+        expect(page.locator("[data-figure=agent]")).to_contain_text(f"after update {updates}")
+
+
+def test_on_a_phone_start_brings_the_agent_into_view_and_the_drawer_closes(visit):
+    page = visit("/train", size=(390, 700))
+    press(page, "Start")
+    expect(page.locator("[data-figure=agent] .lens-stage")).to_be_in_viewport(ratio=0.9)
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_role("link", name="PPO clip").click()
+    settled(page, "[data-figure=clip]")
+    expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")

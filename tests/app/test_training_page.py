@@ -1,0 +1,76 @@
+"""No button replaces a run, and what the page says of a run is true."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests import rows
+from tests.elsewhere import saved_elsewhere
+from tests.harness import eventually
+from viz_core import load_run, train
+from viz_core.training import files
+from viz_core.training.live_run import OTHER_COURSE
+from viz_core.ui.lab import lab
+
+pytestmark = pytest.mark.slow
+
+
+def still(page):
+    """The open run, once it has stopped moving and the page has been drawn again."""
+    live = lab().find(page.params["run"])
+    eventually(lambda: live.status != "running", 90)
+    page.set()
+    return live
+
+
+def status(page):
+    return next(figure for figure in page.figures if figure["name"] == "curves")["frames"][0][
+        "caption"
+    ]
+
+
+def test_one_update_with_other_settings_goes_on_from_the_run_and_keeps_it(visit):
+    page = visit("/train?pace=full").press("One update").press("One update")
+    first = still(page)
+    assert "This run has epochs = 3." in page.set(epochs=9).text("pending")
+    second = still(page.press("One update"))
+    assert (first.run.updates, second.run.updates, second.run.settings.epochs) == (2, 3, 9)
+    assert_array_equal(second.run.history[:2], first.run.history)
+    assert "Run 2 (epochs = 9, from update 2 of run 1)" in page.text("shelf")
+    assert page.press("Run 1 (epochs = 3)").text("pending") == "" and "after 2 " in status(page)
+    assert rows.button(page.nodes, "Resume")
+
+
+def test_one_update_does_not_start_a_finished_run_again(visit):
+    page = visit("/train?pace=full&steps=2000").press("Start")
+    still(page)
+    with pytest.raises(AssertionError, match="One update is disabled"):
+        page.press("One update")
+    with pytest.raises(ValueError, match="This run has finished"):
+        page.act("one-update")
+    assert len(lab().runs(page.app.session_state["visitor"])) == 1
+
+
+def test_a_solved_run_reopens_as_solved_and_is_compared_after_a_reload(visit):
+    page = visit("/train", "ann").act("open", files.to_bytes(train()))
+    assert status(page).startswith("Solved after")
+    still(page.set(gamma=0.5, pace="full", steps=3000).press("Start"))
+    again = visit("/train?view=compare&compare=runs", "ann")
+    assert all(name in str(again.figures) for name in ("Run 1 (γ = 0.98", "Run 2 (γ = 0.5"))
+    assert visit("/train?view=compare&compare=runs", "bo").figures == []
+
+
+def test_a_run_from_another_processor_opens_and_branches_as_promised(visit, tmp_path):
+    path = saved_elsewhere(
+        tmp_path / "run.lens", env="RacingCar-v0", epochs=10, steps=20_000, until_solved=False
+    )
+    saved = load_run(path)
+    page = visit("/train?pace=full").act("open", path.read_bytes())
+    assert page.complaints == "" and f"after {saved.updates} updates" in status(page)
+
+    if page.set(update=saved.updates - 1).complaints:  # unless this processor rounds just so
+        assert page.complaints == OTHER_COURSE
+        with pytest.raises(ValueError, match="another processor"):
+            page.press("Branch")
+    branch = still(page.set(update=saved.updates, steps=25_000).press("Branch"))
+    assert page.complaints == "" and branch.run.updates > saved.updates
+    assert_array_equal(branch.run.history[: saved.updates], saved.history)
