@@ -72,7 +72,7 @@ class Lab:
         live = LiveRun(owner, run, until=run.updates)
         if run.problem:
             live.ended = "failed"
-        elif run.updates and is_last(run.settings, Record(*run.history[-1]), run.goal):
+        elif run.updates and is_last(run.plan, Record(*run.history[-1])):
             live.ended = "finished"
         elif run.settings.env not in TASKS:
             live.ended = "stopped"

@@ -93,7 +93,7 @@ class Learner:
         self.collector.episodes = int(last.episodes)
         if math.isfinite(last.mean_return):
             # Only their mean was kept, so it stands in for each of the recent episodes.
-            for _ in range(min(self.collector.episodes, run.window)):
+            for _ in range(min(self.collector.episodes, run.goal.window)):
                 self.mean_return.record(last.mean_return)
         if math.isfinite(last.max_discounted_return):
             self.max_return.record(last.max_discounted_return)

@@ -14,17 +14,13 @@ from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import Goal
 
 
-def solves(env: str, episodes: Any, mean_return: Any) -> Any:
-    return goal(env).reached(episodes, mean_return)
-
-
 def goal_in(plan: Plan) -> Goal:
     return plan.goal or goal(plan.settings.env)
 
 
-def is_last(settings: TrainSettings, record: Record, plans_goal: Goal | None = None) -> bool:
-    solved = (plans_goal or goal(settings.env)).reached(record.episodes, record.mean_return)
-    return bool((settings.until_solved and solved) or record.steps >= settings.steps)
+def is_last(plan: Plan, record: Record) -> bool:
+    solved = goal_in(plan).reached(record.episodes, record.mean_return)
+    return bool((plan.settings.until_solved and solved) or record.steps >= plan.settings.steps)
 
 
 @dataclass(frozen=True)
@@ -57,11 +53,6 @@ class Run:
     @property
     def goal(self) -> Goal:
         return goal_in(self.plan)
-
-    @property
-    def window(self) -> int:
-        """How many of the latest episodes the mean return is taken over."""
-        return self.goal.window
 
     @property
     def solved_at(self) -> int | None:

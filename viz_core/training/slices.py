@@ -90,7 +90,7 @@ def advance(learner: "Learner", plan: Plan, until: float, seconds: float) -> Sli
                 break
             policy = learner.policy
             past_fork = learner.updates > plan.fork
-            finished = past_fork and is_last(plan.settings, records[-1], plan.goal)
+            finished = past_fork and is_last(plan, records[-1])
             if time.perf_counter() - started >= seconds:
                 break
     return Slice(records, policy, time.perf_counter() - started, finished, problem)
@@ -115,7 +115,7 @@ def state_from(run: Run) -> bytes:
     """A state that goes on from a run's final policy, for a run that cannot be repeated here."""
     from viz_core.training.learner import Learner
 
-    learner = Learner(run.plan.at(run.updates - 1), window=run.window)
+    learner = Learner(run.plan.at(run.updates - 1), window=run.goal.window)
     learner.resume(run)
     return cloudpickle.dumps(learner)
 
