@@ -1,20 +1,22 @@
 """A run's curves."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level, moment
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num
+from viz_core.lessons.numerals import counted, exact, num, told_apart
 from viz_core.training.run import Run
 
 MOST_POINTS = 200
 DIAGNOSTICS = {
     "policy_loss": ("Policy loss", "objective"),
-    "value_loss": ("Value loss", "value"),
+    "value_loss": ("Value loss", "value-loss:value"),
     "entropy": ("Entropy", "entropy"),
-    "approx_kl": ("Approx. KL", "policy"),
-    "clip_fraction": ("Clip fraction", "ratio"),
-    "explained_variance": ("Explained variance", "value"),
+    "approx_kl": ("Approx. KL", "kl:policy"),
+    "clip_fraction": ("Clip fraction", "outside:ratio"),
+    "explained_variance": ("Explained variance", "explained:value"),
 }
 GUIDE = """
 | Curve | What it measures | What to look for |
@@ -33,35 +35,43 @@ GUIDE = """
 def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
     """The whole history, thinned to a fixed size. `at` marks one update."""
     kept = np.unique(np.linspace(0, run.updates - 1, min(run.updates, MOST_POINTS)).astype(int))
-    everything = run.curves
-    columns = {name: column[kept] for name, column in everything.items()}
-    steps, (threshold, window) = columns["steps"], run.goal
-    marker = (
-        [moment(everything["steps"][at - 1], term="accent")] if at and at <= run.updates else []
-    )
+    columns = {name: column[kept] for name, column in run.curves.items()}
+    moments = []
+    if at and at <= run.updates:
+        moments.append(_moment(run, at, f"update {at}", "accent"))
     if 0 < run.plan.fork <= run.updates:
-        marker.append(moment(everything["steps"][run.plan.fork - 1]))
-    axis = Axis(low=0, high=max(run.steps, 10_000))
+        moments.append(_moment(run, run.plan.fork, "branched", "muted"))
+    across = Axis(low=0, high=max(run.steps, 10_000))
 
-    def panel(name: str, title: str, term: str, *extra: Mark, span: int = 1) -> Panel:
-        latest = columns[name][-1] if run.updates else np.nan
-        heading = title if np.isnan(latest) else f"{title}: {num(latest)}"
-        marks = [Mark("line", steps, columns[name], term, width=1.2 + 0.8 * span), *extra, *marker]
-        floor = -1 if name == "explained_variance" and (columns[name] < -1).any() else None
-        if extra and np.isnan(latest):  # until there is a return, leave room for one
-            floor = min(0, 4 * extra[0].y[0])
-            return Panel(heading, marks, axis, Axis(low=floor), term, span)
-        return Panel(heading, marks, axis, Axis("", floor, floor and 1), term, span)
+    def panel(name: str, title: str, term: str, up: Axis, *extra: Mark, span: int = 1) -> Panel:
+        curve = columns[name]
+        width = 1.2 + 0.8 * span
+        line = Mark("line", columns["steps"], curve, term, title, width, labelled=False)
+        heading = f"{title}: {num(curve[-1])}" if np.isfinite(curve[-1:]).any() else title
+        marks = [replace(mark, labelled=span > 1) for mark in moments]
+        return Panel(heading, [line, *extra, *marks], across, up, term, span)
 
-    target = [] if threshold is None else [level(threshold, f"solved: {num(threshold)}")]
+    threshold, window = run.goal
+    target, returns = [], Axis()
+    if threshold is not None:
+        target.append(level(threshold, f"solved: {exact(threshold)}"))
+        if np.isnan(columns["mean_return"]).all():  # until there is a return, leave room for one
+            returns = Axis(low=min(0, 4 * threshold))
+    axes = dict.fromkeys(DIAGNOSTICS, Axis())
+    if (columns["explained_variance"] < -1).any():
+        axes["explained_variance"] = Axis("", -1, 1)
     title = f"Return, mean of the last {window} episodes"
     panels = [
-        panel("mean_return", title, "reward", *target, span=2),
-        panel("max_discounted_return", "Max discounted return", "return"),
-        *(panel(name, *look) for name, look in DIAGNOSTICS.items()),
+        panel("mean_return", title, "reward", returns, *target, span=2),
+        panel("max_discounted_return", "Max discounted return", "return", Axis()),
+        *(panel(name, *look, axes[name]) for name, look in DIAGNOSTICS.items()),
     ]
     title = "Training curves against environment steps"
     return Figure("curves", title, "chart", Chart(panels, 3), [status])
+
+
+def _moment(run: Run, update: int, name: str, term: str) -> Mark:
+    return moment(run.curves["steps"][update - 1], name, term)
 
 
 def ready(earlier_runs: int) -> Frame:
@@ -97,4 +107,6 @@ def status(run: Run, state: str, place: int = 0) -> Frame:
         return Frame(said)
     episodes = int(min(run.goal.window, run.curves["episodes"][-1]))
     score = "episode scored" if episodes == 1 else f"{episodes} episodes average"
-    return Frame(f"{said} The last {score} {num(mean)}.")
+    # A mean just short of the threshold must not read as the threshold.
+    shown, _ = told_apart(mean, mean if run.goal.threshold is None else run.goal.threshold)
+    return Frame(f"{said} The last {score} {shown}.")
