@@ -49,3 +49,9 @@ def test_unreadable_input_exits_2(command, tmp_path):
     ]:
         done = command(*words)
         assert done.exit_code == 2 and message in done.stderr
+
+
+def test_gae_numbers_steps_as_the_file_does(command, tmp_path):
+    (tmp_path / "r.csv").write_text("t,reward,value,done\n1000,1,2,0\n1001,1,2,1")
+    done = command("gae", tmp_path / "r.csv")
+    assert [row["t"] for row in csv.DictReader(done.stdout.splitlines())] == ["1000", "1001"]

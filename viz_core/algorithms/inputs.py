@@ -67,7 +67,7 @@ def same_shape(name: str, array: NDArray[Any], other: str, like: NDArray[Any]) -
 def number(name: str, given: Any, low: float = -math.inf, high: float = math.inf) -> float:
     try:
         value = math.nan if isinstance(given, str | bytes) else float(given)
-    except (TypeError, ValueError, RuntimeError):
+    except (TypeError, ValueError, RuntimeError, OverflowError):
         value = math.nan
     if math.isfinite(value) and low <= value <= high:
         return value

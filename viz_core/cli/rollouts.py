@@ -39,13 +39,13 @@ def gae(
     recording = read(file)
     rollout = checking.completed(recording)
     result = compute_gae(*rollout, gamma=gamma, lambda_=lambda_)
-    notes = recording.notes + [
-        "Next values that the file lacks are worked out from its advantages."
-    ] * (rollout is not recording.rollout)
+    notes = list(recording.notes)
+    if rollout is not recording.rollout:
+        notes.append("Next values that the file lacks are worked out from its advantages.")
     typer.echo(" ".join(notes), err=True)
     times, envs = np.divmod(recording.cells, len(recording.labels))
     labels = np.array([_as_text(str(label)) for label in recording.labels], object)
-    columns = {"env": labels[envs], "t": times - recording.present.argmax(0)[envs]}
+    columns = {"env": labels[envs], "t": times + recording.offsets[envs]}
     for name, numbers in (("advantage", result.advantages), ("return", result.returns)):
         columns[name] = np.array(
             [f"{number:.12g}" for number in numbers.ravel()[recording.cells].tolist()], object
