@@ -5,6 +5,8 @@ export class Working {
     this.host = host;
     this.formula = host.querySelector(".lens-formula");
     this.code = host.querySelector(".lens-code");
+    // Larger type or a narrower pane moves the lines.
+    new ResizeObserver(() => this.scrollToLine()).observe(this.code);
   }
 
   // The markup comes from the lessons' own templates and source; values only ever go in as text.
@@ -28,8 +30,15 @@ export class Working {
     if (line === this.line) return;
     this.line?.removeAttribute("aria-current");
     this.line = line;
+    line?.setAttribute("aria-current", "step");
+    this.scrollToLine();
+  }
+
+  // Two lines of context go above the lit one, unless they would push it out of sight.
+  scrollToLine() {
+    const { line, code } = this;
     if (!line) return;
-    line.setAttribute("aria-current", "step");
-    this.code.scrollTop = (this.code.children[frame.line - 2] ?? this.code.firstChild).offsetTop;
+    const context = line.previousSibling?.previousSibling ?? code.firstChild;
+    code.scrollTop = Math.max(context.offsetTop, line.offsetTop + line.offsetHeight - code.clientHeight);
   }
 }
