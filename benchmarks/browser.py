@@ -44,7 +44,8 @@ def slider_to_paint(page, version, webgl):
       {PAINTED * 2 * webgl}
       return performance.now() - released.timeStamp;
     }})(); }}"""
-    box, times = page.locator("[data-testid=stSlider]").first.bounding_box(), []
+    track = page.locator("[data-testid=stSlider], .lens-row [type=range]").first
+    box, times = track.bounding_box(), []
     for notch in range(13):
         page.wait_for_timeout(700)
         page.evaluate(watch)

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.browser import stock_server
 from tests.harness import server
+from tests.rows import notch
 from tests.visitor import Visitor
 
 LESSONS = [
@@ -28,6 +29,26 @@ LESSONS = [
     "/clip?view=epochs",
 ]
 PERIOD, P95_LIMIT = 5.0, 0.3
+STOCK = "/"
+
+
+class StockVisitor(Visitor):
+    """Moves Streamlit's own slider, which sends its value and not a link."""
+
+    def see(self, kind, element):
+        super().see(kind, element)
+        if kind == "slider":
+            self.slider = element
+
+    @property
+    def sliders(self):
+        return [self.slider.label]
+
+    async def slide(self, label, share):
+        slider = self.slider
+        value = float(notch({"min": slider.min, "max": slider.max, "step": slider.step}, share))
+        state = {"id": slider.id, "double_array_value": {"data": [value]}}
+        return await self.rerun(widget_states={"widgets": [state]})
 
 
 def memory(site):
@@ -39,7 +60,7 @@ async def student(url, link, seconds, times, errors, seed):
     """Changes a setting every five seconds. On /train, also keeps a run going, and watches it."""
     rng, end = random.Random(seed), time.monotonic() + seconds
     await asyncio.sleep(rng.uniform(0, PERIOD))
-    async with Visitor(url, link) as visitor:
+    async with (StockVisitor if link == STOCK else Visitor)(url, link) as visitor:
         due = time.monotonic() + PERIOD
         while time.monotonic() < end:
             if time.monotonic() >= due:
@@ -124,7 +145,7 @@ async def rush():
 
 async def capacity():
     for name, start, link, counts in (
-        ("stock", stock_server, "/", (10, 15, 20, 30, 40, 60)),
+        ("stock", stock_server, STOCK, (10, 15, 20, 30, 40, 60)),
         ("ours", server, "/clip", (200, 300, 400, 500, 600)),
     ):
         with start() as site:
