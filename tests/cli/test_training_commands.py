@@ -44,7 +44,7 @@ def test_box2d_tasks_train_alike_here_and_on_workers(command):
 @pytest.mark.slow
 def test_sweep_prints_a_table_of_differences(command):
     done = command("sweep", "CartPole-v1", "--vary", "lambda=0,1", "--seeds", 2, "--steps", 4000)
-    assert done.exit_code == 0 and "over 2 seeds, lambda = 0.0" in done.stdout
+    assert done.exit_code == 0 and "“lambda = 0.0” averaged" in " ".join(done.stdout.split())
 
 
 @pytest.mark.slow

@@ -1,22 +1,25 @@
 """Runs side by side. The captions report what the seeds showed, whichever way it fell."""
 
+import math
+import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
+from viz_core.algorithms.inputs import Floats
 from viz_core.envs import CAR
 from viz_core.experiments.comparison import Comparison, Outcome, outcomes
-from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method
+from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num
-from viz_core.training.environments import goal
+from viz_core.lessons.numerals import DIGITS, MOST_DIGITS, counted, exact, num, read
 from viz_core.training.run import Run
 
 PRESETS = {
     "clipping": (
-        "Clip against no clip",
+        "Clip against no clip, at 30 epochs",
         Comparison(
-            {"env": "Pendulum-v1", "steps": 24_000, "learning_rate": 0.007},
+            {"env": "Pendulum-v1", "steps": 22_000, "epochs": 30, "learning_rate": 0.01},
             {"clip": {}, "no clip": {"objective": "unclipped"}},
         ),
     ),
@@ -27,116 +30,195 @@ PRESETS = {
     "penalty": (
         "KL penalty against clip",
         Comparison(
-            {"env": CAR, "steps": 22_000, "epochs": 10},
+            {"env": "CartPole-v1", "steps": 16_000, "epochs": 10},
             {"clip": {}, "KL penalty": {"objective": "penalty"}},
         ),
     ),
     "lambda": (
         "λ = 0, 0.95 and 1",
         Comparison(
-            {"env": "CartPole-v1", "steps": 30_000},
-            {f"λ = {x:g}": {"lambda": x} for x in (0.95, 0, 1)},
+            {"env": "CartPole-v1", "steps": 16_000},
+            {f"λ = {exact(x)}": {"lambda": x} for x in (0.95, 0, 1)},
         ),
     ),
     "limit": (
         "A time limit treated as terminal",
         Comparison(
-            {
-                "env": "Pendulum-v1",
-                "steps": 24_000,
-                "epochs": 10,
-                "learning_rate": 0.007,
-                "lambda": 0.85,
-            },
+            # A far-sighted critic has the most to lose when its bootstrap is dropped.
+            {"env": "Pendulum-v1", "steps": 42_000, "gamma": 0.99, "lambda": 0.85}
+            | {"epochs": 10, "learning_rate": 0.007, "epsilon": 0.4},
             {"bootstrap": {}, "terminal": {"time_limit": "terminal"}},
         ),
     ),
 }
+LONGEST_LEGEND = 44
+"""The characters that fit on one row of a phone."""
 
 
-def _with_interval(mean: float, low: float, high: float) -> str:
-    return num(mean) if np.isnan(low) else f"{num(mean)} ({num(low)} to {num(high)})"
+def _gap(gap: float, compared: Sequence[Outcome]) -> str:
+    """A difference of scores, to the last place that the largest score would be printed to."""
+    largest = max(abs(result.score[0]) for result in compared) or 1
+    decimals = max(0, DIGITS - 1 - math.floor(math.log10(largest)))
+    return exact(round(float(gap), decimals))
+
+
+def _averages(compared: Sequence[Outcome]) -> dict[str, str]:
+    """Each score's text, with the digits that it takes for the printed differences to be true."""
+    gaps = [_gap(result.difference[0], compared) for result in compared]
+    for digits in range(DIGITS, MOST_DIGITS + 1):
+        texts = [num(result.score[0], digits) for result in compared]
+        printed = [read(text) - read(texts[0]) for text in texts]
+        if gaps == [_gap(gap, compared) for gap in printed]:
+            break
+    return {result.name: text for result, text in zip(compared, texts, strict=True)}
+
+
+def _compared(results: Sequence[Outcome]) -> list[Outcome]:
+    return [result for result in results if result.shared.any()]
+
+
+def _span(steps: Floats) -> str:
+    if len(steps) == 1:
+        return f"step {num(steps[0])}"
+    return f"steps {num(steps[0])} to {num(steps[-1])}"
+
+
+def _against_the_first(result: Outcome, compared: Sequence[Outcome]) -> str:
+    gap, low, high = result.difference
+    if gap == 0:
+        return f"“{result.name}” averaged the same."
+    said = f"“{result.name}” averaged {_averages(compared)[result.name]}, which is"
+    size = _gap(abs(gap), compared)
+    if size == "0":
+        return f"{said} about the same."
+    said += f" {size} {'more' if gap > 0 else 'less'}"
+    if result.seeds == 1:
+        return f"{said}."
+    return f"{said} and {'within' if low <= 0 <= high else 'beyond'} seed noise."
+
+
+def _trouble(result: Outcome) -> list[str]:
+    """Why a variant ends early, or is missing."""
+    sentences = []
+    if result.diverged:
+        who = "" if result.seeds == 1 else f"{counted(result.diverged, 'seed')} of "
+        sentences.append(f"{who}“{result.name}” diverged.")
+    if len(result.steps) == 0:
+        why = "it finished no episode" if result.seeds == 1 else "a seed has no return in time"
+        sentences.append(f"“{result.name}” is left out, because {why}.")
+    return sentences
 
 
 def verdict(task: str, results: Sequence[Outcome]) -> str:
-    first, *others = results
-    if np.isnan(first.score[0]):
-        return "Some runs finished no episode, so there is no return to compare."
-    said = (
-        f"On {task}, over {counted(first.seeds, 'seed')}, {first.name} averaged "
-        f"{num(first.score[0])} during "
-        f"training"
-    )
-    for other in others:
-        gap, low, high = other.difference
-        way = f"{num(abs(gap))} {'more' if gap > 0 else 'less'}"
-        if other.seeds == 1:
-            said += f"; {other.name} {way}"
-        else:
-            said += f"; {other.name} {way}, {'within' if low <= 0 <= high else 'beyond'} seed noise"
-    return said + (". One seed cannot tell a difference from luck." if first.seeds == 1 else ".")
+    troubles = [sentence for result in results for sentence in _trouble(result)]
+    compared = _compared(results)
+    if not compared:
+        return " ".join(["There is no step at which every run has a return to compare.", *troubles])
+    first, *others = compared
+    averages = _averages(compared)
+    span = _span(first.steps[first.shared])
+    if first.seeds > 1:
+        where = f"over {counted(first.seeds, 'seed')} and the {span} that they share"
+    else:
+        where = f"over the {span} that the runs share" if others else f"over {span}"
+    sentences = [f"On {task}, {where}, “{first.name}” averaged a return of {averages[first.name]}."]
+    sentences += [_against_the_first(other, compared) for other in others]
+    if first.seeds == 1 and any(other.difference[0] for other in others):
+        sentences.append("Single runs cannot tell a difference from luck.")
+    return " ".join(sentences + troubles)
+
+
+def _scores(result: Outcome, compared: Sequence[Outcome]) -> tuple[str, str]:
+    """The table's cells for a variant's average return, and for its difference from the first."""
+    if not result.shared.any():
+        return "–", "–"
+    average = _averages(compared)[result.name]
+    difference, low, high = (_gap(each, compared) for each in result.difference)
+    if result.seeds > 1:
+        average += f" ({num(result.score[1])} to {num(result.score[2])})"
+        difference += f" ({low} to {high})"
+    return average, "–" if result is compared[0] else difference
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return exact(value) if isinstance(value, int | float) else str(value)
 
 
 def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
     """A header and a row for each variant: the settings that differ, then how it did."""
     settings = [runs[0].settings.model_dump() for runs in groups.values()]
-    differing = [
-        name for name in settings[0] if any(each[name] != settings[0][name] for each in settings)
-    ]
-    rows = [
-        [
-            "run",
-            *differing,
-            "solved",
-            "median steps to solve",
-            "average return (95%)",
-            "difference (95%)",
-        ]
-    ]
-    for each, result in zip(settings, outcomes(groups)[1], strict=True):
-        solved = f"{result.solved} of {result.seeds}" + f", {result.diverged} diverged" * bool(
-            result.diverged
-        )
+    differing = [name for name in settings[0] if len({each[name] for each in settings}) > 1]
+    shared, results = outcomes(groups)
+    several = results[0].seeds > 1
+    span = f" over {_span(shared)}" if len(shared) else ""
+    confidence = " (95%)" if several else ""
+    header = ["run", *differing, f"average return{span}{confidence}", f"difference{confidence}"]
+    header += ["solved by its end", "median steps to solve" if several else "steps to solve"]
+
+    rows = [header]
+    for each, result in zip(settings, results, strict=True):
+        average, difference = _scores(result, _compared(results))
+        solved = f"{result.solved} of {result.seeds}"
+        if result.diverged:
+            solved += f", {result.diverged} diverged"
         cost = num(result.steps_to_solve) if np.isfinite(result.steps_to_solve) else "–"
-        gap = _with_interval(*result.difference) if len(rows) > 1 else "–"
-        rows.append(
-            [
-                result.name,
-                *(str(each[name]) for name in differing),
-                solved,
-                cost,
-                _with_interval(*result.score),
-                gap,
-            ]
-        )
+        values = [_setting(each[name]) for name in differing]
+        rows.append([result.name, *values, average, difference, solved, cost])
     return rows
 
 
+def _lines(index: int, result: Outcome, heights: Floats, *, labelled: bool) -> list[Mark]:
+    """A full line over the shared steps, and a thin one over the rest of this variant's."""
+    name = textwrap.shorten(result.name, LONGEST_LEGEND, placeholder="…")
+    steps, shared = result.steps, result.shared
+    marks = [method(index, steps[shared], heights[shared], name, width=3, labelled=labelled)]
+    if not shared.all():
+        whole = f"{name} (all of its steps)"
+        marks.insert(0, method(index, steps, heights, whole, width=1.4, labelled=False))
+    return marks
+
+
+def _band(index: int, result: Outcome) -> Mark:
+    _, low, high = (each[result.shared] for each in result.curve)
+    name = f"{result.name} (95% interval)"
+    steps = result.steps[result.shared]
+    return Mark("band", steps, low, METHODS[index], name, top=high, labelled=False)
+
+
+def _not_compared(shared: Floats, results: Sequence[Outcome]) -> list[Mark]:
+    """Shade the stretches that only some of the runs have."""
+    if len(shared) == 0:
+        return []
+    drawn = np.concatenate([result.steps for result in results])
+    stretches = (drawn.min(), shared[0]), (shared[-1], drawn.max())
+    return [region(start, end, "not compared") for start, end in stretches if start < end]
+
+
 def overlay(groups: Mapping[str, Sequence[Run]]) -> Figure:
-    steps, results = outcomes(groups)
-    env = next(iter(groups.values()))[0].settings.env
-    threshold = goal(env)[0]
-    returns = [] if threshold is None else [level(threshold, "solved")]
-    moves = []
-    for i, (result, runs) in enumerate(zip(results, groups.values(), strict=True)):
-        mean, low, high = result.curve
-        shown = np.where(steps <= max(run.steps for run in runs), mean, np.nan)
-        returns += [
-            Mark("band", steps, low, METHODS[i], top=high),
-            method(i, steps, shown, result.name, width=3),
-        ]
-        kl = [
-            np.interp(steps, run.curves["steps"], run.curves["approx_kl"], right=np.nan)
-            for run in runs
-            if run.updates
-        ]
-        moves += [method(i, steps, np.median(kl, axis=0).clip(1e-6), "")] if kl else []
-    axis, bands = Axis("steps", low=0), ", mean and 95% interval" * (results[0].seeds > 1)
+    shared, results = outcomes(groups)
+    first_run = next(iter(groups.values()))[0]
+    several = results[0].seeds > 1
+    returns = _not_compared(shared, results)
+    moves = _not_compared(shared, results)
+    if (threshold := first_run.goal.threshold) is not None:
+        returns.append(level(threshold, "solved"))
+    for i, (result, (run, *_)) in enumerate(zip(results, groups.values(), strict=True)):
+        if several:
+            returns.append(_band(i, result))
+        returns += _lines(i, result, result.curve[0], labelled=True)
+        moves += _lines(i, result, result.kl, labelled=False)
+        if 0 < run.plan.fork <= run.updates:
+            returns.append(moment(run.curves["steps"][run.plan.fork - 1], "fork", METHODS[i]))
+
+    axis = Axis("steps", low=0)
     panels = [
-        Panel(f"Return{bands}", returns, axis, span=2),
-        Panel("KL per update, median", moves, axis, Axis(log=True)),
+        Panel("Return, mean and 95% interval" if several else "Return", returns, axis, span=2),
+        Panel("KL per update, median" if several else "KL per update", moves, axis, Axis(log=True)),
     ]
     title = "The return and the KL of each variant against steps"
-    return Figure(
-        "compare", title, "chart", Chart(panels, 3), [Frame(verdict(env, results))], size="fixed"
-    )
+    caption = verdict(first_run.settings.env, results)
+    # A legend of many names takes several rows, which a small figure cannot spare.
+    size: Literal["fixed", "screen"] = "fixed" if len(results) <= 3 else "screen"
+    return Figure("compare", title, "chart", Chart(panels, 3), [Frame(caption)], size=size)
