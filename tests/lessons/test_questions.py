@@ -59,7 +59,7 @@ def test_ratios_leave_the_band_despite_clipping():
 def test_the_minimum_and_its_slopes():
     assert opened(5, clip.ClipSettings, clip.objective)[1].values["o1"] == "−0.8"
     notes = [
-        marks[2].name for marks in opened(6, clip.ClipSettings, clip.objective)[1].show["marks"]
+        marks[3].name for marks in opened(6, clip.ClipSettings, clip.objective)[1].show["marks"]
     ]
     assert notes == ["value 1.2, slope 0", "value −1.5, slope −1"]
 
@@ -94,6 +94,7 @@ def test_either_constraint_keeps_the_kl_low():
     assert parsed(kl["unclipped"]) > 10 * max(parsed(kl["penalty"]), parsed(kl["clip"]))
 
 
+@pytest.mark.slow
 def test_three_is_a_compromise():
     scores = np.array([piece() for piece in which_n.replay_pieces(which_n.ReplaySettings())])
     sparse, dense = scores.mean((0, 3))

@@ -1,13 +1,26 @@
 """PPO's clipped objective for a positive and a negative advantage, with a probe."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats, numbers
 from viz_core.algorithms.objectives import clip_slope, clip_terms
 from viz_core.errors import Refusal
-from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, note, region
+from viz_core.lessons.chart import (
+    DASHED,
+    DOTTED,
+    Axis,
+    Chart,
+    Mark,
+    Panel,
+    dot,
+    moment,
+    note,
+    region,
+)
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.numerals import counted, exact, num
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, slider, text
 
@@ -51,6 +64,26 @@ away the incentive to go further; it does not hold the ratio inside the band.
 """
 PROBES = np.linspace(0, 2, 41).round(2)
 RATIO_AXIS = Axis("ratio ρ = π / π_{old}", 0, 2)
+HAIR = 1e-9
+"""A ratio this near to an edge of the band is on it. In floats, 1 − 0.7 is not quite 0.3."""
+CAPTIONS = {
+    "below": "Below the band, a bad action has become rare enough, so its slope is 0; a good "
+    "action has moved the wrong way, and its full slope still pulls it back up.",
+    "lower edge": "On the band's lower edge both terms are equal. The bad action is at its corner: "
+    "flat to the left, and sloping to the right.",
+    "inside": "Inside the band clipping changes nothing: both terms are equal, and the slope is A.",
+    "upper edge": "On the band's upper edge both terms are equal. The good action is at its "
+    "corner: sloping to the left, and flat to the right.",
+    "both edges": "With ε = 0 the band is the single ratio 1. Both actions are at a corner: flat on "
+    "the side that the advantage asks for, and sloping on the other.",
+    "above": "Above the band, a good action has become likely enough, so its slope is 0; a bad "
+    "action has moved the wrong way, and its full slope still pushes it back down.",
+}
+
+
+def slope(ratio: Floats, advantage: Floats | float, epsilon: float) -> Floats:
+    """The slope that training uses, in which every corner counts as inside the band."""
+    return np.asarray(clip_slope(ratio, advantage, epsilon + HAIR))
 
 
 def curves(advantage: float, epsilon: float, top: float = 2.0) -> list[Mark]:
@@ -59,7 +92,7 @@ def curves(advantage: float, epsilon: float, top: float = 2.0) -> list[Mark]:
     terms = clip_terms(ratios, advantage, epsilon)
     start, end = (1 + epsilon, top) if advantage > 0 else (0, 1 - epsilon)
     return [
-        region(start, end, "zero gradient", "objective"),
+        region(start, end, "zero gradient", "flat:objective"),
         Mark("line", ratios, terms.objective, "objective", "minimum", 7, opacity=0.75),
         Mark("line", ratios, terms.unclipped, "unclipped", "unclipped", 2.4, DASHED),
         Mark("line", ratios, terms.clipped, "clipped", "clipped", 2.6, DOTTED),
@@ -70,8 +103,8 @@ def samples(ratios: Floats, heights: Floats, advantages: Floats, size: float = 4
     """Good actions as filled points, bad ones as rings."""
     good = advantages > 0
     return [
-        Mark("points", ratios[good], heights[good], "advantage", width=size, opacity=0.85),
-        Mark("points", ratios[~good], heights[~good], "ratio", width=size - 0.5, hollow=True),
+        Mark("points", ratios[good], heights[good], "ratio:advantage", "A > 0", size, opacity=0.85),
+        Mark("points", ratios[~good], heights[~good], "ratio", "A < 0", size - 0.5, hollow=True),
     ]
 
 
@@ -91,86 +124,85 @@ def _batch(settings: ClipSettings, advantage: float) -> list[Mark]:
         ) from None
     ratios = np.abs(signed[np.signbit(signed) == (advantage < 0)])
     heights = clip_terms(ratios, advantage, settings.epsilon).objective
-    flat = int((clip_slope(ratios, advantage, settings.epsilon) == 0).sum())
-    name = f"{len(ratios)} real samples, {flat} with no gradient"
+    flat = int((slope(ratios, advantage, settings.epsilon) == 0).sum())
+    name = f"{counted(len(ratios), 'real sample')}, {num(flat)} with no gradient"
+    if hidden := int((ratios > PROBES[-1]).sum()):
+        name += f", {num(hidden)} off the chart"
     return [Mark("points", ratios, heights, "ink", name, 5, opacity=0.6, hollow=True)]
 
 
-def objective(settings: ClipSettings) -> Figure:
-    epsilon, advantages = settings.epsilon, np.array([settings.advantage, -settings.advantage])
-    low, high = round(1 - epsilon, 10), round(1 + epsilon, 10)
-    terms = clip_terms(PROBES[:, None], advantages, epsilon)
-    slopes = clip_slope(PROBES[:, None], advantages, epsilon)
-    frames = []
-    for i, ratio in enumerate(PROBES.tolist()):
-        values, marks = {"ratio": num(ratio)}, []
-        for side, advantage in enumerate(advantages):
-            height, slope = terms.objective[i, side], slopes[i, side]
-            values |= {
-                f"a{side}": num(advantage),
-                f"u{side}": num(terms.unclipped[i, side]),
-                f"c{side}": num(terms.clipped[i, side]),
-                f"o{side}": num(height),
-            }
-            run = np.array([-0.14, 0.14])
-            marks.append(
-                [
-                    Mark("line", ratio + run, height + slope * run, "ink", width=2.5),
-                    dot(ratio, height, "ratio"),
-                    note(ratio, height, f"value {num(height)}, slope {num(slope)}", "ratio"),
-                ]
-            )
-        line = LISTING.line("unclipped =" if low <= ratio <= high else "objective =")
-        frames.append(Frame(_caption(ratio, low, high), "probe", values, line, {"marks": marks}))
+def _place(ratio: float, epsilon: float) -> str:
+    """Where a ratio stands against the band. No ratio is below 0, so that is never an edge."""
+    past_the_edge = abs(ratio - 1) - epsilon
+    if past_the_edge > HAIR:
+        return "below" if ratio < 1 else "above"
+    if past_the_edge < -HAIR or ratio == 0:
+        return "inside"
+    if ratio == 1:
+        return "both edges"
+    return "lower edge" if ratio < 1 else "upper edge"
 
-    edges = [(low, "1−ε"), (high, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
-    axis = Axis(RATIO_AXIS.label, 0, 2, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])
-    reach = 2.1 * settings.advantage
-    panels = [
-        Panel(
-            "Good action, A > 0",
-            curves(advantages[0], epsilon) + _batch(settings, advantages[0]),
-            axis,
-            Axis("", 0, reach),
-            seeks=True,
-        ),
-        Panel(
-            "Bad action, A < 0",
-            curves(advantages[1], epsilon) + _batch(settings, advantages[1]),
-            axis,
-            Axis("", -reach, 0),
-            seeks=True,
-        ),
+
+def _probe(ratio: float, advantage: float, epsilon: float) -> tuple[list[str], list[Mark]]:
+    """The texts of the unclipped term, the clipped one and their minimum; and the probe's marks."""
+    unclipped, clipped, height = clip_terms(np.array(ratio), advantage, epsilon)
+    texts = [num(unclipped), num(clipped), num(height)]
+    either_side = (ratio + np.array([-3 * HAIR, 3 * HAIR])).clip(0)
+    left, right = slope(either_side, advantage, epsilon)
+    slopes = (
+        f"slope {num(left)}" if left == right else f"corner: slope {num(left)}, then {num(right)}"
+    )
+    run = np.array([-0.14, 0, 0.14])
+    tangent = height + run * [left, 0, right]
+    # The two terms are read out in the corner that the curves leave empty.
+    size = abs(advantage)
+    upper, lower = (1.5 * size, 1.15 * size) if advantage > 0 else (-1.7 * size, -2.05 * size)
+    marks = [
+        moment(ratio, f"ρ = {num(ratio)}", "ratio"),
+        Mark("line", ratio + run, tangent, "ink", "slope", 2.5),
+        dot(ratio, height, "objective", "minimum at the probe"),
+        note(ratio, height, f"value {texts[2]}, {slopes}", "objective"),
+        note(0, upper, f"unclipped {texts[0]}", "unclipped"),
+        note(0, lower, f"clipped {texts[1]}", "clipped"),
     ]
-    inside, above = int((low > PROBES).sum()), int((high >= PROBES).sum())
+    return texts, marks
+
+
+def objective(settings: ClipSettings) -> Figure:
+    epsilon, size = settings.epsilon, settings.advantage
+    places = [_place(ratio, epsilon) for ratio in PROBES]
+    frames = []
+    for ratio, place in zip(PROBES.tolist(), places, strict=True):
+        values, marks = {"ratio": num(ratio)}, []
+        for side, advantage in enumerate((size, -size)):
+            texts, probe = _probe(ratio, advantage, epsilon)
+            values |= zip((f"u{side}", f"c{side}", f"o{side}"), texts, strict=True)
+            values[f"a{side}"] = exact(advantage)
+            marks.append(probe)
+        line = LISTING.line("objective =" if place in ("below", "above") else "unclipped =")
+        frames.append(Frame(CAPTIONS[place], "probe", values, line, {"marks": marks}))
+
+    edges = [(1 - epsilon, "1−ε"), (1 + epsilon, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
+    axis = replace(RATIO_AXIS, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])
+
+    def panel(kind: str, advantage: float) -> Panel:
+        marks = curves(advantage, epsilon) + _batch(settings, advantage)
+        heights = Axis("", min(0, 2.1 * advantage), max(0, 2.1 * advantage))
+        return Panel(f"{kind} action, A = {exact(advantage)}", marks, axis, heights, seeks=True)
+
+    chapters = [(0, "below the band")] if "below" in places else []
+    chapters.append((places.count("below"), "inside"))
+    if "above" in places:
+        chapters.append((places.index("above"), "above the band"))
     return Figure(
         "clip",
         "The clipped objective against the ratio, for a positive and a negative advantage",
         "chart",
-        Chart(panels, stops=PROBES),
+        Chart([panel("Good", size), panel("Bad", -size)], stops=PROBES),
         frames,
         FORMULAS,
         LISTING.html,
-        chapters=[(0, "below the band"), (inside, "inside"), (above, "above the band")],
+        chapters=chapters,
         start=30,
         seconds=0.35,
     )
-
-
-def _caption(ratio: float, low: float, high: float) -> str:
-    if ratio < low:
-        return (
-            "Below the band, a bad action has become rare enough, so its slope is 0; a good action "
-            "has moved the wrong way, and its full slope still pulls it back up."
-        )
-    if ratio > high:
-        return (
-            "Above the band, a good action has become likely enough, so its slope is 0; a bad "
-            "action has moved the wrong way, and its full slope still pushes it back down."
-        )
-    if ratio in (low, high):
-        return (
-            "On the band's edge both terms are equal: one side of the corner slopes, the other is "
-            "flat."
-        )
-    return "Inside the band clipping changes nothing: both terms are equal, and the slope is A."

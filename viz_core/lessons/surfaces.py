@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.algorithms.objectives import clip_slope, clip_terms
+from viz_core.algorithms.objectives import clip_terms
+from viz_core.lessons.clip import slope
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.settings import Settings, choice, slider
 
@@ -18,6 +19,7 @@ class SurfaceSettings(Settings):
     height: str = choice("objective", "Height", {"objective": "Objective", "gradient": "Gradient"})
 
 
+RAREST = 0.1
 COLOURS = [[0, "#1f4fb8"], [0.3, "#6aa5e8"], [0.5, "#ece7dc"], [0.7, "#f29a5c"], [1, "#c42020"]]
 CAPTIONS = {
     ("ratio", "objective"): "Each slice at one advantage is the curve from the first tab: the "
@@ -32,6 +34,29 @@ CAPTIONS = {
 }
 
 
+def _caption(settings: SurfaceSettings) -> str:
+    match settings.over, settings.height, settings.epsilon:
+        case "ratio", "objective", 1:
+            return (
+                "With ε = 1 the band covers every ratio from 0 to 2, so nothing here is clipped: "
+                "the height is the ratio times the advantage."
+            )
+        case "ratio", "gradient", 1:
+            return (
+                "With ε = 1 the band covers every ratio from 0 to 2, so the gradient with respect "
+                "to the ratio is the advantage itself, everywhere."
+            )
+        case "probability", "objective", 0:
+            return (
+                "With ε = 0 the fold is the diagonal, so no move in the right direction gains "
+                "anything. For a bad action made likelier, no fold limits the loss."
+            )
+    caption = CAPTIONS[settings.over, settings.height]
+    if settings.over == "probability" and 1 - settings.epsilon <= RAREST:
+        caption += " With so wide a band, the bad action's fold is off the chart."
+    return caption
+
+
 def grid(settings: SurfaceSettings, sign: int) -> tuple[Floats, Floats, Floats]:
     """x, y and the height at each (y, x)."""
     epsilon, gradient = settings.epsilon, settings.height == "gradient"
@@ -43,10 +68,10 @@ def grid(settings: SurfaceSettings, sign: int) -> tuple[Floats, Floats, Floats]:
         )
         ratio, advantage, per_x = x[None], y[:, None], np.ones(1)
     else:
-        x = y = np.linspace(0.1, 1, 46)
+        x = y = np.linspace(RAREST, 1, 46)
         ratio, advantage, per_x = x[None] / y[:, None], np.array(float(sign)), 1 / y[:, None]
     if gradient:
-        return x, y, clip_slope(ratio, advantage, epsilon) * per_x
+        return x, y, slope(ratio, advantage, epsilon) * per_x
     return x, y, clip_terms(ratio, advantage, epsilon).objective
 
 
@@ -82,7 +107,7 @@ def surfaces(settings: SurfaceSettings) -> Figure:
             f"{axis}axis": {"title": {"text": title}, "nticks": 5, "showbackground": False}
             for axis, title in zip("xyz", (*titles, settings.height), strict=True)
         }
-        camera = {"eye": {"x": 0.65, "y": -1.9, "z": 0.65}, "center": {"x": 0, "y": 0, "z": -0.18}}
+        camera = {"eye": {"x": 0.68, "y": -2, "z": 0.6}, "center": {"x": 0, "y": 0, "z": -0.28}}
         shape = {"aspectmode": "manual", "aspectratio": {"x": 1.15, "y": 1, "z": 0.75}}
         layout[scene] = {**axes, **shape, "camera": camera}
     return Figure(
@@ -90,5 +115,5 @@ def surfaces(settings: SurfaceSettings) -> Figure:
         f"Surfaces of the clipped {settings.height} over {titles[0]} and {titles[1]}",
         "surface",
         {"figure": {"data": traces, "layout": layout}},
-        [Frame(CAPTIONS[settings.over, settings.height])],
+        [Frame(_caption(settings))],
     )
