@@ -1,6 +1,9 @@
 // Plotly surfaces, updated in place so that the camera stays. Without WebGL, the same data as maps.
 
-export const leastHeight = (_, width) => (width < 700 ? 620 : 340);
+export const leastHeight = (_, width) => (width < 700 ? 560 : 340);
+
+const ASPECT = 1.2;
+const TITLES = 70;
 
 let loading;
 
@@ -35,6 +38,9 @@ function arrange({ data, width, memory, host, zoom }) {
     const suffix = i ? i + 1 : "";
     const half = [i * 0.54, i * 0.54 + 0.46];
     const domain = stacked ? { x: [0, 1], y: [0.54 - half[0], 0.96 - half[0]] } : { x: half, y: [0, 0.94] };
+    // Plotly scales a scene by its height, so a tall one pushes the axis titles out at the sides.
+    const tallest = ((domain.x[1] - domain.x[0]) * layout.width - TITLES * zoom) / ASPECT;
+    if (memory.webGl) domain.y[0] = Math.max(domain.y[0], domain.y[1] - tallest / layout.height);
     const scene = structuredClone(data.figure.layout[`scene${suffix}`]);
     const title = {
       x: (domain.x[0] + domain.x[1]) / 2,
