@@ -19,28 +19,37 @@ class Gaussian(NamedTuple):
         distance = (x - self.mean) / self.spread
         return -0.5 * distance**2 - math.log(self.spread * math.sqrt(2 * math.pi))
 
-    def above(self, x: float) -> float:
-        return 0.5 * math.erfc((x - self.mean) / (self.spread * math.sqrt(2)))
+    def log_above(self, x: float) -> float:
+        """The log of the chance of landing above x, which may be too small for a float."""
+        from scipy.special import log_ndtr
+
+        return float(log_ndtr((self.mean - x) / self.spread))
 
 
 class Function(NamedTuple):
-    """f, with the exact means of f and of f squared under any Gaussian."""
+    """f, with the exact mean of f, and the log of that of f squared, under any Gaussian."""
 
     at: Callable[[Floats], Floats]
     mean: Callable[[Gaussian], float]
-    mean_square: Callable[[Gaussian], float]
+    log_mean_square: Callable[[Gaussian], float]
 
 
 def _second_moment(g: Gaussian) -> float:
     return g.mean**2 + g.spread**2
 
 
+def _fourth_moment(g: Gaussian) -> float:
+    return 3 * _second_moment(g) ** 2 - 2 * g.mean**4
+
+
 FUNCTIONS = {
-    "line": Function(lambda x: x, lambda g: g.mean, _second_moment),
-    "square": Function(
-        np.square, _second_moment, lambda g: 3 * _second_moment(g) ** 2 - 2 * g.mean**4
+    "line": Function(lambda x: x, lambda g: g.mean, lambda g: math.log(_second_moment(g))),
+    "square": Function(np.square, _second_moment, lambda g: math.log(_fourth_moment(g))),
+    "tail": Function(
+        lambda x: np.where(x > TAIL, 1.0, 0.0),
+        lambda g: math.exp(g.log_above(TAIL)),
+        lambda g: g.log_above(TAIL),
     ),
-    "tail": Function(lambda x: (x > TAIL) * 1.0, lambda g: g.above(TAIL), lambda g: g.above(TAIL)),
 }
 
 
@@ -53,26 +62,34 @@ class Weighted(NamedTuple):
 
 def reweigh(x: Floats, p: Gaussian, q: Gaussian, f: Function) -> Weighted:
     """Running estimates of E_p[f] from samples x of q, and how many of those samples count."""
-    weights = np.exp(p.log_density(x) - q.log_density(x))
+    log_weights = p.log_density(x) - q.log_density(x)
+    weights = np.exp(log_weights)
     terms = weights * f.at(x)
     estimates = terms.cumsum() / np.arange(1, len(x) + 1)
-    effective = weights.cumsum() ** 2 / (weights**2).cumsum()
+    # (Σw)² / Σw², in logs, since tiny weights would give 0 / 0
+    log_sum = np.logaddexp.accumulate
+    effective = np.exp(2 * log_sum(log_weights) - log_sum(2 * log_weights))
     return Weighted(weights, terms, estimates, effective)
 
 
+def tails_too_thin(p: Gaussian, q: Gaussian) -> bool:
+    """Whether q's variance is at most half of p's, which makes that of the weights infinite."""
+    return 2 / p.spread**2 - 1 / q.spread**2 <= 1e-12
+
+
 def exact_variance(p: Gaussian, q: Gaussian, f: Function) -> float:
-    """Var_q[f p/q] = E_p[f^2 p/q] - E_p[f]^2. Infinite once q's variance is at most half p's.
+    """Var_q[f p/q] = E_p[f^2 p/q] - E_p[f]^2. Infinite also where it overflows a float.
 
     p^2/q is a multiple of a third Gaussian, so the first term is that multiple of a known mean.
     """
-    precision = 2 / p.spread**2 - 1 / q.spread**2
-    if precision <= 1e-12:
+    if tails_too_thin(p, q):
         return math.inf
+    precision = 2 / p.spread**2 - 1 / q.spread**2
     centre = (2 * p.mean / p.spread**2 - q.mean / q.spread**2) / precision
     tilted = Gaussian(centre, precision**-0.5)
     log_multiple = 2 * p.log_density(centre) - q.log_density(centre) - tilted.log_density(centre)
-    with np.errstate(over="ignore", divide="ignore"):
-        return float(np.exp(log_multiple + np.log(f.mean_square(tilted))) - f.mean(p) ** 2)
+    with np.errstate(over="ignore"):
+        return float(np.exp(log_multiple + f.log_mean_square(tilted)) - f.mean(p) ** 2)
 
 
 def discrete_variance(p: Floats, q: Floats, f: Floats) -> float:

@@ -1,12 +1,13 @@
 """From the on-policy gradient to PPO's surrogate, with each step's cost measured exactly."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.experiments.surrogate import gains, gradients, solved
-from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment
+from viz_core.experiments.surrogate import Gradients, gains, gradients, solved
+from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.numerals import num
 from viz_core.lessons.working import Listing, formula
@@ -19,9 +20,9 @@ class DerivationSettings(Settings):
 
 THETAS = np.linspace(-3, 3, 61)
 LISTING = Listing(
-    gradients, terms={"ratio": "ratio", "delta": "state_ratio", "advantage": "advantages"}
+    gradients, terms={"ratio": "ratio", "states:delta": "state_ratio", "advantage": "advantages"}
 )
-_RESULT = r"= @value ~~ \qquad \text{true gradient:}\; @truth"
+_RESULT = r"= «objective|@value» ~~ \qquad \text{true gradient:}\; «truth:value|@truth»"
 _SCORE = r"\,\nabla\log\pi\,]"
 STEPS = (
     (
@@ -31,14 +32,14 @@ STEPS = (
         "step would need a fresh batch.",
     ),
     (
-        r"\nabla J = \text{E}_{\text{old}}[\,«ratio|\frac{p_{\pi}(\tau)}{p_{\text{old}}(\tau)}»"
+        r"\nabla J = \text{E}_{\text{old}}[\,«paths:ratio|\frac{p_{\pi}(\tau)}{p_{\text{old}}(\tau)}»"
         r"\,«advantage|A^{\pi}»" + _SCORE,
         "ratio, state_ratio =",
         "Weighting each old trajectory τ by how likely it is now lets old samples serve. That is "
-        "exact, but a product of many ratios has a large variance.",
+        "exact, but a product of many ratios can have a large variance.",
     ),
     (
-        r"\nabla J = \text{E}_{\text{old}}[\,«delta|\frac{d_{\pi}(s)}{d_{\text{old}}(s)}»"
+        r"\nabla J = \text{E}_{\text{old}}[\,«states:delta|\frac{d_{\pi}(s)}{d_{\text{old}}(s)}»"
         r"\,«ratio|\frac{\pi(a|s)}{\pi_{\text{old}}(a|s)}»"
         r"\,«advantage|A^{\pi}»" + _SCORE,
         "reweighted =",
@@ -60,12 +61,15 @@ STEPS = (
         "estimate.",
     ),
     (
-        r"\nabla J \approx \nabla\,«objective|\text{E}_{\text{old}}[\,\rho\,A^{\text{old}}\,]»",
+        r"\nabla J \approx \nabla\,«surrogate:objective|\text{E}_{\text{old}}[\,\rho\,A^{\text{old}}\,]»",
         "return",
         "That is the gradient of the surrogate E[ρA]. It is right at the old policy and drifts "
         "away from there, which is why PPO keeps the policy close and then collects afresh.",
     ),
 )
+TRUE_GRADIENT, REWEIGHTED, SAME_STATES, SURROGATE, TRUE_GAIN, PROMISE = range(6)
+ROWS = (TRUE_GRADIENT, REWEIGHTED, REWEIGHTED, SAME_STATES, SURROGATE, SURROGATE)
+"""Which of the exact quantities each step's formula works out to."""
 FORMULAS = {str(i): formula(latex, _RESULT) for i, (latex, _, _) in enumerate(STEPS)}
 NOTES = """
 The numbers are exact, for a small task: ten steps on a hill of five ledges. Each step pays the
@@ -87,36 +91,57 @@ def _curves() -> Floats:
     return np.transpose([_at(theta) for theta in THETAS])
 
 
-def to_ppo(settings: DerivationSettings) -> Figure:
-    curves, here, frames = _curves(), _at(settings.move), []
-    for i, (row, (_, line, caption)) in enumerate(zip((0, 1, 1, 2, 3, 3), STEPS, strict=True)):
-        marks = [
-            [
-                Mark("line", THETAS, curves[row], "objective", dash=DASHED, width=3),
-                dot(settings.move, here[row], "objective"),
-            ],
-            [
-                Mark("line", THETAS, curves[5], "objective", dash=DASHED, width=3),
-                dot(settings.move, here[5], "objective"),
-            ]
-            * (i == 5),
-        ]
-        values = {"value": num(here[row]), "truth": num(here[0])}
-        frames.append(Frame(caption, str(i), values, LISTING.line(f" {line}"), {"marks": marks}))
+def _cost(move: float, before: str, after: str) -> str:
+    """What an approximation does to the gradient at this move."""
+    if move == 0:
+        return "The policy has not moved, so this changes nothing."
+    if before == after:
+        return "Here the change is too small to show."
+    return f"Here that turns {before} into {after}."
 
-    def panel(title: str, true: int, other: int, name: str) -> Panel:
+
+def to_ppo(settings: DerivationSettings) -> Figure:
+    move = settings.move
+    curves, here = _curves(), _at(move)
+    top = curves[: len(Gradients._fields)].max()
+    frames: list[Frame] = []
+    for i, (row, (_, line, caption)) in enumerate(zip(ROWS, STEPS, strict=True)):
+        values = {"value": num(here[row]), "truth": num(here[TRUE_GRADIENT])}
+        if caption.startswith("Approximation"):
+            caption += " " + _cost(move, frames[-1].values["value"], values["value"])
+        gradient = [
+            Mark("line", THETAS, curves[row], "objective", "this step's formula", 3, DASHED),
+            dot(move, here[row], "objective", "this step's formula, here"),
+            note(THETAS[-1], 0.85 * top, f"true {values['truth']}", "truth:value"),
+            note(THETAS[-1], 0.7 * top, f"formula {values['value']}", "objective"),
+        ]
+        gain = []
+        if i == len(STEPS) - 1:
+            gain = [
+                Mark(
+                    "line", THETAS, curves[PROMISE], "surrogate:objective", "surrogate", 3, DASHED
+                ),
+                dot(move, here[PROMISE], "surrogate:objective", "surrogate, here"),
+            ]
+        show = {"marks": [gradient, gain]}
+        frames.append(Frame(caption, str(i), values, LISTING.line(f" {line}"), show))
+
+    def panel(title: str, true: int, term: str, last: int, key: Mark) -> Panel:
+        faint: dict[str, Any] = {"width": 1, "dash": DOTTED, "labelled": False}
         marks = [
             moment(0, "old policy"),
-            Mark("line", THETAS, curves[true], "value", "true", 5, opacity=0.6),
-            Mark("line", [], [], "objective", name, 3, DASHED),
-            Mark("line", THETAS, curves[other], "faint", width=1, dash=DOTTED),
-            dot(settings.move, here[true], "value"),
+            Mark("line", THETAS, curves[true], term, "true", 5, opacity=0.6),
+            key,
+            Mark("line", THETAS, curves[last], "faint", "after both approximations", **faint),
+            dot(move, here[true], term, "true, here", labelled=False),
         ]
         return Panel(title, marks, Axis("θ − θ_{old}"))
 
+    this_step = Mark("line", [], [], "objective", "this step's formula", 3, DASHED)
+    surrogate = Mark("line", [], [], "surrogate:objective", "surrogate", 3, DASHED)
     panels = [
-        panel("Gradient", 0, 3, "this step's formula"),
-        panel("Gain in return", 4, 5, "surrogate"),
+        panel("Gradient", TRUE_GRADIENT, "truth:value", SURROGATE, this_step),
+        panel("Gain in return", TRUE_GAIN, "gain:value", PROMISE, surrogate),
     ]
     return Figure(
         "derivation",

@@ -1,7 +1,9 @@
 """Weighted samples arrive, and two estimates of one mean converge, or fail to."""
 
 import math
-from typing import Any
+import operator
+import sys
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +15,12 @@ from viz_core.algorithms.importance import (
     discrete_variance,
     exact_variance,
     reweigh,
+    tails_too_thin,
 )
 from viz_core.algorithms.inputs import Floats
-from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, level
+from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, level, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num
+from viz_core.lessons.numerals import counted, num, true_sum
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, seed, slider
 
@@ -39,15 +42,26 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 SAMPLES, DOTS = 10_000, 250
 COUNTS = np.unique(np.geomspace(1, SAMPLES, 45).round().astype(int))
+DRAWN = np.union1d(np.geomspace(1, SAMPLES, 200).astype(int), COUNTS)
+SAMPLE_AXIS = Axis("samples", 1, SAMPLES, log=True)
+ONE_BY_ONE = 4
+"""The first few samples get a caption each."""
 LISTING = Listing(
-    reweigh, terms={"ratio": "weights", "value": "p", "reward": "q", "return": "estimates"}
+    reweigh,
+    terms={
+        "ratio": "weights log_weights",
+        "p:value": "p",
+        "q:reward": "q",
+        "return": "estimates",
+        "ess:ratio": "effective",
+    },
 )
 FORMULAS = {
     "mean": formula(
-        r"\text{E}_{«value|p»}[f] = \text{E}_{«reward|q»}[f \cdot «ratio|w»] = @truth, ~~ \quad "
-        r"«ratio|w» = «value|p» / «reward|q»",
-        r"\text{plain:}\; «value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate» ~~ \quad "
-        r"\text{ESS:}\; «ratio|@ess» \;\text{of}\; @n",
+        r"\text{E}_{«p:value|p»}[f] = \text{E}_{«q:reward|q»}[f \cdot «ratio|w»] = @truth, "
+        r"~~ \quad «ratio|w» = «p:value|p» / «q:reward|q»",
+        r"\text{plain:}\; «plain:value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate» "
+        r"~~ \quad \text{ESS:}\; «ess:ratio|@ess» \;\text{of}\; @n",
     )
 }
 _COIN = [
@@ -69,64 +83,82 @@ weighted samples the batch is worth. It ignores $f$, and cannot see weights that
 """
 
 
+class Estimator(NamedTuple):
+    """One way to estimate the mean under p, and how it is drawn."""
+
+    name: str
+    term: str
+    colour: str
+    dash: str
+    run: Weighted
+    variance: float
+    """The exact variance of one sample's term."""
+    sampled: Floats
+    """The same, as it looks after each sample."""
+
+    @property
+    def estimate_term(self) -> str:
+        return f"{self.term}:{self.colour}"
+
+    @property
+    def variance_term(self) -> str:
+        return f"{self.name}_variance:{self.colour}"
+
+
 def sampling(settings: ImportanceSettings) -> Figure:
     p = Gaussian(settings.p_mean, settings.p_spread)
     q = Gaussian(settings.q_mean, settings.q_spread)
-    f, (own, other) = (
-        FUNCTIONS[settings.f],
-        np.random.default_rng(settings.seed).normal(size=(2, SAMPLES)),
-    )
-    x = q.mean + q.spread * other
-    with np.errstate(invalid="ignore"):  # weights can all underflow to 0
-        plain, weighted = reweigh(p.mean + p.spread * own, p, p, f), reweigh(x, p, q, f)
-    truth, variances = f.mean(p), (exact_variance(p, p, f), exact_variance(p, q, f))
-    sampled = [_running_variance(each) for each in (plain, weighted)]
+    f = FUNCTIONS[settings.f]
+    noise = np.random.default_rng(settings.seed).normal(size=(2, SAMPLES))
+    x = q.mean + q.spread * noise[1]
+
+    def measured(samples: Floats, source: Gaussian) -> tuple[Weighted, float, Floats]:
+        run = reweigh(samples, p, source, f)
+        return run, exact_variance(p, source, f), _running_variance(run)
+
+    plain = Estimator("plain", "plain", "value", DASHED, *measured(p.mean + p.spread * noise[0], p))
+    weighted = Estimator("weighted", "return", "return", "", *measured(x, q))
+    truth = f.mean(p)
+    reach = _reach(truth, plain, weighted, settings.f == "tail")
+    variances = _variances(plain, weighted)
+    densities = _densities(p, q, x[:DOTS], weighted.run.weights[:DOTS])
+    corner = densities.marks[0].x[-1], densities.y.high or 0
+    floor = variances.y.low or 0
+    # The readings go on the side that the weighted estimate leaves free.
+    edge = truth + reach if weighted.run.estimates[-1] < truth else truth - reach
 
     frames = []
     for n in COUNTS.tolist():
         values = {
             "truth": num(truth),
-            "plain": num(plain.estimates[n - 1]),
-            "estimate": num(weighted.estimates[n - 1]),
-            "ess": num(np.nan_to_num(weighted.effective[n - 1])),
-            "n": f"{n:,}",
+            "plain": num(plain.run.estimates[n - 1]),
+            "estimate": num(weighted.run.estimates[n - 1]),
+            "ess": num(weighted.run.effective[n - 1]),
+            "n": num(n),
         }
-        caption = _caption(n, x[n - 1], weighted.weights[n - 1], variances, sampled[1][n - 1])
-        line = LISTING.line("weights = np" if n < 5 else "estimates =")
-        frames.append(Frame(caption, "mean", values, line, {"upto": n}))
+        marks = [
+            [note(*corner, f"ESS {values['ess']} of {values['n']}", "ess:ratio")],
+            [
+                note(SAMPLES, edge, f"weighted {values['estimate']}", "return"),
+                note(1, edge, f"plain {values['plain']}", plain.estimate_term),
+            ],
+            [],
+        ]
+        if n <= ONE_BY_ONE:
+            caption = _arrival(n, x[n - 1], weighted.run.weights[n - 1])
+            line = LISTING.line("weights = np")
+        else:
+            caption = _verdict(p, q, plain, weighted, f.at(x[:n]))
+            line = LISTING.line("estimates =")
+            looks = f"weighted looks like {num(weighted.sampled[n - 1])}"
+            marks[2].append(note(SAMPLES, floor, looks, weighted.variance_term))
+        frames.append(Frame(caption, "mean", values, line, {"upto": n, "marks": marks}))
 
-    at = np.unique(np.append(np.geomspace(1, SAMPLES, 200).astype(int), COUNTS))
-    axis = Axis("samples", 1, SAMPLES, log=True)
-    reach = 2.5 * math.sqrt(variances[0]) / (4 if settings.f == "tail" else 2)
-    far = np.abs(weighted.estimates[100:] - truth)
-    reach = min(max(reach, 1.3 * float(np.median(far))), 40 * reach)
-    means, spreads = [level(truth, f"true mean {num(truth)}", "ink")], []
-    for name, term, dash, run, variance, seen in zip(
-        ("plain", "weighted"),
-        ("value", "return"),
-        (DASHED, ""),
-        (plain, weighted),
-        variances,
-        sampled,
-        strict=True,
-    ):
-        if variance < 1e30:
-            error = 2 * np.sqrt(max(variance, 0) / at)
-            means.insert(0, Mark("band", at, truth - error, term, top=truth + error, opacity=0.7))
-            spreads += [level(variance, f"exact {num(variance)}", term)] if variance > 0 else []
-        means.append(Mark("line", at, run.estimates[at - 1], term, name, dash=dash, grows=True))
-        spreads.append(Mark("line", at, seen[at - 1], term, name, dash=dash, grows=True))
-    floor = max(min(variances) / 100, 1e-12)
-    panels = [
-        _densities(p, q, x[:DOTS], weighted.weights[:DOTS]),
-        Panel("Estimate ± 2 s.e.", means, axis, Axis("", truth - reach, truth + reach), seeks=True),
-        Panel("Variance", spreads, axis, Axis(low=floor, log=True), seeks=True),
-    ]
     return Figure(
         "importance",
         "Samples of q with their weights, and the running estimates and variances",
         "chart",
-        Chart(panels, 3, stops=COUNTS),
+        Chart([densities, _estimates(truth, reach, plain, weighted), variances], 3, stops=COUNTS),
         frames,
         FORMULAS,
         LISTING.html,
@@ -138,59 +170,122 @@ def sampling(settings: ImportanceSettings) -> Figure:
 def _running_variance(run: Weighted) -> Floats:
     count = np.arange(1, SAMPLES + 1)
     squares = (run.terms**2).cumsum() - count * run.estimates**2
-    return np.append(np.nan, squares[1:] / count[:-1])
+    return np.append(np.nan, squares[1:].clip(0) / count[:-1])
 
 
 def _densities(p: Gaussian, q: Gaussian, x: Floats, weights: Floats) -> Panel:
     ends = [g.mean + side * 3.8 * g.spread for g in (p, q) for side in (-1, 1)]
     grid = np.linspace(min(ends), max(ends), 120)
+    of_p, of_q = (np.exp(g.log_density(grid)) for g in (p, q))
+    # The golden ratio scatters the dots evenly under q's curve.
     heights = np.exp(q.log_density(x)) * (np.arange(len(x)) * 0.618 % 0.9 + 0.05)
     sizes = (3 * np.sqrt(weights)).clip(1, 18)
     arrivals = np.arange(1, len(x) + 1)
+    dots: dict[str, Any] = {"opacity": 0.5, "sizes": sizes, "when": arrivals, "grows": True}
     marks = [
-        Mark("line", grid, np.exp(p.log_density(grid)), "value", "p", dash=DOTTED, width=2.6),
-        Mark("line", grid, np.exp(q.log_density(grid)), "reward", "q"),
-        Mark(
-            "points",
-            x,
-            heights,
-            "ratio",
-            "area: weight",
-            opacity=0.5,
-            sizes=sizes,
-            when=arrivals,
-            grows=True,
-        ),
+        Mark("line", grid, of_p, "p:value", "p", dash=DOTTED, width=2.6),
+        Mark("line", grid, of_q, "q:reward", "q"),
+        Mark("points", x, heights, "ratio", "area: weight", **dots),
     ]
-    return Panel("Samples of q", marks, Axis(f"x (the first {DOTS} samples)"), Axis(low=0))
+    top = 1.35 * max(of_p.max(), of_q.max())
+    return Panel("Samples of q", marks, Axis(f"x (the first {DOTS} samples)"), Axis("", 0, top))
 
 
-def _caption(n: int, x: float, weight: float, variances: tuple[float, float], seen: float) -> str:
-    if n < 5:
+def _reach(truth: float, plain: Estimator, weighted: Estimator, is_rare: bool) -> float:
+    """How far the estimates' panel reaches to either side of the true mean."""
+    usual = 2.5 * math.sqrt(plain.variance) / (4 if is_rare else 2)
+    miss = float(np.median(np.abs(weighted.run.estimates[100:] - truth)))
+    return min(max(usual, 1.3 * miss), 40 * usual)
+
+
+def _estimates(truth: float, reach: float, *estimators: Estimator) -> Panel:
+    bands: list[Mark] = []
+    lines = []
+    for each in estimators:
+        term = each.estimate_term
+        if each.variance < 1e30:
+            error = 2 * np.sqrt(each.variance / DRAWN)
+            name = f"{each.name} ± 2 s.e."
+            style: dict[str, Any] = {"top": truth + error, "opacity": 0.7, "labelled": False}
+            bands.insert(0, Mark("band", DRAWN, truth - error, term, name, **style))
+        heights = each.run.estimates[DRAWN - 1]
+        lines.append(Mark("line", DRAWN, heights, term, each.name, dash=each.dash, grows=True))
+    marks = [*bands, level(truth, f"true mean {num(truth)}", "ink"), *lines]
+    heights_axis = Axis("", truth - reach, truth + reach)
+    return Panel("Estimate ± 2 s.e.", marks, SAMPLE_AXIS, heights_axis, seeks=True)
+
+
+def _compared(plain: float, weighted: float) -> tuple[str, str, str]:
+    """The texts of both exact variances, and of how many times the smaller fits in the larger."""
+    small, large = sorted((plain, weighted))
+    if math.isinf(large / small):
+        return num(plain), num(weighted), "∞"
+    of_large, of_small, times = true_sum(operator.truediv, large / small, large, small)
+    return (of_small, of_large, times) if plain <= weighted else (of_large, of_small, times)
+
+
+def _variances(plain: Estimator, weighted: Estimator) -> Panel:
+    marks = []
+    *texts, _ = _compared(plain.variance, weighted.variance)
+    for each, text in zip((plain, weighted), texts, strict=True):
+        term = each.variance_term
+        if math.isfinite(each.variance):
+            marks.append(level(each.variance, f"{each.name}, exact", term, labelled=False))
+        # A list keeps double precision, which these need at the sliders' ends.
+        heights = each.sampled[DRAWN - 1].tolist()
+        name = f"{each.name} (exact {text})"
+        marks.append(Mark("line", DRAWN, heights, term, name, dash=each.dash, grows=True))
+    lowest = min(plain.variance, weighted.variance, weighted.sampled[-1] or math.inf)
+    highest = max(each.variance for each in (plain, weighted) if math.isfinite(each.variance))
+    # The lowest quarter of the log scale is left free for the reading.
+    floor = max(lowest * min(0.01, (lowest / highest) ** (1 / 3)), sys.float_info.min)
+    return Panel("Variance", marks, SAMPLE_AXIS, Axis(low=floor, log=True), seeks=True)
+
+
+def _arrival(n: int, x: float, weight: float) -> str:
+    opening = f"Sample {n} from q lands at {num(x)}"
+    if num(weight) == "1":
+        return f"{opening}, where p and q have the same density, so it counts once."
+    return (
+        f"{opening}, where p's density is {num(weight)} times q's, "
+        f"so it counts {num(weight)} times."
+    )
+
+
+def _verdict(
+    p: Gaussian, q: Gaussian, plain: Estimator, weighted: Estimator, f_values: Floats
+) -> str:
+    """What the samples so far show. `f_values` has f at each of them."""
+    opening = f"After {counted(len(f_values), 'sample')}"
+    sampled = weighted.sampled[len(f_values) - 1]
+    _, exact, times = _compared(plain.variance, weighted.variance)
+    if tails_too_thin(p, q):
+        exact = "infinite"
+    elif math.isinf(weighted.variance):
+        exact = "finite but too large to compute"
+    if not f_values.any():
         return (
-            f"Sample {n} from q lands at {num(x)}, where p's density is {num(weight)} times q's, "
-            f"so it counts {num(weight)} times."
+            f"{opening} none from q lies above {num(TAIL)}, so the weighted estimate is 0. Its "
+            f"variance looks like 0 too, but it is {exact}."
         )
-    plain, weighted = variances
-    opening = f"After {counted(n, 'sample')}"
-    if math.isinf(weighted):
+    if p == q:
+        return f"{opening} both estimates are equally good: q is p, so every weight is 1."
+    looks = f"{opening} the variance looks like {num(sampled)}, but it is {exact}"
+    if tails_too_thin(p, q):
+        return f"{looks}: q's tails are so thin that the weights out there have no limit."
+    if sampled < weighted.variance / 100:
         return (
-            f"{opening} the variance looks like {num(seen)}, but it is infinite: q's tails are so "
-            "thin that ever larger weights keep arriving."
+            f"{looks}: the rare samples with the largest f · w have not come yet, so the estimate "
+            "cannot be trusted."
         )
-    if seen < weighted / 100:
-        return (
-            f"{opening} the variance looks like {num(seen)}, but it is {num(weighted)}: the rare "
-            "samples with huge weights have not come yet, so the estimate cannot be trusted."
-        )
-    if math.isclose(plain, weighted):
-        return f"{opening} both estimates are equally good: their variances are the same."
-    if weighted < plain:
+    if times == "1":
+        return f"{opening} both estimates are equally good: their variances are about the same."
+    if weighted.variance < plain.variance:
         return (
             f"{opening} both aim at the same mean, and q helps: it samples where f matters, "
-            f"so its variance is {num(plain / max(weighted, 1e-300))} times smaller."
+            f"so its variance is {times} times smaller."
         )
     return (
         f"{opening} both aim at the same mean, but uneven weights make the variance "
-        f"{num(weighted / plain)} times larger."
+        f"{times} times larger."
     )
