@@ -34,24 +34,31 @@ def measure(gamma: float, critic_error: float, noise: float, seed: int) -> Error
     rng, exact = np.random.default_rng(seed), hill.solve(CLIMB, gamma)
     ledges, actions = hill.sample(CLIMB, EPISODES, rng)
     times = np.arange(hill.STEPS + 1)[:, None]
+    true_values = exact.values[times, ledges]
     offsets = critic_offsets(critic_error, seed)[times, ledges]
-    values = exact.values[times, ledges] + offsets
     rewards = hill.REWARDS[ledges[:-1], actions] + noise * rng.normal(size=actions.shape)
     ended = np.broadcast_to(times[1:] == hill.STEPS, actions.shape)
-    rollout = Rollout(rewards, values[:-1], values[1:], ended, ended)
-    truth = exact.advantages[times[:-1], ledges[:-1], actions]
+    # Steps with the same time, ledge and action all estimate the same advantage.
     group = ((times[:-1] * hill.LEDGES + ledges[:-1]) * 2 + actions).ravel()
     counts = np.bincount(group)
+
+    def advantages(values: Floats, lambda_: float) -> Floats:
+        rollout = Rollout(rewards, values[:-1], values[1:], ended, ended)
+        return estimate(rollout, gamma, lambda_).advantages
+
+    def group_mean(samples: Floats) -> Floats:
+        return np.asarray(np.bincount(group, samples.ravel())[group] / counts[group])
 
     rows, first = [], []
     for lambda_ in LAMBDAS:
         # The error in V(s_t) itself is the same for every action there, so it is only a baseline.
-        estimates = estimate(rollout, gamma, lambda_).advantages + offsets[:-1]
-        misses = (estimates - truth).ravel()
-        means = np.bincount(group, misses) / np.maximum(counts, 1)
-        variance = ((misses - means[group]) ** 2).sum() / (len(misses) - np.count_nonzero(counts))
-        error = (misses**2).mean()
-        rows.append((max(error - variance, 0), variance, error))
+        estimates = advantages(true_values + offsets, lambda_) + offsets[:-1]
+        # A perfect critic has no bias. On the same episodes, its luck cancels this one's.
+        bias = group_mean(estimates - advantages(true_values, lambda_))
+        squares = (estimates.ravel() - group_mean(estimates)) ** 2
+        variance = squares.sum() / (len(squares) - np.count_nonzero(counts))
+        rows.append(((bias**2).mean(), variance))
         first.append(estimates[0, actions[0] == 1])
-    bias_squared, variances, errors = np.transpose(rows)
+    bias_squared, variances = np.transpose(rows)
+    errors = bias_squared + variances
     return Errors(bias_squared, variances, errors, np.transpose(first), exact.advantages[0, 0, 1])

@@ -1,13 +1,15 @@
 """What lambda trades: bias from a wrong critic against variance from the rewards."""
 
+import operator
+
 import numpy as np
 
-from viz_core.experiments.bias_variance import EPISODES, LAMBDAS, measure
-from viz_core.lessons import gae
-from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment
+from viz_core.algorithms.gae import estimate, sum_backwards
+from viz_core.experiments.bias_variance import EPISODES, LAMBDAS, Errors, measure
+from viz_core.lessons.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
-from viz_core.lessons.working import formula
+from viz_core.lessons.numerals import DUST, num, percent, true_sum, without_dust
+from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
 
@@ -20,17 +22,25 @@ class TradeSettings(Settings):
     seed: int = seed()
 
 
+ERROR, BIAS, VARIANCE = "error:objective", "bias:value", "variance:reward"
+NEAR = 0.01
+"""An error within this share of the least is as good as the least."""
+LISTING = Listing(
+    estimate, sum_backwards, terms={"lambda:discount": "lambda_", "advantage": "advantages"}
+)
 FORMULAS = {
     "split": formula(
-        r"«objective|\text{error}» = «value|\text{bias}^2» + «reward|\text{variance}»",
-        r"«discount|\lambda = @lambda»: ~~ \quad «objective|@error» = «value|@bias» + "
-        r"«reward|@variance»",
+        r"«error:objective|\text{error}» = «bias:value|\text{bias}^2» + "
+        r"«variance:reward|\text{variance}»",
+        r"«lambda:discount|\lambda = @lambda»: ~~ \quad «error:objective|@error» = "
+        r"«bias:value|@bias» + «variance:reward|@variance»",
     )
 }
 NOTES = f"""
 The task is a hill of five ledges, ten steps long, whose true advantages are solved exactly. The
-critic is the true value plus a fixed random mistake for each state. GAE runs on {EPISODES:,} sampled
-episodes, and each estimate is compared with the truth for its state and action.
+critic is the true value plus a fixed random mistake for each state. GAE runs on {num(EPISODES)}
+sampled episodes. The variance is that of the estimates for one state and action. Their bias is how
+far their mean lies from that of a perfect critic's estimates, which are right on average.
 
 The critic's mistake about the state that an action *starts* from is left out of the bias: it is
 the same for every action there, so it does not bias the policy gradient.
@@ -40,44 +50,95 @@ that γ, which ignores rewards that come late. λ changes only how the answer is
 """
 
 
-def trade(settings: TradeSettings) -> Figure:
+def _measured(settings: TradeSettings) -> Errors:
     result = measure(settings.gamma, settings.critic_error, settings.noise, settings.seed)
+    # These are means of squares, so their dust is the square of the usual dust.
+    bias = without_dust(result.bias_squared, DUST)
+    variance = without_dust(result.variance, DUST)
+    return result._replace(bias_squared=bias, variance=variance, error=bias + variance)
+
+
+def _lambda_matters(result: Errors) -> bool:
+    return bool(result.error.max() > (1 + NEAR) * result.error.min())
+
+
+def _why(settings: TradeSettings, result: Errors, i: int) -> str:
+    """What the error at the i-th λ is made of, against the least error."""
+    if settings.gamma == 0:
+        left = "only that reward's noise is left" if result.error[i] else "the estimate is exact"
+        return f"as at any λ, no later step is summed, because γ = 0. So {left}"
+    if not _lambda_matters(result):
+        return (
+            f"as at any λ, the error is within {percent(NEAR)} of its least: later steps count for "
+            "too little beside the first reward's noise"
+        )
+    best = int(result.error.argmin())
+    if i == best:
+        return "the error is at its least, for this critic and this much noise"
+    if result.error[i] <= (1 + NEAR) * result.error[best]:
+        return f"the error is within {percent(NEAR)} of its least"
+    if settings.critic_error == 0:
+        return "a perfect critic leaves no bias, so a longer trace only adds variance"
+    more_bias = result.bias_squared[i] - result.bias_squared[best]
+    more_variance = result.variance[i] - result.variance[best]
+    if more_bias > more_variance:
+        return (
+            "the extra error is mostly bias: the estimate leans too hard on the critic, whose "
+            "mistakes never average out"
+        )
+    if i < best:
+        return (
+            "the extra error is mostly variance: the estimate leans too hard on the critic, whose "
+            "mistake depends on where the step happens to land"
+        )
+    return (
+        "the extra error is mostly variance: the estimate sums the luck of more steps than it "
+        "needs to get past the critic's mistakes"
+    )
+
+
+def trade(settings: TradeSettings) -> Figure:
+    result = _measured(settings)
     best = int(result.error.argmin())
     reach = max(float(np.quantile(np.abs(result.first - result.truth), 0.998)), 0.5)
     edges = result.truth + np.linspace(-reach, reach, 42)
+    centres = (edges[1:] + edges[:-1]) / 2
     shares = [np.histogram(each, edges)[0] / len(each) for each in result.first.T]
     frames = []
     for i, lambda_ in enumerate(LAMBDAS):
-        bias, variance, error = result.bias_squared[i], result.variance[i], result.error[i]
-        if settings.critic_error == 0:
-            why = "a perfect critic leaves no bias, so a longer trace only adds variance"
-        elif i == best:
-            why = "the error is at its least, for this critic and this much noise"
-        elif i < best:
-            why = "the estimate leans too hard on the critic, whose mistakes never average out"
-        else:
-            why = "the estimate sums more noisy steps than the critic's mistakes are worth avoiding"
-        values = {"lambda": num(lambda_), "error": num(error), "variance": num(variance)}
-        histogram = Mark("bars", (edges[1:] + edges[:-1]) / 2, shares[i], "advantage", opacity=0.6)
-        mean = Mark("moment", [result.first[:, i].mean()], None, "advantage", width=2.5)
-        marks = [[dot(lambda_, error, "objective")], [histogram, mean]]
-        values["bias"] = num(round(bias, 3))
-        line = gae.LISTING.line("carries =")
-        frames.append(
-            Frame(f"At λ = {num(lambda_)}, {why}.", "split", values, line, {"marks": marks})
-        )
+        parts = result.bias_squared[i], result.variance[i]
+        bias, variance, error = true_sum(operator.add, result.error[i], *parts)
+        values = {"lambda": num(lambda_), "error": error, "bias": bias, "variance": variance}
+        label = f"λ = {num(lambda_)}: {error} = {bias} + {variance}"
+        probe = [
+            dot(lambda_, parts[0], BIAS, "bias² at this λ"),
+            dot(lambda_, parts[1], VARIANCE, "variance at this λ"),
+            dot(lambda_, result.error[i], ERROR, "error at this λ"),
+            note(lambda_, result.error[i], label, ERROR),
+        ]
+        mean = result.first[:, i].mean()
+        histogram = [
+            Mark("bars", centres, shares[i], "advantage", "share of the estimates", opacity=0.6),
+            Mark("moment", [mean], None, "advantage", "mean", 2.5, labelled=False),
+        ]
+        caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}."
+        line = LISTING.line("carries =")
+        frames.append(Frame(caption, "split", values, line, {"marks": [probe, histogram]}))
+
     curves = [
-        moment(LAMBDAS[best], f"best λ = {num(LAMBDAS[best])}", "ink"),
-        Mark("line", LAMBDAS, result.bias_squared, "value", "bias²", dash=DASHED),
-        Mark("line", LAMBDAS, result.variance, "reward", "variance", 2.6, DOTTED),
-        Mark("line", LAMBDAS, result.error, "objective", "error", 3.2),
+        Mark("line", LAMBDAS, result.bias_squared, BIAS, "bias²", dash=DASHED),
+        Mark("line", LAMBDAS, result.variance, VARIANCE, "variance", 2.6, DOTTED),
+        Mark("line", LAMBDAS, result.error, ERROR, "error", 3.2),
     ]
+    if _lambda_matters(result):
+        curves.append(moment(LAMBDAS[best], f"best λ = {num(LAMBDAS[best])}", "ink"))
     spread = [
         moment(result.truth, "true advantage", "ink"),
         Mark("line", [], [], "advantage", "mean"),
     ]
+    top = 1.3 * result.error.max() or 1
     panels = [
-        Panel("Mean squared error", curves, Axis("λ"), Axis(low=0), seeks=True),
+        Panel("Mean squared error", curves, Axis("λ"), Axis("", 0, top), seeks=True),
         Panel(
             "Estimates of one advantage",
             spread,
@@ -88,5 +149,5 @@ def trade(settings: TradeSettings) -> Figure:
     title = "Bias, variance and error of GAE against lambda, and a histogram of its estimates"
     chart = Chart(panels, stops=LAMBDAS)
     return Figure(
-        "trade", title, "chart", chart, frames, FORMULAS, gae.LISTING.html, start=best, seconds=0.7
+        "trade", title, "chart", chart, frames, FORMULAS, LISTING.html, start=best, seconds=0.7
     )

@@ -1,13 +1,16 @@
 """Normalising advantages flips some signs, and why that does no harm."""
 
+import operator
+
 import numpy as np
 
 from viz_core.algorithms.gae import normalise
+from viz_core.algorithms.inputs import Floats
 from viz_core.envs import hill
 from viz_core.experiments.surrogate import mean_under
-from viz_core.lessons.chart import DASHED, Axis, Chart, Mark, Panel, dot
+from viz_core.lessons.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num, operand
+from viz_core.lessons.numerals import counted, num, operand, true_sum, without_dust
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
@@ -17,69 +20,102 @@ class NormaliseSettings(Settings):
     seed: int = seed()
 
 
-LISTING = Listing(normalise, terms={"advantage": "advantages"})
+LISTING = Listing(
+    normalise, terms={"advantage": "advantages", "mean:value": "mean", "spread:delta": "std"}
+)
+_RULE = r"«advantage|A'» = («advantage|A» - «mean:value|\text{mean}») \,/\, «spread:delta|\text{spread}»"
 FORMULAS = {
+    "raw": formula(_RULE, r"«advantage|A_0» = «advantage|@before»"),
+    "shifted": formula(_RULE, r"«advantage|@after» = «advantage|@before» - «mean:value|@mean»"),
     "scaled": formula(
-        r"«advantage|A'» = («advantage|A» - \text{mean}) \,/\, \text{spread}",
-        r"«advantage|@after» = («advantage|@before» - @mean) \,/\, @spread",
-    )
+        _RULE,
+        r"«advantage|@after» = («advantage|@before» - «mean:value|@mean») \,/\, "
+        r"«spread:delta|@spread»",
+    ),
 }
+SHIFTS = np.linspace(-2.5, 2.5, 26)
+
+
+def batch(settings: NormaliseSettings) -> Floats:
+    """The advantages of three episodes on the hill, as this critic would have them."""
+    ledges, actions = hill.sample(0.5, 3, np.random.default_rng(settings.seed))
+    times = np.arange(hill.STEPS)[:, None]
+    true = hill.solve(0.5).advantages[times, ledges[:-1], actions].T.ravel()
+    return np.asarray(without_dust(true + settings.offset, true))
+
+
+def _one_samples_gradient(offset: float) -> tuple[Floats, Floats]:
+    """Its exact mean and spread, for each amount that is subtracted from the advantages."""
+    exact = hill.solve(0.5)
+    score = np.array([0, 1]) - exact.policy[1]  # d log π / d θ
+    terms = [(exact.advantages + offset - shift) * score for shift in SHIFTS]
+    mean = np.array([mean_under(exact, each) for each in terms]) / hill.STEPS
+    mean_square = np.array([mean_under(exact, each**2) for each in terms]) / hill.STEPS
+    return mean, np.sqrt(mean_square - mean**2)
+
+
+def _captions(offset: float, mean: str, flips: int) -> tuple[str, str, str]:
+    origin = "all shifted by the critic's error" if offset else "from a critic with no error"
+    if flips:
+        effect = f"flips {counted(flips, 'sign')} (outlined). That is harmless"
+    else:
+        effect = "flips no sign in this batch. It would be harmless if it did"
+    return (
+        f"A batch of advantages, {origin}: their mean is {mean}.",
+        f"Subtracting the mean {effect}: any fixed shift leaves the expected gradient as it was, "
+        "because probabilities sum to 1.",
+        "Dividing by the spread only rescales the step. The order of the actions never changed. "
+        "(A batch's own mean adds a small bias, which fades as batches grow.)",
+    )
+
+
+def _working(stage: str, raw: Floats, result: float) -> dict[str, str]:
+    """The texts of one stage's sum, for the first sample."""
+    if stage == "raw":
+        return {"before": num(raw[0]), "mean": num(raw.mean())}
+    if stage == "shifted":
+        texts = true_sum(operator.sub, result, raw[0], raw.mean())
+        return dict(zip(("before", "mean", "after"), texts, strict=True))
+    texts = true_sum(
+        lambda a, mean, spread: (a - mean) / spread, result, raw[0], raw.mean(), raw.std()
+    )
+    return dict(zip(("before", "mean", "spread", "after"), texts, strict=True))
 
 
 def normalising(settings: NormaliseSettings) -> Figure:
-    exact = hill.solve(0.5)
-    ledges, actions = hill.sample(0.5, 3, np.random.default_rng(settings.seed))
-    raw = exact.advantages[np.arange(hill.STEPS)[:, None], ledges[:-1], actions].T.ravel()
-    raw = raw + settings.offset
+    raw = batch(settings)
     mean, final = raw.mean(), normalise(raw)
-    flipped = np.sign(raw) != np.sign(final)
-    score, baselines = np.array([0, 1]) - exact.policy[1], np.linspace(-2.5, 2.5, 26)
-    terms = [(exact.advantages + settings.offset - b) * score for b in baselines]
-    gradient = np.array([mean_under(exact, each) for each in terms])
-    spread = np.sqrt(
-        [mean_under(exact, each**2) / hill.STEPS for each in terms] - (gradient / hill.STEPS) ** 2
-    )
-    stages = [
-        (
-            raw,
-            0,
-            1,
-            f"A batch of advantages, all shifted by the critic's error: their mean is {num(mean)}.",
-        ),
-        (
-            raw - mean,
-            mean,
-            1,
-            f"Subtracting the mean flips {flipped.sum()} signs (outlined). That is harmless: any "
-            "fixed shift leaves the expected gradient as it was, because probabilities sum to 1.",
-        ),
-        (
-            final,
-            mean,
-            raw.std(),
-            "Dividing by the spread only rescales the step. The order of the actions never "
-            "changed. "
-            "(A batch's own mean adds a small bias, which fades as batches grow.)",
-        ),
-    ]
+    flipped = raw * final < 0
+    gradient, spread = _one_samples_gradient(settings.offset)
+    reach = 1.6 * max(np.abs(raw).max(), np.abs(final).max())
+    captions = _captions(settings.offset, num(mean), int(flipped.sum()))
+    stages = {"raw": raw, "shifted": raw - mean, "scaled": final}
+
     steps, frames = np.arange(len(raw)), []
-    for heights, shift, scale, caption in stages:
+    for (stage, heights), caption in zip(stages.items(), captions, strict=True):
+        texts = _working(stage, raw, heights[0])
+        first = " → ".join(texts[slot] for slot in ("before", "after") if slot in texts)
+        outlined = np.where(flipped & (stage != "raw"), heights, np.nan)
         bars = [
-            Mark("bars", steps, heights, "advantage", opacity=0.7),
-            Mark("bars", steps, np.where(flipped, heights, np.nan), "ink", hollow=True),
+            Mark("bars", steps, heights, "advantage", "advantage", opacity=0.7),
+            Mark("bars", steps, outlined, "ink", "sign flipped", hollow=True),
+            note(0, reach, f"sample 0: {first}", "advantage"),
+            note(0, -reach, f"mean {texts['mean']}", "mean:value"),
         ]
-        values = {
-            "before": num(raw[0]),
-            "after": num(heights[0]),
-            "mean": operand(shift),
-            "spread": num(scale),
-        }
-        marks = [bars, [dot(shift, gradient[0] / hill.STEPS, "objective")]]
-        frames.append(Frame(caption, "scaled", values, LISTING.line("return"), {"marks": marks}))
-    reach = 1.1 * max(np.abs(raw).max(), np.abs(final).max())
+        if stage == "raw":
+            bars.insert(2, level(mean, "mean", "mean:value", labelled=False))
+        if stage == "scaled":
+            bars.append(note(len(raw), -reach, f"spread {texts['spread']}", "spread:delta"))
+        shift = 0 if stage == "raw" else mean
+        here = dot(shift, gradient[0], "gradient:objective", "exact mean, at this stage")
+        values = texts | {"mean": operand(texts["mean"])}
+        frames.append(
+            Frame(caption, stage, values, LISTING.line("return"), {"marks": [bars, [here]]})
+        )
+
     lines = [
-        Mark("line", baselines, gradient / hill.STEPS, "objective", "exact mean", 3),
-        Mark("line", baselines, spread, "reward", "spread", dash=DASHED),
+        Mark("line", SHIFTS, gradient, "gradient:objective", "exact mean", 3),
+        Mark("line", SHIFTS, spread, "noise:reward", "spread", dash=DASHED),
     ]
     panels = [
         Panel("Advantages", [], Axis("sample", -1, len(raw)), Axis("", -reach, reach)),
