@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from tests.samples import parsed
 from viz_core.envs import hill
 from viz_core.experiments import bias_variance, random_walk, surrogate
-from viz_core.lessons import importance, loss, metrics, penalty, sum_tree, which_n
+from viz_core.lessons import importance, loss, metrics, penalty, race, sum_tree, which_n
 
 
 def test_the_hill_is_solved_exactly():
@@ -65,6 +65,7 @@ def test_the_derivation_is_exact_until_it_says_otherwise(theta):
     assert abs(weighted.mean() - steps.on_policy) < 4 * weighted.std() / 200_000**0.5
 
 
+@pytest.mark.slow
 def test_figure_7_2():
     results = [piece() for piece in which_n.walk_pieces(which_n.WalkSettings())]
     errors = np.concatenate(results).mean(0)
@@ -129,3 +130,8 @@ def test_the_metric_on_the_page_works_with_the_driver_and_the_learner():
     scope = {}
     exec(re.search(r"```python\n(.*?)```", metrics.NOTES, re.S)[1], scope)
     assert scope["falls"].result() > 10
+
+
+def test_a_distance_is_given_in_laps_as_the_race_draws_it():
+    texts = [race.distance(progress) for progress in (-0.2, 37.5, 99.6, 254.2)]
+    assert texts == ["0 laps", "0.38 laps", "1 lap", "2.54 laps"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from viz_core.lessons.agent import scenery
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.race import distance
 from viz_core.training.environments import make_envs
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings
@@ -31,9 +31,10 @@ class Duel:
         self.progress += rewards * ~self.crashed
         self.crashed |= terminated
         if terminated[0] or truncated[0]:
-            yours, its = (num(share / 100, 2) for share in self.progress)
+            yours, its = map(distance, self.progress)
             ending = "You left the road" if terminated[0] else "Time is up"
-            self.result = f"{ending} after {yours} laps; the agent had driven {its}."
+            verb = "crashed after" if self.crashed[1] else "had driven"
+            self.result = f"{ending} after {yours}; the agent {verb} {its}."
         state = {
             "poses": moved,
             "progress": self.progress.tolist(),

@@ -1,17 +1,15 @@
 """One batch, optimised three ways: each sample moves along its own curve, epoch by epoch."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.algorithms.objectives import clip_terms, sampled_kl
+from viz_core.algorithms.objectives import clip_terms, penalty_objective, sampled_kl
 from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, note, region
 from viz_core.lessons.clip import TERMS, samples
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
-from viz_core.lessons.penalty import penalised_curve
+from viz_core.lessons.numerals import num, without_dust
+from viz_core.lessons.penalty import BETA, KL, penalised_curve
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
@@ -25,14 +23,63 @@ class EpochSettings(Settings):
 
 FORMULAS = {
     "kl": formula(
-        r"«ratio|\rho» = \pi(a|s) \,/\, \pi_{\text{old}}(a|s)",
-        r"\text{KL:} \;\; @unclipped \;\text{free}, ~~ \;\; @penalty \;\text{penalty}, ~~ \;\; "
-        r"@clip \;\text{clip}",
+        r"«ratio|\rho» = \pi(a|s) \,/\, \pi_{\text{old}}(a|s), ~~ \quad «kl:policy|\text{KL}» = "
+        r"\text{mean}(«ratio|\rho» - 1 - \text{log}\,«ratio|\rho»)",
+        r"«kl:policy|@unclipped» \;\text{free}, ~~ \;\; «kl:policy|@penalty» \;\text{penalty}, "
+        r"~~ \;\; «kl:policy|@clip» \;\text{clip}",
     )
 }
 TITLES = {"unclipped": "No constraint", "penalty": "KL penalty", "clip": "Clip"}
-GRID = np.linspace(0.02, 2.2, 110)
-LISTING = Listing("viz_core.training.learner:loss", terms={**TERMS, "ratio": "ratio log_ratio"})
+GRID = np.linspace(0.02, 2.2, 37)
+SMALLEST = float(np.finfo(np.float32).tiny)
+"""The learner's smallest ratio. One that fell further is drawn as this."""
+LISTING = Listing(
+    sampled_kl,
+    penalty_objective,
+    clip_terms,
+    terms={**TERMS, "ratio": "ratio log_ratio", KL: "kl sampled_kl", BETA: "beta"},
+)
+
+
+def _heights(objective: str, ratios: Floats, advantages: Floats, settings: EpochSettings) -> Floats:
+    if objective == "penalty":
+        return penalised_curve(ratios, advantages, settings.beta)
+    terms = clip_terms(ratios, advantages, settings.epsilon)
+    return np.asarray(terms.objective if objective == "clip" else terms.unclipped)
+
+
+def _caption(epoch: int, ratios: Floats, epsilon: float) -> str:
+    if epoch == 0:
+        return (
+            "Before the first gradient step the policy is the old policy, so every ratio is "
+            "exactly 1."
+        )
+    outside = int((np.abs(ratios - 1) > epsilon).sum())
+    if outside == 0:
+        return (
+            f"After epoch {epoch} the ratios have spread; under the clip, all are inside the band."
+        )
+    return (
+        f"After epoch {epoch}, {outside} of {len(ratios)} ratios {'is' if outside == 1 else 'are'} "
+        "outside the band even with clipping: a step can overshoot, and samples share the weights "
+        "that it moves."
+    )
+
+
+def _panel(objective: str, advantages: Floats, reach: float, settings: EpochSettings) -> Panel:
+    low, high = 1 - settings.epsilon, 1 + settings.epsilon
+    ratios = GRID if objective == "penalty" else np.array([0, low, high, GRID[-1]])
+    # One line, broken by NaN, draws every sample's curve.
+    ratios = np.append(ratios, np.nan)
+    x = np.tile(ratios, len(advantages))
+    y = _heights(objective, ratios, advantages[:, None], settings).ravel()
+    nothing = np.empty(0)
+    marks = [
+        region(low, high, "1 ± ε", "accent", labelled=False),
+        Mark("line", x, y, "faint", "each sample's curve", 0.7, opacity=0.6, labelled=False),
+        *samples(nothing, nothing, nothing),  # for the legend
+    ]
+    return Panel(TITLES[objective], marks, Axis("ratio ρ", 0, GRID[-1]), Axis("", -reach, reach))
 
 
 def three_ways(settings: EpochSettings) -> Figure:
@@ -40,72 +87,27 @@ def three_ways(settings: EpochSettings) -> Figure:
     shared = settings.model_dump(exclude={"beta"})
     runs = {name: optimise({**shared, "objective": name}, settings.beta) for name in TITLES}
     advantages = runs["clip"].advantages
-    heights: dict[str, Callable[..., Floats]] = {
-        "unclipped": np.multiply,
-        "penalty": lambda ratio, advantage: penalised_curve(ratio, advantage, settings.beta),
-        "clip": lambda ratio, advantage: clip_terms(ratio, advantage, settings.epsilon).objective,
-    }
-    reach, frames = 1.7 * float(np.abs(advantages).max()), []
+    reach = 1.7 * float(np.abs(advantages).max())
+    frames = []
     for epoch in range(EPOCHS + 1):
         marks, values = [], {}
         for name, run in runs.items():
-            ratios = run.ratios[epoch].clip(1e-9)
-            values[name] = num(sampled_kl(np.log(ratios)).mean(), 2)
-            span = note(1, -reach, f"ρ from {ratios.min():.2f} to {ratios.max():.2f}")
-            marks.append([*samples(ratios, heights[name](ratios, advantages), advantages), span])
-        outside = int((np.abs(runs["clip"].ratios[epoch] - 1) > settings.epsilon).sum())
-        if epoch == 0:
-            caption = (
-                "Before the first gradient step the policy is the old policy, so every ratio is "
-                "exactly 1."
-            )
-        elif outside:
-            caption = (
-                f"After epoch {epoch}, {outside} of {len(advantages)} ratios are outside the band "
-                f"even with "
-                "clipping: a step can overshoot, and samples share the weights that it moves."
-            )
-        else:
-            caption = (
-                f"After epoch {epoch} the ratios have spread; under the clip, all are still "
-                f"inside the band."
-            )
-        frames.append(
-            Frame(caption, "kl", values, LISTING.line("ratio = log_ratio.exp"), {"marks": marks})
-        )
+            ratios = run.ratios[epoch].astype(float).clip(SMALLEST)
+            kl = num(without_dust(sampled_kl(np.log(ratios)).mean(), 1))
+            values[name] = kl if ratios.min() > SMALLEST else f"over {kl}"
+            span = f"ρ from {num(run.ratios[epoch].min())} to {num(ratios.max())}"
+            points = samples(ratios, _heights(name, ratios, advantages, settings), advantages)
+            labels = [note(0, -reach, span, "ratio"), note(0, reach, f"KL {values[name]}", KL)]
+            marks.append(points + labels)
+        caption = _caption(epoch, runs["clip"].ratios[epoch].astype(float), settings.epsilon)
+        frames.append(Frame(caption, "kl", values, LISTING.line("expm1"), {"marks": marks}))
 
-    panels = []
-    for name, title in TITLES.items():
-        # One line, broken by NaN, draws every sample's curve.
-        x = (
-            np.append(GRID[::3], np.nan)
-            if name == "penalty"
-            else np.array([0, 1 - settings.epsilon, 1 + settings.epsilon, GRID[-1], np.nan])
-        )
-        tracks = Mark(
-            "line",
-            np.tile(x, len(advantages)),
-            heights[name](x, advantages[:, None]).ravel(),
-            "faint",
-            width=0.7,
-            opacity=0.6,
-        )
-        band = region(1 - settings.epsilon, 1 + settings.epsilon, term="accent")
-        keys = [
-            Mark("points", [], [], "advantage", "A > 0"),
-            Mark("points", [], [], "ratio", "A < 0", hollow=True),
-        ]
-        panels.append(
-            Panel(
-                title, [band, tracks, *keys], Axis("ratio ρ", 0, GRID[-1]), Axis("", -reach, reach)
-            )
-        )
     title = "Each sample's objective against its ratio, under no constraint, a penalty and the clip"
     return Figure(
         "epochs",
         title,
         "chart",
-        Chart(panels, 3),
+        Chart([_panel(name, advantages, reach, settings) for name in TITLES], 3),
         frames,
         FORMULAS,
         LISTING.html,

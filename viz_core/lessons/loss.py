@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import total_loss
 from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.lessons.chart import DASHES, Axis, Chart, Mark, Panel, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num, operand
+from viz_core.lessons.numerals import exact, num, true_sum
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
@@ -18,14 +19,14 @@ class LossSettings(Settings):
 
 
 PARTS = {"actor": "objective", "critic": "value", "entropy": "entropy", "total": "ink"}
+LABELS = ("{actor}", "+ {c1} · {error}", "− {c2} · {entropy}", "= {total}")
 LISTING = Listing(
     total_loss, terms={"objective": "objective", "value": "value_loss c1", "entropy": "entropy c2"}
 )
 FORMULAS = {
     "loss": formula(
-        r"\text{loss} = -«objective|L» + «value|c_1 (R - V)^2» - «entropy|c_2 H»",
-        r"@total = -«objective|@objective» + «value|@c1 \cdot @error» ~~ - «entropy|@c2 \cdot "
-        r"@entropy»",
+        r"\text{loss} = «objective|-L» + «value|c_1 (R - V)^2» - «entropy|c_2 H»",
+        r"@total = «objective|@actor» + «value|@c1 \cdot @error» ~~ - «entropy|@c2 \cdot @entropy»",
     )
 }
 NOTES = """
@@ -39,43 +40,45 @@ log π · A as the objective and a single pass.
 """
 
 
+def _printed_sum(actor: float, c1: float, error: float, c2: float, entropy: float) -> float:
+    return actor + c1 * error - c2 * entropy
+
+
+def _caption(epoch: int, terms: Floats) -> str:
+    if epoch == 0:
+        return (
+            "At the start the actor's term is 0: every ratio is 1, and normalised advantages "
+            "average 0."
+        )
+    *moved, change = terms[:, epoch] - terms[:, 0]
+    start, now = num(terms[-1, 0]), num(terms[-1, epoch])
+    total = f"has {'risen' if change > 0 else 'fallen'} from {start} to {now}"
+    if start == now:
+        total = f"is {now}, as at the start"
+    most = list(PARTS)[np.abs(moved).argmax()]
+    return f"After epoch {epoch} the total {total}; the {most} term has moved most."
+
+
 def parts(settings: LossSettings) -> Figure:
     """Trains, so it runs in a worker."""
     c1, c2 = settings.c1, settings.c2
-    objective, error, entropy = np.transpose(
-        optimise({**settings.model_dump(), "learning_rate": 0.02}).parts
-    )
+    inspection = optimise({**settings.model_dump(), "learning_rate": 0.02})
+    # The learner works in single precision, so its later decimals are only rounding errors.
+    objective, error, entropy = np.transpose(inspection.parts).round(6)
     total = total_loss(objective, error, entropy, c1, c2)
     terms = np.array([-objective, c1 * error, -c2 * entropy, total])
     epochs, frames = np.arange(EPOCHS + 1), []
-    for epoch in epochs:
+    for epoch in range(EPOCHS + 1):
+        operands = -objective[epoch], exact(c1), error[epoch], exact(c2), entropy[epoch]
+        texts = true_sum(_printed_sum, total[epoch], *operands)
+        values = dict(zip(("actor", "c1", "error", "c2", "entropy", "total"), texts, strict=True))
         bars = []
-        for place, (term, height) in enumerate(zip(PARTS.values(), terms[:, epoch], strict=True)):
-            bars += [
-                Mark("bars", [place], [height], term, opacity=0.8),
-                note(place, max(height, 0), num(round(height, 4)), term),
-            ]
-        if epoch:
-            moved = terms[:3, epoch] - terms[:3, 0]
-            caption = (
-                f"After epoch {epoch} the total has changed by {num(total[epoch] - total[0])}; "
-                f"the {list(PARTS)[np.abs(moved).argmax()]} term has moved most."
-            )
-        else:
-            caption = (
-                "At the start the actor's term is 0: every ratio is 1, and normalised advantages "
-                "average 0."
-            )
-        values = {
-            "total": num(total[epoch]),
-            "objective": operand(round(objective[epoch], 4)),
-            "c1": num(c1),
-            "c2": num(c2),
-        }
-        values |= {"error": num(error[epoch]), "entropy": num(entropy[epoch])}
-        frames.append(
-            Frame(caption, "loss", values, LISTING.line("return"), {"upto": epoch, "marks": [bars]})
-        )
+        for place, (name, term) in enumerate(PARTS.items()):
+            height = terms[place, epoch]
+            bars.append(Mark("bars", [place], [height], term, name, opacity=0.8))
+            bars.append(note(place, max(height, 0), LABELS[place].format_map(values), term))
+        show = {"upto": epoch, "marks": [bars]}
+        frames.append(Frame(_caption(epoch, terms), "loss", values, LISTING.line("return"), show))
     room = 0.25 * np.ptp(terms)
     lines = [
         Mark("line", epochs, row, term, name, dash=dash, grows=True)

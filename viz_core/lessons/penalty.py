@@ -11,9 +11,9 @@ from viz_core.algorithms.objectives import (
     sampled_kl,
 )
 from viz_core.experiments.one_batch import penalised
-from viz_core.lessons.chart import DASHED, Axis, Chart, Mark, Panel, dot, level
+from viz_core.lessons.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.numerals import num, told_apart
 from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
@@ -26,14 +26,17 @@ class PenaltySettings(Settings):
 
 ITERATIONS = 30
 RATIOS = np.linspace(0.02, 2.5, 63)
+KL, BETA, PENALISED = "kl:policy", "beta:delta", "penalised:delta"
 LISTING = Listing(
-    adapt_beta, penalty_objective, terms={"policy": "kl", "delta": "beta", "ratio": "ratio"}
+    adapt_beta,
+    penalty_objective,
+    terms={KL: "kl", BETA: "beta", "ratio": "ratio", "advantage": "advantage"},
 )
 FORMULAS = {
     "beta": formula(
-        r"«delta|L» = «ratio|\rho» «advantage|A» - «delta|\beta» \cdot "
-        r"«policy|\text{KL}»(\pi_{\text{old}} \,\|\, \pi)",
-        r"«policy|\text{KL} = @kl», ~~ \;\text{so}\; «delta|\beta: @beta \to @next»",
+        r"«penalised:delta|L» = «ratio|\rho» «advantage|A» - «beta:delta|\beta» \cdot "
+        r"«kl:policy|\text{KL}»(\pi_{\text{old}} \,\|\, \pi)",
+        r"«kl:policy|\text{KL} = @kl», ~~ \;\text{so}\; «beta:delta|\beta:\; @beta \to @next»",
     )
 }
 NOTES = r"""
@@ -47,8 +50,25 @@ it. They can be combined, but either is enough to keep the policy near.
 """
 
 
-def penalised_curve(ratios: Floats, advantage: float, beta: float) -> Floats:
+def penalised_curve(ratios: Floats, advantage: Floats | float, beta: float) -> Floats:
     return np.asarray(penalty_objective(ratios, advantage, sampled_kl(np.log(ratios)), beta))
+
+
+def _power_of_two(beta: float) -> str:
+    """β only ever halves or doubles, so a fraction gives it exactly."""
+    return num(beta) if beta >= 1 else f"1/{num(1 / beta)}"
+
+
+def _judged(kl: float, low: float, high: float, change: float) -> tuple[str, str, str]:
+    """The KL's text, what follows from it, and the line of source that decides so."""
+    text, of_low, of_high = told_apart(kl, low, high)
+    if kl > high:
+        effect = "so β rises" if change else "but β is already at its ceiling"
+        return text, f"above the upper limit of {of_high}, {effect}", "beta * 2"
+    if kl < low:
+        effect = "so β falls" if change else "but β is already at its floor"
+        return text, f"below the lower limit of {of_low}, {effect}", "beta / 2"
+    return text, f"between the limits of {of_low} and {of_high}, so β stays", "return beta  #"
 
 
 def iterations(settings: PenaltySettings) -> Figure:
@@ -59,58 +79,42 @@ def iterations(settings: PenaltySettings) -> Figure:
     frames = []
     for update, kl, beta in zip(updates, kls, betas, strict=True):
         following = adapt_beta(beta, kl, settings.kl_target)
-        if kl > high:
-            verdict, line = f"above the upper limit of {num(high)}", "beta * 2"
-        elif kl < low:
-            verdict, line = f"below the lower limit of {num(low)}", "beta / 2"
-        else:
-            verdict, line = "between its limits", "return beta  #"
-        change = "rises" if following > beta else "falls" if following < beta else "stays"
-        caption = (
-            f"Update {update:.0f} moved the policy by a KL of {num(kl)}, {verdict}, so β {change}."
-        )
+        text, verdict, line = _judged(kl, low, high, following - beta)
+        caption = f"Update {num(update)} moved the policy by a KL of {text}, {verdict}."
+        values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(following)}
         marks = [
-            [Mark("line", RATIOS, penalised_curve(RATIOS, a, beta), "delta", width=3.2)]
+            [Mark("line", RATIOS, penalised_curve(RATIOS, a, beta), PENALISED, "penalty", 3.2)]
             for a in (1, -1)
         ]
-        marks += [[dot(update, kl, "policy")], [dot(update, beta, "delta")]]
-        values = {"kl": num(kl), "beta": num(beta), "next": num(following)}
+        step = f"{values['beta']} → {values['next']}"
+        marks.append([dot(update, kl, KL, "KL at this update"), note(update, kl, text, KL)])
+        marks.append([dot(update, beta, BETA, "β at this update"), note(update, beta, step, BETA)])
         frames.append(
             Frame(caption, "beta", values, LISTING.line(line), {"upto": update, "marks": marks})
         )
 
-    def objective(title: str, sign: int) -> Panel:
-        clipped = clip_terms(RATIOS, sign, settings.epsilon).objective
+    def objective(advantage: int) -> Panel:
+        clipped = clip_terms(RATIOS, advantage, settings.epsilon).objective
         marks = [
             Mark("line", RATIOS, clipped, "objective", "clip", dash=DASHED),
-            Mark("line", [], [], "delta", "penalty", 3.2),
+            Mark("line", [], [], PENALISED, "penalty", 3.2),
         ]
-        return Panel(
-            title, marks, Axis("ratio ρ", 0, 2.5), Axis("", sign * 0.8 - 1.7, sign * 0.8 + 1.2)
-        )
+        heights = Axis("", advantage * 0.8 - 1.7, advantage * 0.8 + 1.2)
+        return Panel(f"A = {num(advantage)}", marks, Axis("ratio ρ", 0, 2.5), heights)
 
     axis = Axis("update", 1, ITERATIONS, whole=True)
-    limits = Mark("band", [1, ITERATIONS], [low] * 2, "policy", "limits", top=[high] * 2)
-    powers = [(beta, num(beta)) for beta in np.unique(betas)]
+    limits = Mark("band", [1, ITERATIONS], [low] * 2, "limits:policy", "limits", top=[high] * 2)
+    moves = [limits, Mark("line", updates, kls, KL, grows=True)]
+    weights = [
+        level(1, "β at the start", labelled=False),
+        Mark("line", updates, betas, BETA, grows=True),
+    ]
+    powers = [(beta, _power_of_two(beta)) for beta in np.unique(betas)]
     panels = [
-        objective("A > 0", 1),
-        objective("A < 0", -1),
-        Panel(
-            "KL",
-            [limits, Mark("line", updates, kls, "policy", grows=True)],
-            axis,
-            Axis(log=True),
-            "policy",
-            seeks=True,
-        ),
-        Panel(
-            "β",
-            [level(1), Mark("line", updates, betas, "delta", grows=True)],
-            axis,
-            Axis(log=True, ticks=powers),
-            "delta",
-            seeks=True,
-        ),
+        objective(1),
+        objective(-1),
+        Panel("KL", moves, axis, Axis(log=True), KL, seeks=True),
+        Panel("β", weights, axis, Axis(log=True, ticks=powers), BETA, seeks=True),
     ]
     title = "The penalised objective beside the clipped one, with KL and beta over real updates"
     chart = Chart(panels, 4, stops=updates)

@@ -46,8 +46,7 @@ QUESTIONS = (
         "clip",
         {"step": "10"},
         "Always the minimum, of the two products. With A = −1 and ρ = 0.5 that is the clipped "
-        "−0.8. "
-        "It looks like a maximum only if you take A outside: A · max(ρ, 1 − ε).",
+        "−0.8. It looks like a maximum only if you take A outside: A · max(ρ, 1 − ε).",
     ),
     Question(
         "Doesn't clipping make the gradient zero?",
@@ -76,17 +75,15 @@ QUESTIONS = (
         "gae",
         {"view": "trade"},
         "A small λ trusts the critic, and is biased only if the critic is wrong; a large λ sums "
-        "more "
-        "noise. A smaller γ also cuts variance, by changing the goal. Turn the dials: the best λ "
-        "moves.",
+        "more noise. A smaller γ also cuts variance, by changing the goal. Turn the dials: the "
+        "best λ moves.",
     ),
     Question(
         "KL penalty, clipping, or both?",
         "clip",
         {"view": "epochs", "step": "30"},
         "Either is enough: both keep the KL far below that of the unconstrained policy. The "
-        "penalty "
-        "pulls back but needs its β steered; the clip only stops pushing, and is simpler.",
+        "penalty pulls back but needs its β steered; the clip only stops pushing, and is simpler.",
     ),
     Question(
         "How can Rainbow use n-step returns with no off-policy correction?",

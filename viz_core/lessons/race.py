@@ -25,6 +25,10 @@ def laps(progress: float) -> str:
     return exact(math.floor(progress + 0.5) / 100)
 
 
+def distance(progress: float) -> str:
+    return "1 lap" if laps(progress) == "1" else f"{laps(progress)} laps"
+
+
 @lru_cache(8)
 def race(policies: tuple[tuple[int, Policy], ...], settings: TrainSettings, seed: int) -> Figure:
     cars: list[dict[str, Any]] = []
@@ -41,9 +45,8 @@ def race(policies: tuple[tuple[int, Policy], ...], settings: TrainSettings, seed
                 "crashed": crashed,
             }
         )
-        results.append(
-            f"update {update} {'crashes after' if crashed else 'drives'} {laps(progress[-1])} laps"
-        )
+        verb = "crashes after" if crashed else "drives"
+        results.append(f"update {update} {verb} {distance(progress[-1])}")
     longest = max(len(car["poses"]) for car in cars)
     caption = f"From the same start, with actions sampled as in training: {'; '.join(results)}."
     return Figure(

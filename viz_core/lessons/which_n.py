@@ -9,9 +9,9 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.experiments import q_learning, random_walk
 from viz_core.experiments.spread import interval
 from viz_core.lessons import nstep
-from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, dot, method, note
+from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num
+from viz_core.lessons.numerals import counted, num, percent
 from viz_core.lessons.working import formula
 from viz_core.settings import Settings, seed, slider
 
@@ -66,46 +66,52 @@ def walk_pieces(settings: WalkSettings) -> Pieces:
     return [partial(random_walk.errors, settings.seed, part) for part in parts]
 
 
+def _clearly_above(these: Floats, those: Floats) -> bool:
+    """Whether the 95% interval of the differences, pair by pair, lies above 0."""
+    return bool(interval(these - those)[1] > 0)
+
+
+def _walk_caption(i: int, winner: int, errors: Floats) -> str:
+    """`errors` is `(repetition, n)`, each n at its best step size."""
+    ns, least = random_walk.NS, errors.mean(0)
+    if i == winner:
+        why = "the least of all: far enough to spread the reward, near enough to stay steady"
+    elif num(least[i]) == num(least[winner]) or not _clearly_above(errors[:, i], errors[:, winner]):
+        why = f"about the same as at n = {ns[winner]}: these walks cannot tell the two apart"
+    elif i < winner:
+        why = f"more than at n = {ns[winner]}: each episode carries its reward back too few states"
+    else:
+        why = (
+            f"more than at n = {ns[winner]}: longer returns depend more on how one walk happened "
+            "to end"
+        )
+    return f"With n = {ns[i]} the best error is {num(least[i])}, {why}."
+
+
 def walk(results: Sequence[Floats]) -> Figure:
     ns, alphas, runs = random_walk.NS, random_walk.ALPHAS, np.concatenate(results)
     errors = runs.mean(0)
-    best, rows = errors.argmin(1), np.arange(len(ns))
-    least, low, high = interval(runs[:, rows, best])
+    best = errors.argmin(1)
+    at_best = runs[:, np.arange(len(ns)), best]
+    least, low, high = interval(at_best)
     winner, frames = int(least.argmin()), []
     for i, n in enumerate(ns):
-        if i == winner:
-            why = "the least of all: far enough to spread the reward, near enough to stay steady"
-        elif i < winner:
-            why = (
-                f"more than at n = {ns[winner]}: each episode carries its reward back too few "
-                f"states"
-            )
-        else:
-            why = (
-                f"more than at n = {ns[winner]}: long returns mostly record how one walk happened "
-                f"to end"
-            )
-        values = {"n": str(n), "error": num(least[i]), "alpha": num(alphas[best[i]])}
+        values = {"n": num(n), "error": num(least[i]), "alpha": num(alphas[best[i]])}
+        label = f"n = {n}: {values['error']} at α = {values['alpha']}"
         lit = [
-            Mark("line", alphas, errors[i], METHODS[i], width=5),
-            note(alphas[best[i]], least[i], f"n = {n}", METHODS[i]),
+            Mark("line", alphas, errors[i], METHODS[i], f"{n}, highlighted", 5),
+            note(alphas[best[i]], least[i], label, METHODS[i]),
         ]
-        caption = f"With n = {n} the best error is {num(least[i])}, {why}."
-        frames.append(
-            Frame(
-                caption,
-                "td",
-                values,
-                nstep.LISTING.line("total +="),
-                {"marks": [lit, [dot(n, least[i], METHODS[i])]]},
-            )
-        )
-    lines = [method(i, alphas, errors[i], str(n), width=1.8) for i, n in enumerate(ns)]
+        show = {"marks": [lit, [dot(n, least[i], METHODS[i], f"n = {n}")]]}
+        line = nstep.LISTING.line("total +=")
+        frames.append(Frame(_walk_caption(i, winner, at_best), "td", values, line, show))
+    lines = [method(i, alphas, errors[i], num(n), width=1.8) for i, n in enumerate(ns)]
     summary = [Mark("band", ns, low, "muted", "95% interval", top=high), Mark("line", ns, least)]
+    heights = Axis("", min(0.24, least.min() - 0.01), 0.56)
     panels = [
-        Panel("RMS error, for n =", lines, Axis("step size α", 0, 1), Axis("", 0.24, 0.56), span=2),
+        Panel("RMS error, for n =", lines, Axis("step size α", 0, 1), heights, span=2),
         Panel(
-            "Best error", summary, Axis("n", log=True, ticks=[(n, str(n)) for n in ns]), seeks=True
+            "Best error", summary, Axis("n", log=True, ticks=[(n, num(n)) for n in ns]), seeks=True
         ),
     ]
     title = "Error of n-step TD on a random walk, against step size and against n"
@@ -129,33 +135,63 @@ def replay_pieces(settings: ReplaySettings) -> Pieces:
     ]
 
 
+def _leaders(averages: Floats) -> list[int]:
+    """The windows that the best does not clearly beat. `averages` is `(seed, n)`."""
+    best = averages[:, averages.mean(0).argmax()]
+    return [
+        n for n, own in zip(q_learning.NS, averages.T, strict=True) if not _clearly_above(best, own)
+    ]
+
+
+def _replay_caption(averages: Floats) -> str:
+    """`averages` is `(seed, task, n)`. A reason is given only where the seeds bear it out."""
+    shortest, *_, longest = q_learning.NS
+    findings = []
+    for task, name, loser, reason in (
+        (0, "sparse", shortest, "a longer window carries a rare reward further"),
+        (1, "dense", longest, "a long window sums more stray actions and any noise"),
+    ):
+        leaders = _leaders(averages[:, task])
+        named = " and ".join(f"n = {n}" for n in leaders)
+        if len(leaders) == len(q_learning.NS):
+            finding = "no n is ahead by more than seed noise"
+        else:
+            finding = f"{named} scored best" if len(leaders) == 1 else f"{named} share the lead"
+        if loser not in leaders:
+            finding += f": {reason}"
+        findings.append(f"the {name} task, {finding}.")
+    return f"Over {counted(len(averages), 'seed')} of {findings[0]} On {findings[1]}"
+
+
 def replay(results: Sequence[Floats]) -> Figure:
     ns, scores = q_learning.NS, np.array(results)
     mean, low, high = interval(scores)
     steps, average = np.arange(mean.shape[-1]) * q_learning.EVERY, mean.mean(-1)
-    sparse, dense = (ns[i] for i in average.argmax(1))
-    caption = (
-        f"Over {len(scores)} seeds, n = {sparse} scored best on the sparse, quiet task and n = "
-        f"{dense} on "
-        "the dense one: a long window carries a rare reward far, but also sums noise and stray "
-        "actions."
-    )
+    caption = _replay_caption(scores.mean(-1))
     frames = []
     for i, n in enumerate(ns):
-        values = {"n": str(n), "sparse": f"{average[0, i]:.0%}", "dense": f"{average[1, i]:.0%}"}
-        lit = [[Mark("line", steps, mean[task, i], METHODS[i], width=4.5)] for task in (0, 1)]
-        frames.append(Frame(caption, "q", values, nstep.LISTING.line("total +="), {"marks": lit}))
-    panels = []
-    for task, title in enumerate(("Sparse and quiet", "Dense and noisy")):
-        marks = [
-            Mark("band", steps, low[task, i], METHODS[i], top=high[task, i]) for i in range(len(ns))
+        values = {"n": num(n), "sparse": percent(average[0, i]), "dense": percent(average[1, i])}
+        lit = [
+            [
+                Mark("line", steps, mean[task, i], METHODS[i], f"n = {n}, highlighted", 4.5),
+                level(average[task, i], f"n = {n}, on average", METHODS[i], labelled=False),
+                note(steps[-1], 0, f"n = {n} averages {percent(average[task, i])}", METHODS[i]),
+            ]
+            for task in (0, 1)
         ]
+        frames.append(Frame(caption, "q", values, nstep.LISTING.line("total +="), {"marks": lit}))
+    shares = Axis("", 0, 1.03, ticks=[(share, percent(share)) for share in (0, 0.25, 0.5, 0.75, 1)])
+    panels = []
+    for task, title in enumerate(("Sparse rewards", "Dense rewards")):
+        marks = []
+        for i, n in enumerate(ns):
+            name, top = f"n = {n} (95% interval)", high[task, i]
+            marks.append(
+                Mark("band", steps, low[task, i], METHODS[i], name, top=top, labelled=False)
+            )
         marks += [method(i, steps, mean[task, i], f"n = {n}") for i, n in enumerate(ns)]
-        shares = Axis(
-            "", 0, 1.03, ticks=[(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)]
-        )
         panels.append(Panel(f"{title}: cells learned", marks, Axis("steps"), shares))
-    title = "Learning curves of n-step Q-learning on a sparse task and a dense, noisy one"
+    title = "Learning curves of n-step Q-learning on a sparse task and a dense one"
     return Figure(
         "replay",
         title,
