@@ -1,0 +1,411 @@
+"""The charts that need no training, walked at random and extreme settings."""
+
+import re
+from fractions import Fraction
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+from tests.lessons import printed
+from tests.lessons.charts import claimed, label, marks, named
+from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
+from tests.lessons.walk import View, walk
+from tests.samples import parsed
+from viz_core.algorithms.importance import FUNCTIONS, Gaussian
+from viz_core.experiments import bias_variance as experiment
+from viz_core.experiments import surrogate
+from viz_core.lessons import bias_variance, clip, derivation, importance, normalising, surfaces
+
+# The clip, checked in exact fractions.
+
+
+def exact_objective(ratio, advantage, epsilon):
+    return min(ratio * advantage, min(max(ratio, 1 - epsilon), 1 + epsilon) * advantage)
+
+
+def exact_slopes(ratio, advantage, epsilon):
+    """To the left and to the right. Nothing lies to the left of 0."""
+    step = Fraction(1, 10**8)
+    below, at, above = (exact_objective(ratio + h, advantage, epsilon) for h in (-step, 0, step))
+    return (at - below if ratio else above - at) / step, (above - at) / step
+
+
+def clip_claims(settings, figure):
+    epsilon, size = Fraction(str(settings.epsilon)), Fraction(str(settings.advantage))
+    for i, frame in enumerate(figure.frames):
+        ratio = Fraction(frame.values["ratio"])
+        slopes = [exact_slopes(ratio, advantage, epsilon) for advantage in (size, -size)]
+        for side, (left, right) in enumerate(slopes):
+            said = numbers_in(label(figure, frame, side, "value"))[1:]
+            for slope, text in zip([left] if left == right else [left, right], said, strict=True):
+                assert_rounds_to(slope, text)
+        full, full_bad, flat = (size, size), (-size, -size), (0, 0)
+        conditions = {
+            "Below the band": ratio < 1 - epsilon and slopes == [full, flat],
+            "lower edge": ratio == 1 - epsilon and slopes == [full, (0, -size)],
+            "Inside the band": abs(ratio - 1) <= epsilon and slopes == [full, full_bad],
+            "upper edge": ratio == 1 + epsilon and slopes == [(size, 0), full_bad],
+            "With ε = 0": epsilon == 0 and slopes == [(size, 0), (0, -size)],
+            "Above the band": ratio > 1 + epsilon and slopes == [flat, full_bad],
+        }
+        claimed(frame, conditions)
+        chapter = [name for start, name in figure.chapters if start <= i][-1]
+        assert (chapter == "inside") == (abs(ratio - 1) <= epsilon)
+    assert all(start < len(figure.frames) for start, _ in figure.chapters)
+
+
+def clip_twins(figure, frame):
+    twins = {"ratio": named(figure, frame, 0, "ρ =").name}
+    for side, panel in enumerate(figure.data.panels):
+        twins[f"a{side}"] = panel.title
+        for slot, start in (("u", "unclipped"), ("c", "clipped"), ("o", "value")):
+            twins[f"{slot}{side}"] = label(figure, frame, side, start)
+    return twins
+
+
+def clip_rerun(settings, figure, names):
+    for frame in figure.frames:
+        for side in "01":
+            ratio, advantage = parsed(frame.values["ratio"]), parsed(frame.values[f"a{side}"])
+            terms = names["clip_terms"](np.array(ratio), advantage, settings.epsilon)
+            for slot, value in zip("uco", terms, strict=True):
+                assert_rounds_to(value, frame.values[slot + side])
+
+
+def surface_claims(settings, figure):
+    epsilon, by_ratio = Fraction(str(settings.epsilon)), settings.over == "ratio"
+    folds = []
+    for trace, sign in zip(figure.data["figure"]["data"], (1, -1), strict=True):
+        xs, ys = ([Fraction(f"{value:.10f}") for value in trace[axis]] for axis in "xy")
+        expected, folded = [], False
+        for y in ys:
+            for x in xs:
+                ratio, advantage, per_x = (x, y, 1) if by_ratio else (x / y, sign, 1 / y)
+                past_the_fold = sign * (ratio - 1) > epsilon
+                folded |= past_the_fold
+                if settings.height == "gradient":
+                    expected.append(0 if past_the_fold else advantage * per_x)
+                else:
+                    expected.append(exact_objective(ratio, advantage, epsilon))
+        assert_allclose(trace["z"].ravel(), np.array(expected, float), atol=1e-9)
+        folds.append(folded)
+    conditions = {
+        "With ε = 1": epsilon == 1 and not any(folds),
+        "With ε = 0": epsilon == 0,
+        "wedge": epsilon > 0 and folds[0],
+        "the fold stays": all(folds),
+        "past the fold": folds[0],
+    }
+    claimed(figure.frames[0], conditions)
+    assert ("off the chart" in figure.frames[0].caption) == (folds == [True, False])
+
+
+# Importance sampling, checked by quadrature.
+
+F = {"line": lambda x: x, "square": lambda x: x**2, "tail": lambda x: 1.0 * (x > 3)}
+
+
+def samples_of(settings):
+    """p and q, and the samples of each."""
+    p, q = (
+        stats.norm(settings.p_mean, settings.p_spread),
+        stats.norm(settings.q_mean, settings.q_spread),
+    )
+    noise = np.random.default_rng(settings.seed).normal(size=(2, importance.SAMPLES))
+    return p, q, p.mean() + p.std() * noise[0], q.mean() + q.std() * noise[1]
+
+
+def log_integral(log_integrand, start):
+    """By the midpoint rule, on a grid that reaches far out on both sides of `start`."""
+    edges = np.sinh(np.linspace(-14, 14, 80_001)) / 10 + start
+    with np.errstate(divide="ignore"):
+        logs = log_integrand((edges[1:] + edges[:-1]) / 2)
+    return special.logsumexp(logs, b=np.diff(edges))
+
+
+def variance_by_quadrature(f, p, q):
+    def log_f(x):
+        return np.log(np.abs(f(x)))
+
+    log_square = log_integral(lambda x: 2 * log_f(x) + 2 * p.logpdf(x) - q.logpdf(x), 3)
+    mean = p.mean() if f is F["line"] else np.exp(log_integral(lambda x: log_f(x) + p.logpdf(x), 3))
+    with np.errstate(over="ignore"):
+        return mean, np.exp(log_square) - mean**2
+
+
+def importance_claims(settings, figure):
+    p, q, _, x = samples_of(settings)
+    f = F[settings.f]
+    weights = np.exp(p.logpdf(x) - q.logpdf(x))
+    terms = weights * f(x)
+    truth, plain = variance_by_quadrature(f, p, p)
+    weighted = variance_by_quadrature(f, p, q)[1]
+    too_thin = q.var() <= p.var() / 2
+
+    last = figure.frames[-1]
+    assert parsed(last.values["truth"]) == pytest.approx(truth, rel=0.01, abs=0)
+    floor = figure.data.panels[2].y.low
+    assert all(floor < level.y[0] for level in marks(figure, last, 2, "level"))
+    exact = []
+    for name, variance in (("plain (", plain), ("weighted (", weighted)):
+        exact.append(re.search(r"exact (.*)\)", named(figure, last, 2, name).name)[1])
+        assert parsed(exact[-1].replace("∞", "inf")) == pytest.approx(variance, rel=0.01, abs=0)
+
+    for frame in figure.frames:
+        n = int(parsed(frame.values["n"]))
+        assert 1 <= parsed(frame.values["ess"]) <= n
+        if frame.caption.startswith("Sample"):
+            _, place, *counts = numbers_in(frame.caption)
+            assert_rounds_to(x[n - 1], place)
+            assert_rounds_to(weights[n - 1], counts[0] if counts else "1")
+            continue
+        sampled = terms[:n].var(ddof=1)
+        conditions = {
+            "none from q lies above 3": settings.f == "tail" and x[:n].max() <= 3,
+            "every weight is 1": np.allclose(weights, 1, rtol=1e-9),
+            "it is infinite": too_thin,
+            "too large to compute": not too_thin and np.isinf(weighted),
+            "have not come yet": not too_thin and sampled < weighted / 90,
+            "about the same": weighted == pytest.approx(plain, rel=0.006, abs=0),
+            "q helps": weighted < plain,
+            "uneven weights": weighted > plain and np.ptp(np.log(weights + 1e-300)) > 0,
+        }
+        claimed(frame, conditions)
+        assert not re.search(r"it is 0[.:](?!\d)", frame.caption)
+        if looks := re.search(f"the variance looks like ({NUMBER})", frame.caption):
+            assert parsed(looks[1]) == pytest.approx(sampled, rel=0.01, abs=1e-300)
+            assert looks[1] in numbers_in(label(figure, frame, 2, "weighted looks"))
+        if times := re.search(f"({NUMBER}) times (smaller|larger)", frame.caption):
+            small, large = sorted(exact, key=parsed)
+            assert printed.assert_sentence(f"{large} / {small} = {times[1]}")
+
+
+def importance_twins(figure, frame):
+    return {
+        "truth": named(figure, frame, 1, "true mean").name,
+        "plain": label(figure, frame, 1, "plain"),
+        "estimate": label(figure, frame, 1, "weighted"),
+        "ess": label(figure, frame, 0, "ESS"),
+        "n": label(figure, frame, 0, "ESS"),
+    }
+
+
+def importance_rerun(settings, figure, names):
+    p, q = (
+        Gaussian(settings.p_mean, settings.p_spread),
+        Gaussian(settings.q_mean, settings.q_spread),
+    )
+    *_, own, other = samples_of(settings)
+    plain = names["reweigh"](own, p, p, FUNCTIONS[settings.f])
+    weighted = names["reweigh"](other, p, q, FUNCTIONS[settings.f])
+    for n, frame in zip(importance.COUNTS, figure.frames, strict=True):
+        assert_rounds_to(plain.estimates[n - 1], frame.values["plain"])
+        assert_rounds_to(weighted.estimates[n - 1], frame.values["estimate"])
+        assert_rounds_to(weighted.effective[n - 1], frame.values["ess"])
+
+
+# From there to PPO, checked by finite differences.
+
+
+def derivation_claims(settings, figure):
+    old = surrogate.solved(0)
+    sides = (surrogate.gains(old, surrogate.solved(settings.move + h)) for h in (1e-5, -1e-5))
+    true, promised = np.subtract(*sides) / 2e-5
+    for frame in figure.frames[:3]:
+        assert frame.values["value"] == frame.values["truth"]
+        assert_rounds_to(true, frame.values["truth"], dust=1e-8)
+    for before, frame in zip(figure.frames[2:4], figure.frames[3:5], strict=True):
+        was, now = before.values["value"], frame.values["value"]
+        conditions = {
+            "changes nothing": settings.move == 0 and was == now,
+            "too small to show": was == now,
+            f"turns {was} into {now}.": was != now,
+        }
+        claimed(frame, conditions)
+    assert_rounds_to(promised, figure.frames[5].values["value"], dust=1e-8)
+
+
+def derivation_twins(figure, frame):
+    return {"value": label(figure, frame, 0, "formula"), "truth": label(figure, frame, 0, "true")}
+
+
+def derivation_rerun(settings, figure, names):
+    steps = names["gradients"](surrogate.solved(0), surrogate.solved(settings.move))
+    for frame, row in zip(figure.frames, (0, 1, 1, 2, 3, 3), strict=True):
+        assert_rounds_to(steps[row], frame.values["value"])
+
+
+# Bias and variance.
+
+
+def trade_claims(settings, figure):
+    bias, variance, error = (mark.y for mark in figure.data.panels[0].marks[:3])
+    best = error.argmin()
+    is_flat = error.max() <= 1.01 * error.min()
+    for i, frame in enumerate(figure.frames):
+        assert printed.assert_sentence(label(figure, frame, 0, "λ"))
+        more_bias, more_variance = bias[i] - bias[best], variance[i] - variance[best]
+        conditions = {
+            "no later step is summed": settings.gamma == 0
+            and np.ptp(error) < 1e-12
+            and not bias.any(),
+            "noise is left": error[i] == pytest.approx(settings.noise**2, rel=0.05) != 0,
+            "is exact": settings.noise == 0 == error[i],
+            "as at any λ": is_flat,
+            "beside the first reward's noise": error[0] < 1.1 * settings.noise**2,
+            "at its least": i == best,
+            "within 1%": error[i] <= 1.01 * error[best],
+            "perfect critic": not bias.any() and i > best and variance[i] > variance[i - 1],
+            "mostly bias": more_bias > more_variance,
+            "mostly variance": more_variance >= more_bias,
+            "leans too hard": i < best and settings.critic_error > 0,
+            "more steps": i > best and settings.gamma > 0,
+        }
+        claimed(frame, conditions)
+    marked = [mark.x[0] for mark in marks(figure, figure.frames[0], 0, "moment")]
+    assert marked == ([] if is_flat else [experiment.LAMBDAS[best]])
+    assert bias[-1] == 0
+
+
+def trade_twins(figure, frame):
+    return dict.fromkeys(("lambda", "error", "bias", "variance"), label(figure, frame, 0, "λ"))
+
+
+def trade_rerun(settings, figure, names):
+    with patch.object(experiment, "estimate", names["estimate"]):
+        again = experiment.measure(
+            settings.gamma, settings.critic_error, settings.noise, settings.seed
+        )
+    for i, frame in enumerate(figure.frames):
+        assert_rounds_to(again.bias_squared[i], frame.values["bias"], dust=1e-20)
+        assert_rounds_to(again.variance[i], frame.values["variance"], dust=1e-20)
+
+
+# Normalising.
+
+
+def normalising_claims(settings, figure):
+    raw, shifted, scaled = (frame.show["marks"][0][0].y for frame in figure.frames)
+    first, second, _ = figure.frames
+    claimed(first, {"shifted by": settings.offset != 0, "no error": settings.offset == 0})
+    assert numbers_in(first.caption) == [first.values["mean"].strip("()")]
+    assert_rounds_to(raw.mean(), first.values["mean"])
+    flips = sum(min(pair) < 0 < max(pair) for pair in zip(raw, shifted, strict=True))
+    conditions = {
+        "flips no sign": flips == 0,
+        "flips 1 sign ": flips == 1,
+        f"flips {flips} signs": flips > 1,
+    }
+    claimed(second, conditions)
+    assert np.isfinite(named(figure, second, 0, "sign flipped").y).sum() == flips
+    assert np.ptp(figure.data.panels[1].marks[0].y) < 1e-12
+    assert (np.diff(scaled[raw.argsort()]) >= 0).all()
+
+
+def normalising_twins(figure, frame):
+    starts = {"before": "sample 0", "after": "sample 0", "mean": "mean", "spread": "spread"}
+    return {slot: label(figure, frame, 0, starts[slot]) for slot in frame.values}
+
+
+def normalising_rerun(settings, figure, names):
+    result = names["normalise"](figure.frames[0].show["marks"][0][0].y)
+    assert_allclose(figure.frames[2].show["marks"][0][0].y, result)
+    assert_rounds_to(result[0], figure.frames[2].values["after"], dust=1e-7)
+
+
+EPSILONS = [{"epsilon": epsilon} for epsilon in (0, 0.05, 0.15, 0.35, 0.7, 0.9, 0.95, 1)]
+LEFT = {"p_mean": -2, "p_spread": 0.5, "q_mean": -5}
+VIEWS = {
+    "clip": View(
+        clip.ClipSettings,
+        clip.objective,
+        clip_claims,
+        clip_twins,
+        clip_rerun,
+        ["probe"],
+        always=EPSILONS,
+    ),
+    "surface": View(
+        surfaces.SurfaceSettings,
+        surfaces.surfaces,
+        surface_claims,
+        always=[
+            {"epsilon": epsilon, "over": over, "height": height}
+            for epsilon in (0, 0.7, 0.9, 1)
+            for over, height in surfaces.CAPTIONS
+        ],
+        tries=15,
+    ),
+    "importance": View(
+        importance.ImportanceSettings,
+        importance.sampling,
+        importance_claims,
+        importance_twins,
+        importance_rerun,
+        always=[
+            *importance.PRESETS.values(),
+            *({"f": f, "q_mean": 0, "q_spread": 1} for f in F),
+            *({"f": f, **LEFT} for f in F),
+            {"f": "tail", "p_mean": -2, "p_spread": 0.7, "q_mean": 5, "q_spread": 0.5},
+            {"p_mean": -2, "p_spread": 0.7, "q_mean": 5, "q_spread": 0.5},
+            {"p_mean": -2, "p_spread": 0.5, "q_mean": 5, "q_spread": 0.3},
+        ],
+        tries=60,
+    ),
+    "derivation": View(
+        derivation.DerivationSettings,
+        derivation.to_ppo,
+        derivation_claims,
+        derivation_twins,
+        derivation_rerun,
+        always=[{"move": 0}, {"move": 0.0001}],
+    ),
+    "trade": View(
+        bias_variance.TradeSettings,
+        bias_variance.trade,
+        trade_claims,
+        trade_twins,
+        trade_rerun,
+        ["split"],
+        always=[{"gamma": 0}, {"gamma": 0.01}, {"noise": 0}, {"critic_error": 0}],
+        tries=40,
+    ),
+    "normalising": View(
+        normalising.NormaliseSettings,
+        normalising.normalising,
+        normalising_claims,
+        normalising_twins,
+        normalising_rerun,
+        ["shifted", "scaled"],
+        always=[{"offset": offset} for offset in (0, 0.1, 0.15, -0.15)],
+        tries=60,
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", VIEWS)
+def test_every_number_and_claim_holds_at_any_setting(name):
+    walk(VIEWS[name])
+
+
+@pytest.mark.parametrize(
+    ("name", "term", "lights"),
+    [
+        ("trade", "variance", {"variance", "variance at this λ"}),
+        ("trade", "bias", {"bias²", "bias² at this λ"}),
+        ("trade", "lambda", {"lambda_"}),
+        ("importance", "p", {"p"}),
+        ("importance", "q", {"q"}),
+        ("importance", "ratio", {"weights", "log_weights", "area: weight"}),
+        ("derivation", "states", {"state_ratio"}),
+        ("normalising", "noise", {"spread"}),
+        ("clip", "flat", {"zero gradient"}),
+    ],
+)
+def test_a_term_lights_only_itself(name, term, lights):
+    view = VIEWS[name]
+    assert printed.lit_by(view.build(view.settings()))[term] == lights
