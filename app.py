@@ -3,6 +3,8 @@
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from copy import copy
+from functools import cache
 
 import streamlit as st
 
@@ -21,24 +23,25 @@ PAGES = {
     "metrics": "Metrics",
     "check": "Check your code",
 }
-STYLES = ("colours.css", "page.css", "controls.css", "player.css")
 
 
-def main() -> None:
-    logo = assets.source("logo.svg")
-    st.set_page_config(page_icon=logo, layout="wide")
-    st.logo(logo, size="large")
-    styles = "".join(map(assets.source, STYLES))
-    st.html(f"<style>{styles}</style>")
-    st.html(
-        f"<script type=module>{assets.source('theme.js')}</script>", unsafe_allow_javascript=True
-    )
-    pages = [
+@cache
+def pages() -> list[st.Page]:
+    return [
         st.Page(f"pages/{path}.py", title=title, default=path == "home")
         for path, title in PAGES.items()
     ]
-    page = st.navigation(pages, position="top")
-    st.set_page_config(page_title=f"{page.title} · Rollout Lens")
+
+
+def main() -> None:
+    # Running a page marks it as used, so each run gets copies.
+    page = st.navigation([copy(each) for each in pages()], position="top")
+    logo = assets.source("logo.svg")
+    st.set_page_config(f"{page.title} · Rollout Lens", logo, layout="wide")
+    st.logo(logo, size="large")
+    st.html(assets.stylesheets(st.context.url or "", page.url_path))
+    theme = f"<script type=module>{assets.source('theme.js')}</script>"
+    st.html(theme, unsafe_allow_javascript=True)
     page.run()
 
 

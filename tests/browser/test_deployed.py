@@ -86,7 +86,7 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
         ).to_be_visible()
         page = visit(f"{url}/train?pace=full")
         press(page, "Start")
-        expect(page.get_by_text("Solved after")).to_be_visible(timeout=90_000)
+        expect(page.get_by_text("Solved after").first).to_be_visible(timeout=90_000)
         page = visit(f"{url}/check")
         page.locator("input[type=file]").set_input_files(
             {"name": "r.csv", "mimeType": "text/csv", "buffer": example("two")}

@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -15,6 +16,7 @@ FILES = sorted(
     path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in (".js", ".css")
 )
 PLOTLY = "plotly.min.js"
+STYLESHEETS = ("colours.css", "page.css", "controls.css", "player.css")
 
 
 @cache
@@ -28,6 +30,13 @@ def folder() -> str:
     """Where the files are served. The name changes whenever one of them does."""
     everything = version("plotly") + "".join(map(source, FILES))
     return f"lens-assets/{hashlib.sha256(everything.encode()).hexdigest()[:10]}"
+
+
+def stylesheets(url: str, page: str) -> str:
+    """The style element for the page at `url`. It is sent with every rerun, so it only imports."""
+    home = quote(urlsplit(url).path.rstrip("/").removesuffix(page).rstrip("/"), safe="/%")
+    imports = (f'@import "{home}/{folder()}/{name}";' for name in STYLESHEETS)
+    return f"<style>{''.join(imports)}</style>"
 
 
 @cache
