@@ -15,7 +15,7 @@ from viz_core.experiments.comparison import outcomes
 from viz_core.lessons import compare
 
 FIRST_SEEDS = (0, 5, 1000)
-"""The presets were tuned on seeds below 20, and never on the last set."""
+"""The presets were tuned on seeds below 40, and never on the last set."""
 
 
 def clearly_behind(result, caption, by):

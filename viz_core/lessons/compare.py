@@ -45,7 +45,7 @@ PRESETS = {
         "A time limit treated as terminal",
         Comparison(
             # A far-sighted critic has the most to lose when its bootstrap is dropped.
-            {"env": "Pendulum-v1", "steps": 42_000, "gamma": 0.99, "lambda": 0.85}
+            {"env": "Pendulum-v1", "steps": 46_000, "gamma": 0.99, "lambda": 0.85}
             | {"epochs": 10, "learning_rate": 0.007, "epsilon": 0.4},
             {"bootstrap": {}, "terminal": {"time_limit": "terminal"}},
         ),
