@@ -26,7 +26,9 @@ from viz_core.settings import Settings, choice, seed, slider
 
 
 class ImportanceSettings(Settings):
-    f: str = choice("square", "f(x)", {"line": "x", "square": "x²", "tail": f"1 if x > {TAIL:g}"})
+    f: str = choice(
+        "square", "f(x)", {"line": "x", "square": "x²", "tail": f"1 if x > {num(TAIL)}"}
+    )
     q_mean: float = slider(1.0, "Mean of q", -5, 5, 0.1)
     q_spread: float = slider(1.1, "Spread of q", 0.3, 3, 0.05)
     p_mean: float = slider(0.0, "Mean of p", -2, 2, 0.1)
