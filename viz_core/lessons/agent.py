@@ -7,7 +7,7 @@ from gymnasium.envs.toy_text.frozen_lake import MAPS
 
 from viz_core.envs import CAR, car, tracks
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num, percent
+from viz_core.numerals import num, percent
 from viz_core.training.environments import make_envs, spaces_of
 from viz_core.training.episodes import Footage, watch
 from viz_core.training.network import log_softmax

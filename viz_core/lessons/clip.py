@@ -20,8 +20,8 @@ from viz_core.lessons.chart import (
     region,
 )
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, exact, num
 from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import counted, exact, num
 from viz_core.settings import Settings, slider, text
 
 

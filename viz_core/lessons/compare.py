@@ -12,7 +12,7 @@ from viz_core.envs import CAR
 from viz_core.experiments.comparison import Comparison, Outcome, outcomes
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import DIGITS, MOST_DIGITS, counted, exact, num, read
+from viz_core.numerals import DIGITS, MOST_DIGITS, counted, exact, num, read
 from viz_core.training.run import Run
 
 PRESETS = {

@@ -8,9 +8,9 @@ from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, note, region
 from viz_core.lessons.clip import TERMS, samples
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num, without_dust
 from viz_core.lessons.penalty import BETA, KL, penalised_curve
 from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import num, without_dust
 from viz_core.settings import Settings, seed, slider
 
 

@@ -13,7 +13,9 @@ from viz_core.lessons import trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, dot
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
-from viz_core.lessons.numerals import (
+from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
+from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import (
     DUST,
     counted,
     digits_apart,
@@ -23,8 +25,6 @@ from viz_core.lessons.numerals import (
     true_sum,
     without_dust,
 )
-from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
-from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
 EXAMPLES = {

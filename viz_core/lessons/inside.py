@@ -11,9 +11,9 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.lessons import clip, gae, trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, moment, note, region
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num, percent
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import counted, num, percent
 from viz_core.training.record import Inspection
 from viz_core.training.settings import TrainSettings
 

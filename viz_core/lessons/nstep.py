@@ -12,7 +12,9 @@ from viz_core.algorithms.nstep import Merged, NStepQueue, Step, fuse
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
-from viz_core.lessons.numerals import (
+from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row, Table
+from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import (
     DUST,
     counted,
     digits_apart,
@@ -22,8 +24,6 @@ from viz_core.lessons.numerals import (
     true_sum,
     without_dust,
 )
-from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row, Table
-from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
 TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag makes a step done.")

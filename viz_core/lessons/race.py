@@ -10,7 +10,7 @@ from viz_core.envs import CAR, CAR_TIME_LIMIT
 from viz_core.lessons.agent import LOOKS, scenery
 from viz_core.lessons.chart import METHODS
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import exact
+from viz_core.numerals import exact
 from viz_core.training.episodes import watch
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings

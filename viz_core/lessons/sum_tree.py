@@ -11,7 +11,8 @@ from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTre
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import (
+from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import (
     digits_apart,
     exact,
     num,
@@ -20,7 +21,6 @@ from viz_core.lessons.numerals import (
     true_sum,
     without_dust,
 )
-from viz_core.lessons.working import Listing, formula
 from viz_core.settings import Settings, seed, slider
 
 

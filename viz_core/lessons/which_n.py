@@ -11,8 +11,8 @@ from viz_core.experiments.spread import interval
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, note
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import counted, num, percent
 from viz_core.lessons.working import formula
+from viz_core.numerals import counted, num, percent
 from viz_core.settings import Settings, seed, slider
 
 Pieces = list[Callable[[], Floats]]

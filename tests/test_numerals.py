@@ -12,8 +12,8 @@ from tests.lessons import printed
 from viz_core import lessons
 from viz_core.algorithms.objectives import adapt_beta
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.numerals import num, operand, percent, told_apart, true_sum, without_dust
 from viz_core.lessons.working import Listing, formula
+from viz_core.numerals import num, operand, percent, told_apart, true_sum, without_dust
 
 
 @pytest.mark.parametrize(
