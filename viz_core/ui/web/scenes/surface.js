@@ -134,9 +134,10 @@ export async function draw(stage) {
   });
 }
 
-export function dispose({ plot }) {
-  if (plot) window.Plotly?.purge(plot);
-  plot?.remove();
+export function dispose(memory) {
+  memory.depends = null; // a drawing that is still waiting for Plotly gives up
+  if (memory.plot) window.Plotly?.purge(memory.plot);
+  memory.plot?.remove();
 }
 
 export function rows({ figure }) {
