@@ -9,6 +9,8 @@ import numpy as np
 DIGITS = 3
 MOST_DIGITS = 15
 """A float holds no more than this many."""
+ALL_DIGITS = 17
+"""With this many, any two floats read differently."""
 DUST = 1e-12
 """A result this much smaller than its terms is only what floating point leaves of a true 0."""
 
@@ -109,10 +111,10 @@ def _leaves_dust(rule: Callable[..., float], operands: list[float]) -> bool:
 
 def digits_apart(*values: float, least: int = DIGITS) -> int:
     """How many digits it takes for different numbers to read differently."""
-    for digits in range(least, MOST_DIGITS):
+    for digits in range(least, ALL_DIGITS):
         if len({num(value, digits) for value in values}) == len(set(values)):
             return digits
-    return MOST_DIGITS
+    return ALL_DIGITS
 
 
 def told_apart(*values: float, digits: int = DIGITS) -> list[str]:

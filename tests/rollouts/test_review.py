@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tests.rollouts.buggy import with_advantages
+from tests.samples import parsed
 from viz_core import check
 from viz_core.errors import Refusal
 from viz_core.lessons.review import review
@@ -108,4 +109,4 @@ def test_a_rollout_with_no_results_opens_in_the_players():
 def test_a_findings_two_numbers_never_read_alike(gap):
     finding = replace(check(FAULTY).findings[0], yours=1234567.0, right=1234567.0 + gap)
     yours, right = re.search(r"advantage (\S+), where (\S+) is right", str(finding)).groups()
-    assert float(yours) < float(right)
+    assert parsed(yours) < parsed(right)

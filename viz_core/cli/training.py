@@ -21,6 +21,7 @@ from viz_core.cli.signals import Signals
 from viz_core.errors import Refusal
 from viz_core.experiments import comparison
 from viz_core.lessons import compare, curves
+from viz_core.numerals import num
 from viz_core.settings import control_of
 from viz_core.training import files
 from viz_core.training.api import training
@@ -126,7 +127,7 @@ def _with_progress(plan: Plan) -> Generator[Run, None, None]:
         for run in remote if read_host().cluster else training(plan):
             yield run
             mean = run.curves["mean_return"][-1] if run.updates else math.nan
-            description = f"{run.steps:,} steps, return {mean:.4g}"
+            description = f"{run.steps:,} steps, return {num(mean)}"
             progress.update(bar, completed=run.steps, description=description)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from viz_core.lessons.agent import scenery
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.race import distance
+from viz_core.lessons.race import distance, laps
 from viz_core.training.environments import make_envs
 from viz_core.training.policy import Policy
 from viz_core.training.settings import TrainSettings
@@ -37,7 +37,7 @@ class Duel:
             self.result = f"{ending} after {yours}; the agent {verb} {its}."
         state = {
             "poses": moved,
-            "progress": self.progress.tolist(),
+            "laps": list(map(laps, self.progress.tolist())),
             "crashed": self.crashed.tolist(),
         }
         return state | {"result": self.result}

@@ -8,6 +8,7 @@ from viz_core.algorithms.gae import sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, wired_terms
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.errors import Refusal
+from viz_core.numerals import exact, num
 from viz_core.rollouts import precision
 from viz_core.rollouts.evidence import Account, Evidence
 from viz_core.rollouts.layout import Recording
@@ -74,8 +75,8 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
             )
     if (account.scale, account.shift) != (1, 0):
         notes.append(
-            f"They are normalised: {account.shift:.4g} was subtracted, and the rest divided by "
-            f"{account.scale:.4g}."
+            f"They are normalised: {num(account.shift, 4)} was subtracted, and the rest divided by "
+            f"{num(account.scale, 4)}."
         )
     if left_out := [
         name for name, value in (("gamma", gamma), ("lambda", lambda_)) if value is None
@@ -190,10 +191,11 @@ def _mismatch(recording: Recording, search: Search) -> Report:
             "No step can be checked: each needs a next_value that the file does not give."
         )
     notes = [
-        f"With gamma {nearest.gamma:g} and lambda {nearest.lambda_:g}, {trial.wrong.sum():,} of "
+        f"With gamma {exact(nearest.gamma)} and lambda {exact(nearest.lambda_)}, "
+        f"{trial.wrong.sum():,} of "
         f"{evidence.counts.sum():,} steps do not follow from their own successor. The first is "
         f"{recording.where(*first_of(trial.wrong))}, off by "
-        f"{trial.residuals[first_of(trial.wrong)]:.4g}."
+        f"{num(trial.residuals[first_of(trial.wrong)], 4)}."
     ]
     settings = {"gamma": nearest.gamma, "lambda": nearest.lambda_}
     residuals, next_values = _residuals(evidence, nearest), recording.rollout.next_values

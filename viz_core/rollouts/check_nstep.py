@@ -8,6 +8,7 @@ import numpy as np
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
+from viz_core.numerals import exact
 from viz_core.rollouts import precision
 from viz_core.rollouts.layout import Recording
 from viz_core.rollouts.report import Finding, Report, first_of, other_setting
@@ -124,7 +125,7 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     if not found:
         wrong = np.logical_or(*tuples.wrong((), *wanted))
         note = (
-            f"With gamma {their_gamma:g} and n {their_n}, {wrong.sum():,} tuples differ; the "
+            f"With gamma {exact(their_gamma)} and n {their_n}, {wrong.sum():,} tuples differ; the "
             f"first is at {recording.where(*first_of(wrong))}."
         )
         return Report(

@@ -8,6 +8,7 @@ import numpy as np
 
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.numerals import digits_apart, exact, num, told_apart
 from viz_core.rollouts.layout import Recording
 
 DIGITS = 6
@@ -19,17 +20,11 @@ def first_of(marked: Flags) -> tuple[int, int]:
     return int(t), int(env)
 
 
-def _digits_to_tell_apart(one: float | None, other: float | None) -> int:
-    if one is None or other is None:
-        return DIGITS
-    return next((n for n in range(DIGITS, 18) if f"{one:.{n}g}" != f"{other:.{n}g}"), DIGITS)
-
-
 def other_setting(name: str, used: float, given: float) -> Mistake:
-    digits = _digits_to_tell_apart(used, given)
+    theirs, yours = told_apart(used, given, digits=DIGITS)
     return Mistake(
         f"Another {name}",
-        f"uses {name} {used:.{digits}g}, not the {given:.{digits}g} that you gave",
+        f"uses {name} {theirs}, not the {yours} that you gave",
         "Check the value that reaches your function, and the order of its arguments.",
     )
 
@@ -70,9 +65,9 @@ class Finding:
         return cls(name, mistake.title, mistake.does, mistake.fix, *place, mine, ours, quantity)
 
     def __str__(self) -> str:
-        digits = _digits_to_tell_apart(self.yours, self.right)
-        yours = "no tuple" if self.yours is None else f"{self.quantity} {self.yours:.{digits}g}"
-        right = "" if self.right is None else f", where {self.right:.{digits}g} is right"
+        digits = digits_apart(*(x for x in (self.yours, self.right) if x is not None), least=DIGITS)
+        yours = "no tuple" if self.yours is None else f"{self.quantity} {num(self.yours, digits)}"
+        right = "" if self.right is None else f", where {num(self.right, digits)} is right"
         return f"Your code {self.does}. It first shows at {self.where}: you have {yours}{right}."
 
 
@@ -107,7 +102,7 @@ class Report:
             return (
                 f"Mismatch: your {self.subject} differ from ours, and no known fault explains it."
             )
-        used = ", ".join(f"{name} {value:.12g}" for name, value in self.settings.items())
+        used = ", ".join(f"{name} {exact(value)}" for name, value in self.settings.items())
         return f"Match: your {self.subject} are right, with {used}."
 
     def remarks(self) -> list[str]:

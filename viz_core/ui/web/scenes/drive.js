@@ -1,6 +1,6 @@
 // Sends the keys to the environment on the server, and draws the poses that come back.
 
-import { clamp, spelled } from "../pen.js";
+import { clamp } from "../pen.js";
 import * as race from "./race.js";
 
 const ACTIONS = { ArrowLeft: 0, ArrowRight: 1, ArrowUp: 3 };
@@ -35,7 +35,7 @@ function begin(stage) {
       car.crashed = step.crashed[i];
       if (!step.poses[i]) return;
       car.poses.push(step.poses[i]);
-      car.laps.push(spelled(Math.round(step.progress[i]) / 100));
+      car.laps.push(step.laps[i]);
     });
     Object.assign(memory, { index: cars[0].poses.length - 1, arrived: performance.now() });
     memory.view.cars = cars;
