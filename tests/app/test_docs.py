@@ -34,12 +34,14 @@ def test_python_examples_and_their_assertions(code):
     exec(code, {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", re.findall(r"^rollout-lens ((?!serve).*)", MANUAL, re.M))
 def test_command_examples(line, tmp_path):
     (tmp_path / "rollout.csv").write_bytes(review.example("normalised"))
     assert CliRunner().invoke(app, shlex.split(line)).exit_code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("link", sorted(set(re.findall(r"`(/\w+\?\S+)`", MANUAL))))
 def test_links_into_the_app(visit, link):
     page = visit(link)
