@@ -3,7 +3,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from tests.harness import choose, press
+from tests.harness import choose, press, settled
 from tests.rollouts.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
@@ -76,3 +76,27 @@ def test_the_environment_is_called_what_the_file_calls_it(visit):
     give(page, "many.csv", as_csv(flat | {"env": np.tile(np.arange(5, 17), 6)}).encode())
     choose(page, "Environment", "10")
     expect(page.locator(".lens-stage")).to_contain_text("step of env 10")
+
+
+def test_leaving_a_pasted_text_does_not_replace_a_file_given_since(visit):
+    page = visit("/check")
+    page.get_by_label("Or paste it").fill(example("limit").decode())
+    page.keyboard.press("Control+Enter")
+    expect(verdict(page)).to_contain_text(re.compile("Your pasted text.*Fault", re.S))
+    give(page, "mended.csv", example("normalised"))
+    page.get_by_role("heading").click()
+    settled(page)
+    expect(verdict(page)).to_contain_text(re.compile("mended.csv.*Match", re.S))
+
+
+def test_going_back_during_a_slow_upload_wins_over_it(visit):
+    page, held = visit("/check"), []
+    press(page, "Two faults")
+    page.route("**/lens-act/*", lambda route: held.append(route))
+    with page.expect_request("**/lens-act/*"):
+        give(page, "slow.csv", example("limit"))
+    page.go_back()
+    expect(verdict(page)).to_contain_text("Example: Right")
+    held[0].continue_()
+    settled(page)
+    assert "file=" not in page.url

@@ -96,3 +96,19 @@ def test_a_playhead_at_the_end_stays_at_the_end(visit):
         choose(page, "Task", option)
         settled(page)
         expect(page.locator(".lens-caption")).to_contain_text("After 1,000 episodes")
+
+
+def test_back_at_once_undoes_a_change_and_a_held_key_is_one_change(visit):
+    page = visit("/gae")
+    slider = page.get_by_role("slider", name="Discount")
+    slider.press("ArrowLeft")
+    page.go_back()
+    settled(page)
+    expect(slider).to_have_value("0.9")
+    assert "gamma" not in page.url
+    for _ in range(6):
+        page.keyboard.down("ArrowLeft")
+    page.keyboard.up("ArrowLeft")
+    expect(page.locator(".lens-formula")).to_contain_text("0.84")
+    page.go_back()
+    expect(page.locator(".lens-formula")).to_contain_text("0.89")

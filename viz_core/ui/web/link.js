@@ -5,7 +5,6 @@ import { showDialog, showProblem } from "./notices.js";
 const HOME = new URL("../../", import.meta.url);
 const EMBEDDING = ["embed", "embed_options"];
 const LEFT_BEHIND = ["step", "question", "guess", "tour"];
-const { dataset } = document.documentElement;
 
 // Streamlit would otherwise write the address of each late answer.
 const push = history.pushState.bind(history);
@@ -40,8 +39,13 @@ export function address({ keep = null, set = {} } = {}) {
 }
 
 let moved = false;
-let turn = Promise.resolve();
+let unanswered = false;
 let pending = 0;
+let turn = Promise.resolve();
+// Counts each use of Back, Forward or a link, after which the clicks before it are void.
+let departures = 0;
+
+const showWaiting = () => document.documentElement.toggleAttribute("data-waiting", unanswered || pending > 0);
 
 export function isCurrent({ page, params }) {
   const here = Object.fromEntries(new URLSearchParams(location.search));
@@ -51,7 +55,8 @@ export function isCurrent({ page, params }) {
 }
 
 export function answered() {
-  if (!pending) delete dataset.waiting;
+  unanswered = false;
+  showWaiting();
   remember();
 }
 
@@ -65,22 +70,28 @@ function go(url) {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
-addEventListener("popstate", () => {
+addEventListener("popstate", ({ isTrusted }) => {
+  if (isTrusted) departures += 1;
   moved = true;
-  dataset.waiting = "";
+  unanswered = true;
+  showWaiting();
   showProblem(null);
   remember();
 });
 
-// Changes and actions take effect in the order of the clicks, unless the page has been left.
+// Changes and actions take effect in the order of the clicks.
 function inTurn(task) {
-  const page = pageOf(location);
-  const isHere = () => page === pageOf(location);
-  pending += 1;
-  turn = turn.then(() => isHere() && task(isHere)).catch(reportError);
-  turn = turn.then(() => {
-    pending -= 1;
-  });
+  const before = departures;
+  const stillWanted = () => departures === before;
+  const count = (by) => {
+    pending += by;
+    showWaiting();
+  };
+  count(1);
+  turn = turn
+    .then(() => stillWanted() && task(stillWanted))
+    .catch(reportError)
+    .then(() => count(-1));
 }
 
 export const change = (wanted) => inTurn(() => go(address(wanted)));
@@ -95,19 +106,15 @@ export const visitor = {
 };
 
 export function act(name, { body, file = "", params } = {}) {
-  inTurn(async (isHere) => {
-    const wasWaiting = "waiting" in dataset;
-    dataset.waiting = "";
+  inTurn(async (stillWanted) => {
     const own = stored("visitor") ?? stored("visitor", visitor.name);
     const headers = { "X-Lens-Visitor": own, "X-Lens-File": encodeURIComponent(file) };
     const url = new URL(`lens-act/${name}?${params ?? address().searchParams}`, HOME);
     const reply = await fetch(url, { method: "POST", headers, body })
       .then((response) => response.json())
       .catch(() => ({ problem: `${file || "That"} did not reach the server. Try again.` }));
-    if (!isHere()) return;
-    // Asking again also ends the wait, whatever was answered in the meantime.
-    if (reply.link || wasWaiting || pending > 1) go(address(reply.link));
-    else delete dataset.waiting;
+    if (!stillWanted()) return;
+    if (reply.link) go(address(reply.link));
     if (reply.dialog) showDialog(reply.dialog);
     showProblem(reply.problem);
   });
@@ -126,6 +133,7 @@ function follow(event) {
   if (!url.search && page !== pageOf(location))
     url.search = stored(`page ${page}`, undefined, "sessionStorage") ?? "";
   for (const [name, value] of address({ keep: [] }).searchParams) url.searchParams.set(name, value);
+  departures += 1;
   go(url);
   // On a phone the pages are in a drawer, which would stay over the one that was picked.
   anchor

@@ -11,7 +11,9 @@ function hand(node, blob, file) {
   act(node.dataset.act, { body: blob.slice(0, Number(node.dataset.most) + 1), file });
 }
 
-function commit(node) {
+function commit(node, { again = false } = {}) {
+  // Leaving a pasted text must not hand it over once more, in place of a file given since.
+  const isNew = again || node.hasAttribute("data-typing");
   node.removeAttribute("data-typing");
   const option = node.selectedOptions?.[0];
   if (node.type === "file") {
@@ -19,7 +21,7 @@ function commit(node) {
     node.value = ""; // so that the same file can be given again
     closeMenus();
   } else if (node.dataset.act) {
-    if (node.value.trim()) hand(node, new Blob([node.value]));
+    if (isNew && node.value.trim()) hand(node, new Blob([node.value]));
   } else if (option?.dataset.link) changeWith(option);
   else if (node.dataset.link) {
     changeWith(node, { [node.name]: node.type === "checkbox" ? node.checked : node.value.trim() || null });
@@ -72,12 +74,14 @@ export function listen(root) {
   };
   root.onkeydown = ({ target, key, repeat, ctrlKey, metaKey }) => {
     held = repeat && key.startsWith("Arrow") && target.matches("[type=range], [type=number]");
-    if (key === "Enter" && (ctrlKey || metaKey) && target.dataset.act) commit(target);
+    if (key === "Enter" && (ctrlKey || metaKey) && target.dataset.act) commit(target, { again: true });
   };
-  root.onkeyup = ({ target }) => {
+  const letGo = ({ target }) => {
     if (held) commit(target);
     held = false;
   };
+  root.onkeyup = letGo;
+  root.addEventListener("focusout", letGo);
   // An edit that ends where it began makes no change event.
   root.onpointerup = ({ target }) => target.type === "range" && target.removeAttribute("data-typing");
   root.addEventListener("focusout", ({ target }) => target.removeAttribute("data-typing"));
