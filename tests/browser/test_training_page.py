@@ -20,6 +20,8 @@ def test_start_solves_cartpole_while_the_curves_draw(visit):
     page.evaluate("window.curves = document.querySelector('[data-figure=curves] svg')")
     press(page, "Start")
     expect(status(page)).to_contain_text(re.compile(r"Training: \d+ updates"))
+    page.wait_for_timeout(1200)
+    assert page.get_by_role("slider", name="Epochs").is_visible()
     expect(status(page)).to_contain_text("Solved", timeout=120_000)
     assert float(re.search(r"average (\d+)", status(page).inner_text())[1]) >= 475
     assert page.evaluate("window.curves.isConnected"), "the curves were remounted"

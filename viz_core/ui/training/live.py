@@ -46,6 +46,7 @@ def view(page: Page) -> None:
     settings, pace = page.read(TrainSettings), page.read(source.Pace)
     live, own_runs = source.linked_run(page.params), lab().runs(page.visitor)
     task_controls(page, settings, *MAIN, drops=("run", "update", "copy"))
+    page.draw_controls()  # from inside the fragment below, they would vanish at its first refresh
     run, status = lab().snapshot(live) if live else (Run(Plan(settings=settings)), None)
     if live:
         lab().set_pace(live, pace.interval)
