@@ -2,6 +2,9 @@
 
 import re
 import signal
+import time
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -101,3 +104,13 @@ def test_stopping_leaves_no_process_and_the_link_then_offers_the_same_run(site, 
             process.status() == psutil.STATUS_ZOMBIE for process in alive
         )
     play(come_back(link))
+
+
+def test_an_upload_that_is_cut_off_leaves_no_traceback(site):
+    connection = HTTPConnection(urlsplit(site.url).netloc)
+    headers = {"X-Lens-Visitor": "ann", "Content-Length": "1000"}
+    connection.request("POST", "/lens-act/check", b"reward,", headers)
+    time.sleep(0.3)
+    connection.close()
+    time.sleep(0.5)
+    assert "ClientDisconnect" not in site.log.read_text()

@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from viz_core.errors import OUR_FAULT, Refusal
@@ -43,17 +43,23 @@ async def perform(actions: Mapping[str, Action], request: Request) -> Response:
     action = actions.get(request.path_params["action"])
     if not visitor or not action:
         return Response(status_code=404)
-    most, body = lab().host.max_upload_mb * 10**6, bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            break
     name = unquote(request.headers.get("x-lens-file", ""))[:100]
-    asked = Asked(visitor, dict(request.query_params), bytes(body[: most + 1]), name)
     try:
+        asked = Asked(visitor, dict(request.query_params), await _body(request), name)
         return JSONResponse(await run_in_threadpool(action, asked))
+    except ClientDisconnect:
+        return Response(status_code=400)
     except Refusal as refusal:
         return JSONResponse({"problem": str(refusal)})
     except Exception:
         logger.exception("The action %s failed.", request.path_params["action"])
         return JSONResponse({"problem": f"That did not work. {OUR_FAULT}"})
+
+
+async def _body(request: Request) -> bytes:
+    most, body = lab().host.max_upload_mb * 10**6, bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            break
+    return bytes(body[: most + 1])
