@@ -89,14 +89,17 @@ def test_leaving_a_pasted_text_does_not_replace_a_file_given_since(visit):
     expect(verdict(page)).to_contain_text(re.compile("mended.csv.*Match", re.S))
 
 
-def test_going_back_during_a_slow_upload_wins_over_it(visit):
-    page, held = visit("/check"), []
+def test_a_slow_upload_is_named_and_gives_way_to_whatever_is_asked_next(visit):
+    page = visit("/check")
+    page.route("**/lens-act/*", lambda route: None)  # it never arrives
+    give(page, "slow.csv", example("limit"))
+    expect(page.get_by_role("status").last).to_have_text("Sending slow.csv…")
     press(page, "Two faults")
-    page.route("**/lens-act/*", lambda route: held.append(route))
-    with page.expect_request("**/lens-act/*"):
-        give(page, "slow.csv", example("limit"))
+    expect(verdict(page)).to_contain_text("Example: Two faults")
+
+    give(page, "slower.csv", example("limit"))
+    expect(page.get_by_role("status").last).to_have_text("Sending slower.csv…")
     page.go_back()
-    expect(verdict(page)).to_contain_text("Example: Right")
-    held[0].continue_()
     settled(page)
-    assert "file=" not in page.url
+    expect(verdict(page)).to_contain_text("Example: Right")
+    expect(page.locator(".lens-notice")).to_contain_text("slower.csv was not sent")

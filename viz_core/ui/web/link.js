@@ -1,6 +1,6 @@
 // The address is the state, and this file alone writes it. Streamlit is told as if by Back.
 
-import { showDialog, showProblem } from "./notices.js";
+import { showDialog, showNotice } from "./notices.js";
 
 const HOME = new URL("../../", import.meta.url);
 const EMBEDDING = ["embed", "embed_options"];
@@ -44,6 +44,8 @@ let pending = 0;
 let turn = Promise.resolve();
 // Counts each use of Back, Forward or a link, after which the clicks before it are void.
 let departures = 0;
+// The file on its way to the server. Asking for something else in its place calls it off.
+let upload;
 
 const showWaiting = () => document.documentElement.toggleAttribute("data-waiting", unanswered || pending > 0);
 
@@ -70,12 +72,17 @@ function go(url) {
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
+function depart() {
+  departures += 1;
+  upload?.abort("was not sent, because you left the page first.");
+}
+
 addEventListener("popstate", ({ isTrusted }) => {
-  if (isTrusted) departures += 1;
+  if (isTrusted) depart();
   moved = true;
   unanswered = true;
   showWaiting();
-  showProblem(null);
+  showNotice(null);
   remember();
 });
 
@@ -94,7 +101,10 @@ function inTurn(task) {
     .then(() => count(-1));
 }
 
-export const change = (wanted) => inTurn(() => go(address(wanted)));
+export function change(wanted) {
+  if (wanted.keep) upload?.abort("");
+  inTurn(() => go(address(wanted)));
+}
 
 // The server names each new visitor. From their first action on, the browser insists on that name.
 export const visitor = {
@@ -106,17 +116,28 @@ export const visitor = {
 };
 
 export function act(name, { body, file = "", params } = {}) {
+  const request = new AbortController();
+  if (body instanceof Blob) {
+    upload?.abort("");
+    upload = request;
+  }
   inTurn(async (stillWanted) => {
+    if (file) showNotice(`Sending ${file}…`, "status");
     const own = stored("visitor") ?? stored("visitor", visitor.name);
     const headers = { "X-Lens-Visitor": own, "X-Lens-File": encodeURIComponent(file) };
     const url = new URL(`lens-act/${name}?${params ?? address().searchParams}`, HOME);
-    const reply = await fetch(url, { method: "POST", headers, body })
-      .then((response) => response.json())
-      .catch(() => ({ problem: `${file || "That"} did not reach the server. Try again.` }));
-    if (!stillWanted()) return;
-    if (reply.link) go(address(reply.link));
-    if (reply.dialog) showDialog(reply.dialog);
-    showProblem(reply.problem);
+    try {
+      const reply = await (
+        await fetch(url, { method: "POST", headers, body, signal: request.signal })
+      ).json();
+      if (!stillWanted()) return;
+      if (reply.link) go(address(reply.link));
+      if (reply.dialog) showDialog(reply.dialog);
+      showNotice(reply.problem);
+    } catch {
+      const cause = request.signal.reason ?? "did not reach the server. Try again.";
+      showNotice(cause && `${file || "That"} ${cause}`);
+    }
   });
 }
 
@@ -133,7 +154,7 @@ function follow(event) {
   if (!url.search && page !== pageOf(location))
     url.search = stored(`page ${page}`, undefined, "sessionStorage") ?? "";
   for (const [name, value] of address({ keep: [] }).searchParams) url.searchParams.set(name, value);
-  departures += 1;
+  depart();
   go(url);
   // On a phone the pages are in a drawer, which would stay over the one that was picked.
   anchor

@@ -9,10 +9,11 @@ function float(tag, className) {
     .appendChild(Object.assign(document.createElement(tag), { className }));
 }
 
-export function showProblem(text) {
-  const box = float("p", "lens-problem");
+// An "alert" reports a problem, and a "status" something that is under way.
+export function showNotice(text, role = "alert") {
+  const box = float("p", "lens-notice");
   if (!text) return box.remove();
-  box.setAttribute("role", "alert");
+  box.setAttribute("role", role);
   box.textContent = text;
   box.onclick = () => box.remove();
 }
