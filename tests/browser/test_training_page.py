@@ -141,3 +141,27 @@ def test_on_a_phone_start_brings_the_agent_into_view_and_the_drawer_closes(visit
     page.get_by_role("link", name="PPO clip").click()
     settled(page, "[data-figure=clip]")
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+
+
+def test_the_last_tabs_buttons_do_nothing_while_the_next_view_is_made(visit):
+    page = visit("/train?compare=sweep&seeds=20&steps=200000&seed=77")
+    press(page, "One update")
+    expect(status(page)).to_contain_text("Paused")
+    page.get_by_role("tab", name="Compare").click()
+    expect(page.get_by_text("Training 20 runs")).to_be_visible()
+    assert page.locator(".st-key-steering .lens-row:not([inert])").count() == 0
+    page.get_by_role("tab", name="Train").click()
+    settled(page)
+    expect(status(page)).to_contain_text("Paused after 1 update")
+
+
+def test_the_keyboard_goes_from_start_to_pause_and_a_double_click_branches_once(visit):
+    page = visit("/train?pace=narrate")
+    page.get_by_role("button", name="Start").press("Enter")
+    expect(status(page)).to_contain_text("Training")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Resume")).to_be_focused()
+    page.get_by_role("button", name="Branch").dblclick()
+    expect(runs(page)).to_have_count(2)
+    settled(page)
+    expect(runs(page)).to_have_count(2)

@@ -23,6 +23,7 @@ def buttons(
             class_="primary",
             disabled=resumes and running,
             title=begins,
+            data_once=True,
             data_reveal=True,
         ),
         button("Pause", "pause", "pause", disabled=not running),
@@ -41,4 +42,4 @@ def buttons(
 
 def branching(update: int) -> Node:
     does = f"Go on from update {update} with the settings above, as a new run."
-    return button("Branch", "branch", "call_split", title=does, data_reveal=True)
+    return button("Branch", "branch", "call_split", title=does, data_once=True, data_reveal=True)

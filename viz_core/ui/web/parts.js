@@ -17,7 +17,13 @@ export function row(parent, tell) {
       // The answer to an earlier link would undo what has been asked for since.
       if (!isCurrent(header)) return;
       root.toggleAttribute("data-presenting", header.params.present === "1");
+      const focused = document.activeElement;
       draw(root, header.nodes);
+      // The keyboard goes on from Start to Pause, and back.
+      if (focused.disabled) focused.parentNode?.querySelector("button:enabled")?.focus();
+      // While a slow view is made, the rows of the view before it are still there.
+      root.view = header.params.view;
+      for (const each of document.querySelectorAll(".lens-row")) each.inert = each.view !== root.view;
       showTables(root);
       if (header.visitor) visitor.meet(header.visitor, tell);
       if (!header.last) return;

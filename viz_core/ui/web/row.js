@@ -31,7 +31,7 @@ function commit(node, { again = false } = {}) {
 
 function press({ target, detail }) {
   const button = target.closest("button");
-  if (!button) return;
+  if (!button || (detail > 1 && "once" in button.dataset)) return;
   if (button.ariaExpanded) button.ariaExpanded = button.ariaExpanded === "false";
   else if (button.dataset.act) act(button.dataset.act);
   else if (button.dataset.link) changeWith(button);

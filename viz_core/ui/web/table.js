@@ -70,7 +70,11 @@ export function listenToTable(root) {
   on("click", ({ target }, editor) => {
     const edit = target.closest("[data-edit]")?.dataset.edit;
     if (edit === "add") addRow(editor).querySelector("input").focus();
-    if (edit === "delete") target.closest("tr").remove();
+    if (edit === "delete") {
+      const row = target.closest("tr");
+      (row.nextSibling ?? row.previousSibling)?.querySelector("button").focus();
+      row.remove();
+    }
     return edit;
   });
   on("paste", (event, editor) => {
