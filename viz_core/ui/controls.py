@@ -12,8 +12,10 @@ Options = Mapping[str, tuple[str, Change]]
 """For each value, its title and what picking it does."""
 
 
-def setting(settings: Settings, name: str, also: Mapping[str, Any] | None = None) -> Node:
-    return control(name, control_of(settings.fields()[name]), settings.value(name), also)
+def setting(
+    settings: Settings, name: str, also: Mapping[str, Any] | None = None, prefix: str = ""
+) -> Node:
+    return control(prefix + name, control_of(settings.fields()[name]), settings.value(name), also)
 
 
 def control(name: str, spec: Control, value: Any, also: Mapping[str, Any] | None = None) -> Node:

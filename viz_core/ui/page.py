@@ -106,19 +106,23 @@ class Page(Visit):
     def _point_out_typos(self) -> None:
         """Other unknown parameters, such as a course site's tracking, are ignored."""
         for name in sorted(self.params.keys() - every_name() - set(link.RESERVED))[:5]:
-            if meant := get_close_matches(name.lower()[:40], self._settings, 1, 0.8):
+            meant = get_close_matches(name.lower()[:40], self._settings, 1, 0.8)
+            if meant and "." not in name:
                 self.warn(f"In the link, {name[:40]!r} is not a setting. Did you mean {meant[0]}?")
 
     def warn(self, message: object) -> None:
         with self.messages:
             text.warning(message)
 
-    def read(self, kind: type[S], **defaults: Any) -> S:
+    def read(self, kind: type[S], params: link.Params | None = None, **defaults: Any) -> S:
         """The link's settings. A bad one is named, and its default is used meanwhile."""
         self._settings |= kind.fields().keys()
-        settings, problems = kind.from_link({**defaults, **self.params})
-        for problem in problems.values():
-            self.warn(f"In the link, {problem}. The default is used instead.")
+        settings, problems = kind.from_link(
+            {**defaults, **(self.params if params is None else params)}
+        )
+        for name, problem in problems.items():
+            instead = "It is left empty" if settings.value(name) is None else "Its default is used"
+            self.warn(f"The setting {problem}. {instead} instead.")
         return settings
 
     def whole(self, name: str, low: int, high: int) -> int | None:
@@ -129,7 +133,7 @@ class Page(Visit):
         number = link.whole_number(given, low, high)
         if number is None:
             rule = f"a whole number from {low} to {high:,}"
-            self.warn(f"In the link, {name} must be {rule}, not {given[:40]!r}.")
+            self.warn(f"The setting {name} must be {rule}, not {given[:40]!r}.")
         return number
 
     def offers(self, name: str, label: str) -> bool:
@@ -147,12 +151,16 @@ class Page(Visit):
         *names: str,
         more: Sequence[str] = (),
         also: Mapping[str, Any] | None = None,
+        prefix: str = "",
     ) -> None:
-        """Those in `more` go in a menu. `also` has parameters that any change here sets."""
+        """Those in `more` go in a menu. `also` has parameters that any change here sets.
+
+        `prefix` goes before each name in the link.
+        """
         fields, folded = settings.fields(), []
         for name in (*names, *more):
             if self.offers(name, control_of(fields[name]).label):
-                node = controls.setting(settings, name, also)
+                node = controls.setting(settings, name, also, prefix)
                 if name in more and not self.presenting:
                     folded.append(node)
                 else:

@@ -11,12 +11,14 @@ from viz_core.training.run import Run
 from viz_core.training.settings import TrainSettings
 from viz_core.ui import text
 from viz_core.ui.lab import lab
+from viz_core.ui.link import Params
 from viz_core.ui.markup import tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf, source
 from viz_core.ui.training.live import task_controls
 
 SWEEP_STEPS = 30_000
+SWEEP = "sweep."
 _PRESETS = {name: title for name, (title, _) in compare.PRESETS.items()}
 _SWEEPABLE = {
     name: control_of(info).label
@@ -57,13 +59,19 @@ def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
     if chosen.compare == "sweep":
         page.controls(chosen, "vary", also={"values": None})  # they suit only their own setting
         page.controls(chosen, "values")
-        base = page.read(TrainSettings, steps=SWEEP_STEPS)
-        task_controls(page, base, drops=())
+        base = page.read(TrainSettings, _sweep_params(page.params), steps=SWEEP_STEPS)
+        task_controls(page, base, prefix=SWEEP)
         comparison, first = sweep(base.model_dump(), chosen.vary, chosen.values), base.seed
     else:
         comparison, first = compare.PRESETS[chosen.compare][1], 0
     plans = comparison.plans(range(first, first + chosen.seeds))
     return comparison.grouped(source.trained(page, plans, f"Training {len(plans)} runs…"))
+
+
+def _sweep_params(params: Params) -> Params:
+    """A sweep begins with the first tab's settings, and keeps its own changes apart from them."""
+    own = {k.removeprefix(SWEEP): value for k, value in params.items() if k.startswith(SWEEP)}
+    return own if "env" in own else {**params, **own}
 
 
 def _own_runs(page: Page) -> Mapping[str, Sequence[Run]]:

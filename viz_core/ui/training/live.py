@@ -29,17 +29,23 @@ GONE = (
 )
 
 
-def task_controls(page: Page, settings: TrainSettings, *main: str, drops: tuple[str, ...]) -> None:
+def task_controls(
+    page: Page, settings: TrainSettings, *main: str, drops: tuple[str, ...] = (), prefix: str = ""
+) -> None:
     """The task, some settings, and the rest under More.
 
     Another task brings its own defaults, and `drops` those parameters too.
     """
-    cleared = dict.fromkeys([*settings.fields(), *drops])
-    tasks = {env: (task.title, link.update(cleared | {"env": env})) for env, task in TASKS.items()}
+    cleared = dict.fromkeys(prefix + name for name in (*settings.fields(), *drops))
+    tasks = {
+        env: (task.title, link.update(cleared | {f"{prefix}env": env}))
+        for env, task in TASKS.items()
+    }
     page.picker("env", "Task", tasks, settings.env, other="Another task")
-    hidden = ("env", *main, *CAR_ONLY)
-    more = [name for name in settings.fields() if name not in hidden]
-    page.controls(settings, *main, more=[*CAR_ONLY, *more] if settings.env == CAR else more)
+    more = [name for name in settings.fields() if name not in ("env", *main, *CAR_ONLY)]
+    if settings.env == CAR:
+        more = [*CAR_ONLY, *more]
+    page.controls(settings, *main, more=more, prefix=prefix)
 
 
 def view(page: Page) -> None:
