@@ -9,6 +9,7 @@ from tests.harness import eventually
 from viz_core import load_run, train
 from viz_core.training import files
 from viz_core.training.live_run import OTHER_COURSE
+from viz_core.training.settings import Plan, TrainSettings
 from viz_core.ui.lab import lab
 
 pytestmark = pytest.mark.slow
@@ -74,3 +75,21 @@ def test_a_run_from_another_processor_opens_and_branches_as_promised(visit, tmp_
     branch = still(page.set(update=saved.updates, steps=25_000).press("Branch"))
     assert page.complaints == "" and branch.run.updates > saved.updates
     assert_array_equal(branch.run.history[: saved.updates], saved.history)
+    assert ("fresh optimiser" in page.text("pending")) == bool(branch.restarts)
+
+
+def test_settings_that_no_branch_can_have_begin_a_new_run_beside_the_old(visit):
+    page = visit("/train?pace=full").press("One update").press("One update")
+    first = still(page)
+    assert page.set(seed=1).text("pending").startswith("This run has seed = 0.")
+    with pytest.raises(AssertionError, match="Branch is disabled"):
+        page.press("Branch")
+    assert (still(page.press("One update")).run.updates, first.run.updates) == (1, 2)
+
+
+def test_a_full_list_says_which_run_will_go_and_that_one_goes(visit):
+    page, plan = visit("/train", "cy"), Plan(settings=TrainSettings())
+    ids = [lab().start("cy", plan, until=0) for _ in range(lab().host.max_runs_each)]
+    assert "will drop run 2," in page.set(run=ids[0]).text("pending")
+    page.set(seed=1).press("One update")
+    assert set(ids) - set(lab().runs("cy")) == {ids[1]}

@@ -92,6 +92,16 @@ class Lab:
             runs = {key: job for key, job in self._jobs.items() if isinstance(job, LiveRun)}
         return {key: live for key, live in runs.items() if owner in (None, live.owner)}
 
+    def next_to_go(self, owner: str) -> LiveRun | None:
+        """If their list is full: of the runs on no screen, the one that they opened longest ago."""
+        own = self.runs(owner)
+        if len(own) < self.host.max_runs_each:
+            return None
+        with self._changed:
+            shown = self._mark_open_screens()
+        spare = (live for key, live in own.items() if key not in shown)
+        return min(spare, key=lambda live: live.watched, default=None)
+
     def snapshot(self, live: LiveRun) -> tuple[Run, Status]:
         """A run and its status at one and the same moment."""
         with self._changed:
@@ -170,24 +180,26 @@ class Lab:
         with self._changed:
             own = self.runs(live.owner)
             live.number = 1 + max((each.number for each in own.values()), default=0)
-            self._make_room(own)
+            self._make_room(live.owner)
             for each in own.values():
                 each.shed_states()
             self._jobs[run_id] = live
             self._changed.notify_all()
         return run_id
 
-    def _make_room(self, own: dict[str, LiveRun]) -> None:
+    def _make_room(self, owner: str) -> None:
         """At a limit, one run gives way: never one that is open on a screen."""
-        shown, everyones = self._mark_open_screens(), self.runs()
-        if len(own) >= self.host.max_runs_each:
-            spare = [key for key in own if key not in shown]
+        everyones = self.runs()
+        if len(self.runs(owner)) >= self.host.max_runs_each:
+            spare = self.next_to_go(owner)
             full = (
-                f"You have {len(own)} runs, which is the limit here, and all are open. Close one."
+                f"You have {self.host.max_runs_each} runs, which is the limit here, and all are "
+                "open. Close one of their tabs, or press Reset."
             )
         elif len(everyones) >= self.host.max_runs:
-            left_by = time.monotonic() - self.host.pause_after
-            spare = [key for key, live in everyones.items() if live.touched < left_by]
+            self._mark_open_screens()
+            oldest = min(everyones.values(), key=lambda live: live.touched)
+            spare = oldest if time.monotonic() - oldest.touched > self.host.pause_after else None
             full = (
                 f"This server is holding its limit of {self.host.max_runs} runs. "
                 "Try again when some have been left long enough to be freed."
@@ -196,7 +208,7 @@ class Lab:
             return
         if not spare:
             raise Refusal(full)
-        del self._jobs[min(spare, key=lambda key: everyones[key].watched)]
+        del self._jobs[next(key for key, live in everyones.items() if live is spare)]
 
     def _mark_open_screens(self) -> set[str]:
         """Mark the runs that open screens keep, and give the ids of those that they show."""

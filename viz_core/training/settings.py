@@ -103,9 +103,12 @@ class Plan(BaseModel):
         """The settings of the update that follows `done` finished ones."""
         return next((settings for settings, until in self.earlier if done < until), self.settings)
 
+    def built_in(self, settings: TrainSettings) -> list[str]:
+        """The names of those settings that differ, and that a branch cannot change."""
+        return [name for name in STRUCTURE if settings.value(name) != self.settings.value(name)]
+
     def branch(self, update: int, settings: TrainSettings) -> Self:
-        old, new = self.settings.model_dump(), settings.model_dump()
-        if fixed := [name for name in STRUCTURE if old[name] != new[name]]:
+        if fixed := self.built_in(settings):
             raise Refusal(f"A branch cannot change {', '.join(fixed)}: start a new run instead.")
         shared = tuple(stage for stage in self.earlier if stage[1] < update)
         earlier = (*shared, (self.at(update - 1), update))

@@ -30,13 +30,13 @@ def start(asked: Asked, updates: float = math.inf) -> Reply:
 
 
 def one_update(asked: Asked) -> Reply:
-    """It never starts again from nothing: with other settings, it goes on as a branch."""
+    """With other settings it goes on as a branch, unless only a new run can have them."""
     live, settings = linked_run(asked.params), _settings(asked)
     if not live or not live.run.updates or can_resume(live, settings):
         return start(asked, 1)
     if is_spent(live, settings):
         raise Refusal(FINISHED)
-    return branch(asked, 1)
+    return start(asked, 1) if live.run.plan.built_in(settings) else branch(asked, 1)
 
 
 def is_spent(live: LiveRun, settings: TrainSettings) -> bool:

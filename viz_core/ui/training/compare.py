@@ -79,7 +79,8 @@ def _own_runs(page: Page) -> Mapping[str, Sequence[Run]]:
     linked = page.params.get("runs", "").split(".")[:MOST_VARIANTS]
     open_id = page.params.get("run", "")
     ids = dict.fromkeys([*linked, *lab().runs(page.visitor), open_id])
-    runs = {key: live for key in ids if (live := lab().find(key)) and live.run.updates}
+    everyones = lab().runs()
+    runs = {key: live for key in ids if (live := everyones.get(key)) and live.run.updates}
     if not runs:
         return {}
     env = runs.get(open_id, [*runs.values()][-1]).run.settings.env

@@ -3,24 +3,24 @@
 import streamlit as st
 
 from viz_core.envs import CAR
-from viz_core.lessons import curves, run_names
+from viz_core.lessons import curves
 from viz_core.lessons.figure import Frame
 from viz_core.training.host import require_listed
-from viz_core.training.live_run import LiveRun, Status
+from viz_core.training.live_run import LiveRun
 from viz_core.training.policy import Policy
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import TASKS
 from viz_core.ui import controls, link
 from viz_core.ui.lab import lab
-from viz_core.ui.markup import Node, button, tag
+from viz_core.ui.markup import Node
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage
 
 REFRESH_SECONDS = 0.5
 PAUSED_SECONDS = 1.5
-"""How often a page asks whether its paused run has been resumed elsewhere."""
+"""How often a page asks whether another tab has resumed its run, or another run has ended."""
 MAIN = ("objective", "learning_rate", "gamma", "lambda", "epochs", "seed")
 CAR_ONLY = ("track", "see_speed")
 GONE = (
@@ -53,6 +53,8 @@ def view(page: Page) -> None:
     live, own_runs = source.linked_run(page.params), lab().runs(page.visitor)
     task_controls(page, settings, *MAIN, drops=("run", "update", "copy"))
     page.draw_controls()  # from inside the fragment below, they would vanish at its first refresh
+    followed = [*own_runs.values(), *([live] if live else [])]
+    shown = _standings(followed)
     run, status = lab().snapshot(live) if live else (Run(Plan(settings=settings)), None)
     if live:
         lab().set_pace(live, pace.interval)
@@ -69,9 +71,9 @@ def view(page: Page) -> None:
         row.append(shelf.file_menu(page.params.get("run", ""), live))
     if update:
         row.append(source.update_slider(page, "Watch update", update, run.updates))
-        row.append(steering.branching(update))
-    if live and run.settings != settings:
-        row.append(_pending(page, settings, run))
+        row.append(steering.branching(update, run.plan.built_in(settings)))
+    run_id = page.params.get("run", "")
+    row.append(steering.notes(run_id, settings, live, lab().next_to_go(page.visitor)))
     page.row("steering", *row)
 
     figures = st.container()
@@ -87,7 +89,7 @@ def view(page: Page) -> None:
     @st.fragment(run_every=REFRESH_SECONDS if status == "running" else None)
     def draw() -> None:
         if live and status == "running":
-            _rerun_if_changed(live, run, status)
+            _rerun_if_changed(followed, shown)
             latest = live.run
             place = 0 if latest.updates else lab().place(live)
             _figures(page, latest, curves.status(latest, status, place), None, running=True)
@@ -97,23 +99,23 @@ def view(page: Page) -> None:
 
     with figures:
         draw()
-        if live and status == "paused":
-            st.fragment(_rerun_if_changed, run_every=PAUSED_SECONDS)(live, run, status)
+        others_move = any(each.status == "running" for each in followed)
+        if status == "paused" or (status != "running" and others_move):
+            st.fragment(_rerun_if_changed, run_every=PAUSED_SECONDS)(followed, shown)
     page.explain("Reading the curves", curves.GUIDE)
 
 
-def _pending(page: Page, settings: TrainSettings, run: Run) -> Node:
-    """The controls no longer describe the curves, so say that, and offer the way back."""
-    used = ", ".join(run_names.differences(run.settings, settings))
-    said = f"This run has {used}. The settings above are for the next run or branch."
-    undo = button("Put them back", source.link_to(page.params["run"], run.settings), class_="quiet")
-    return tag("p", said, undo, class_="pending")
+def _standings(runs: list[LiveRun]) -> list[object]:
+    """All that the page says of these runs, but for the growing curves of one that trains."""
+    snapshots = map(lab().snapshot, runs)
+    return [
+        (status, bool(run.policy) if status == "running" else run.updates)
+        for run, status in snapshots
+    ]
 
 
-def _rerun_if_changed(live: LiveRun, shown: Run, status: Status) -> None:
-    """Another tab, or the run's own end, may change what the page should offer."""
-    run, now = lab().snapshot(live)
-    if now != status or (now != "running" and run.updates != shown.updates):
+def _rerun_if_changed(runs: list[LiveRun], shown: list[object]) -> None:
+    if _standings(runs) != shown:
         st.rerun()
 
 

@@ -28,7 +28,7 @@ def listing(runs: Mapping[str, LiveRun], open_id: str | None) -> Node:
             tag(
                 "li",
                 reopen,
-                tag("span", curves.standing(run, status)),
+                tag("span", "Training" if status == "running" else curves.standing(run, status)),
                 *downloads,
                 aria_current="true" if run_id == open_id else None,
                 data_key=run_id,

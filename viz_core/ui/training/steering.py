@@ -1,10 +1,11 @@
 """The row of buttons that steers a run."""
 
+from viz_core.lessons import run_names
 from viz_core.training.live_run import LiveRun, Status
 from viz_core.training.settings import TrainSettings
-from viz_core.ui.markup import Node, button
+from viz_core.ui.markup import Node, button, tag
 from viz_core.ui.training.actions import FINISHED, is_spent
-from viz_core.ui.training.source import can_resume
+from viz_core.ui.training.source import can_resume, link_to
 
 
 def buttons(
@@ -40,6 +41,33 @@ def buttons(
     ]
 
 
-def branching(update: int) -> Node:
+def branching(update: int, fixed: list[str]) -> Node:
+    """`fixed` has the changed settings that rule out a branch."""
     does = f"Go on from update {update} with the settings above, as a new run."
-    return button("Branch", "branch", "call_split", title=does, data_once=True, data_reveal=True)
+    if fixed:
+        does = f"A branch cannot change {', '.join(fixed)}."
+    attributes = {"title": does, "disabled": bool(fixed), "data_once": True, "data_reveal": True}
+    return button("Branch", "branch", "call_split", **attributes)
+
+
+def notes(
+    run_id: str, settings: TrainSettings, live: LiveRun | None, next_to_go: LiveRun | None
+) -> Node | None:
+    """What the controls and curves alone would not tell."""
+    said: list[Node | str] = []
+    if live and live.run.settings != settings:
+        used = ", ".join(run_names.differences(live.run.settings, settings))
+        kind = "run" if live.run.plan.built_in(settings) else "run or branch"
+        said.append(f"This run has {used}. The settings above are for the next {kind}.")
+        said.append(button("Put them back", link_to(run_id, live.run.settings), class_="quiet"))
+    if live and live.restarts:
+        said.append(
+            f" It went on from the saved policy of update {max(live.restarts)} with a fresh "
+            "optimiser, since its past does not repeat on this machine."
+        )
+    if next_to_go:
+        said.append(
+            f" Your list is full: another run will drop run {next_to_go.number}, so download that "
+            "first if you need it."
+        )
+    return tag("p", *said, class_="pending") if said else None
