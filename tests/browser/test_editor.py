@@ -50,7 +50,7 @@ def test_cells_are_pasted_from_a_spreadsheet(visit):
     page.get_by_label("reward at step 0").evaluate(
         """(cell) => {
           const clipboardData = new DataTransfer();
-          clipboardData.setData("text", "4\\tFALSE\\r\\n5\\tTRUE\\r\\n");
+          clipboardData.setData("text", "reward\\tterminated\\r\\n4\\tFALSE\\r\\n5\\tTRUE\\r\\n");
           cell.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
         }"""
     )
@@ -69,7 +69,10 @@ def test_every_edited_table_outlasts_examples_tabs_questions_and_reloads(visit):
     page.get_by_role("link", name="Home").click()
     page.get_by_role("link", name="Why is the return advantage plus value?").click()
     settled(page, "[data-figure=gae]")
-    for table, data in [("Your own table", "7_3%7E8_4"), ("Your own table 2", "9_10")]:
+    for table, data in [
+        ("Your own table 1: r = 7, 8, -1 …", "7_3%7E8_4"),
+        ("Your own table 2: r = 9, 1, 1 …", "9_10"),
+    ]:
         choose(page, "Trajectory", table)
         expect(page).to_have_url(re.compile(f"data={data}"))
         settled(page)

@@ -48,7 +48,9 @@ function fill(editor) {
 function paste(editor, start, text) {
   const column = start.closest("td").cellIndex - 1;
   let row = start.closest("tr");
-  for (const line of text.replace(/[\r\n]+$/, "").split(/\r?\n/, 300)) {
+  const lines = text.replace(/[\r\n]+$/, "").split(/\r?\n/, 300);
+  if (lines.length > 1 && !/\d|true|false/i.test(lines[0])) lines.shift(); // a header
+  for (const line of lines) {
     row ??= addRow(editor);
     const inputs = [...row.querySelectorAll("input")].slice(column);
     line.split("\t", inputs.length).forEach((value, i) => {
@@ -97,7 +99,8 @@ export function showTables(root) {
   if (!select) return;
   const { set } = JSON.parse(select.dataset.tables);
   shelf().forEach((table, i) => {
-    const option = select.appendChild(new Option(`Your own table${i ? ` ${i + 1}` : ""}`));
+    const rewards = table.data.split("~", 3).map((line) => line.split("_")[0]);
+    const option = select.appendChild(new Option(`Your own table ${i + 1}: r = ${rewards.join(", ")} …`));
     option.dataset.link = JSON.stringify({ set: { ...set, ...table } });
     if (table.data !== linked("data")) return;
     select.querySelector("option:disabled")?.remove();
