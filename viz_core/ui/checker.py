@@ -18,6 +18,8 @@ from viz_core.ui.page import Page
 from viz_core.ui.uploads import Upload
 
 PLAYERS = {"gae": "GAE", "nstep": "n-step"}
+LONGEST_SHOWN_TEXT = 100_000
+"""A pasted text up to this size is put back in its box after a reload or Back."""
 RECOVERED = "Leave it empty to have it recovered."
 NOT_HERE = (
     "The rollout of this link is not here. An upload opens only in the browser that gave it, and "
@@ -34,24 +36,30 @@ class CheckSettings(Settings):
 
 def view(page: Page) -> None:
     settings = page.read(CheckSettings)
+    upload = uploads.find(page.visitor, page.params.get("file", ""))
     left, right = st.container(key="checker").columns([3, 7], gap="medium")
     with left:
-        page.row("bring", *_ways_to_bring(settings, "file" not in page.params))
+        page.row("bring", *_ways_to_bring(settings, upload, "file" not in page.params))
     with right:
         if "file" not in page.params:
             name = f"Example: {review.EXAMPLES[settings.example]}"
             _judge(page, settings, Upload(name, review.example(settings.example)), settings.example)
-        elif upload := uploads.find(page.visitor, page.params["file"]):
+        elif upload:
             _judge(page, settings, upload, (page.visitor, page.params["file"]))
         else:
             st.info(NOT_HERE)
 
 
-def _ways_to_bring(settings: CheckSettings, on_example: bool) -> list[Node]:
+def _ways_to_bring(settings: CheckSettings, given: Upload | None, on_example: bool) -> list[Node]:
     most_mb = lab().host.max_upload_mb
     upload = f"Choose or drop your rollout: CSV, TSV, xlsx or NPZ, up to {most_mb} MB"
     hint = "reward,value,next_value,terminated,truncated,advantage"
-    paste = tag("textarea", placeholder=hint, data_act="check", data_most=most_mb * 10**6)
+    pasted = None
+    if given and given.name == uploads.PASTED and len(given.data) <= LONGEST_SHOWN_TEXT:
+        pasted = given.data.decode(errors="replace")
+    paste = tag(
+        "textarea", value=pasted, placeholder=hint, data_act="check", data_most=most_mb * 10**6
+    )
     examples = (
         button(
             title,
@@ -68,12 +76,12 @@ def _ways_to_bring(settings: CheckSettings, on_example: bool) -> list[Node]:
         download="probe.csv",
         title="Every known fault shows on it. Fill in its advantage column with your code.",
     )
-    given = (controls.setting(settings, name) for name in ("gamma", "lambda", "n"))
+    boxes = (controls.setting(settings, name) for name in ("gamma", "lambda", "n"))
     return [
         file_picker(upload, "check", most_mb),
         tag("label", tag("span", "Or paste it"), paste),
         tag("fieldset", tag("legend", "Or try an example"), *examples, class_="pills"),
-        tag("fieldset", tag("legend", "Your settings; empty ones are recovered"), *given),
+        tag("fieldset", tag("legend", "Your settings; empty ones are recovered"), *boxes),
         probe,
     ]
 

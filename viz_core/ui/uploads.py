@@ -15,6 +15,7 @@ from viz_core.ui import link
 from viz_core.ui.actions import Asked, Reply
 from viz_core.ui.lab import lab
 
+PASTED = "Your pasted text"
 LARGEST_FILES_HELD = 10
 """The store holds as many bytes as this many files of the largest size."""
 _guard = threading.Lock()
@@ -36,7 +37,7 @@ def keep(asked: Asked) -> Reply:
     """Whatever it holds, it is now what the page is about, so no older verdict stays on screen."""
     file_id = secrets.token_urlsafe(6)
     with _guard:
-        _store()[asked.visitor, file_id] = Upload(asked.name or "Your pasted text", asked.body)
+        _store()[asked.visitor, file_id] = Upload(asked.name or PASTED, asked.body)
     return {"link": link.update({"file": file_id, "example": None, "env": None, "at": None})}
 
 
