@@ -15,7 +15,8 @@ ANSWERS = {
 
 
 def guess(page, typed):
-    return page.set(guess=typed).text("tour")
+    """The card's words, after its "2 of 6"."""
+    return page.set(guess=typed).text("tour").split(" ", 3)[3]
 
 
 @pytest.mark.slow

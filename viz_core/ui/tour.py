@@ -28,7 +28,7 @@ def card(path: str, params: Params, figure: bytes) -> Node | None:
         return None
     number, stop = current
     count = len(TOURS[path])
-    said = tag("p", tag("b", f"{number} of {count}"), f" {stop.text}", aria_live="polite")
+    said: list[Node | str] = [stop.text]
     back = button("Back", _go(path, max(number - 1, 1)), disabled=number == 1, data_key="back")
     onward = None
     if number < count:
@@ -41,7 +41,8 @@ def card(path: str, params: Params, figure: bytes) -> Node | None:
             question = _question(params.get("guess", ""))
             onward = tag("button", "Next", form="guess", class_="primary", data_key="next")
     end = button("End tour", link.update({"tour": None}), class_="quiet", data_key="end")
-    return tag("div", said, question, back, onward, end, class_="tour")
+    words = tag("p", tag("b", f"{number} of {count} "), *said, aria_live="polite")
+    return tag("div", words, question, back, onward, end, class_="tour")
 
 
 def _stop_of(path: str, params: Params) -> tuple[int, Stop] | None:
@@ -78,8 +79,8 @@ def _question(unreadable: str) -> Node:
     )
 
 
-def _marked(guess: str, answer: str, ask: Ask) -> Node:
+def _marked(guess: str, answer: str, ask: Ask) -> list[Node | str]:
     verdict = "It is"
     if guess:
         verdict = "Right: it is" if is_right(guess, answer) else "Not quite: it is"
-    return tag("p", tag("b", f"{verdict} {answer}."), f" {ask.why}", aria_live="polite")
+    return [tag("b", f"{verdict} {answer}."), f" {ask.why}"]
