@@ -20,9 +20,9 @@ function cells({ panels, columns }, width) {
 export function leastHeight(data, width) {
   if (data.panels[0].bare) return 90;
   const plot = data.panels.length > 4 ? 125 : width < NARROW ? 230 : 180;
-  // On a phone, each long name in a legend takes a line of its own.
-  const long = data.panels[0].marks.filter(({ name, labelled }) => labelled && name.length > 24);
-  return cells(data, width).rows * (plot + (width < NARROW ? 18 * long.length : 0));
+  // Each long name in a legend may take a line of its own.
+  const long = data.panels[0].marks.filter(({ name, labelled }) => labelled && name.length > 30);
+  return cells(data, width).rows * (long.length ? 250 + 18 * long.length : plot);
 }
 
 // Draws the panels of `data` into a box; other scenes use this for their side panels.
