@@ -32,7 +32,9 @@ function ticks(axis, from, to, count) {
     const size = Math.abs(value);
     const big = size >= 1e6 ? [1e6, "M"] : (axis.log ? size : step) >= 1000 && value ? [1e3, "k"] : [1, ""];
     const far = axis.log && Math.abs(i * step) > 3;
-    marks.push([value, far ? `10^{${spelled(i * step)}}` : spelled(value / big[0]) + big[1]]);
+    const power = Math.floor(Math.log10(size));
+    const [scale, suffix] = size >= 1e9 ? [10 ** power, `e${power}`] : big;
+    marks.push([value, far ? `10^{${spelled(i * step)}}` : spelled(value / scale) + suffix]);
   }
   return marks;
 }
