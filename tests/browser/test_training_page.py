@@ -97,7 +97,7 @@ def test_runs_are_listed_by_what_differs_and_outlast_other_tasks_tabs_and_reload
     choose(page, "Compare", "A sweep of your own")
     expect(page.get_by_role("combobox", name="Vary")).to_be_visible()
     choose(page, "Task", "Acrobot")
-    expect(page.locator(".lens-caption")).to_contain_text("Acrobot")
+    expect(page.locator("[data-figure=compare]")).to_contain_text("Acrobot")
     page.get_by_role("tab", name="Train").click()
     expect(page.get_by_role("spinbutton", name="Seed")).to_have_value("1")
     expect(page.get_by_role("combobox", name="Task")).to_have_value("CartPole-v1")
@@ -160,7 +160,7 @@ def test_the_last_tabs_buttons_do_nothing_while_the_next_view_is_made(visit):
 
 def test_the_keyboard_goes_from_start_to_pause_and_a_double_click_branches_once(visit):
     page = visit("/train?pace=narrate")
-    page.get_by_role("button", name="Start").press("Enter")
+    page.get_by_role("button", name="Start", exact=True).press("Enter")
     expect(status(page)).to_contain_text("Training")
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Resume")).to_be_focused()
