@@ -38,8 +38,8 @@ def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
 
 
 def test_a_wrong_prediction_is_explained_by_the_figure_on_screen(visit):
-    assert guess(visit("/clip?tour=2&epsilon=0.3"), 1.2).startswith(
-        "Not quite: it is 1.3. The clipped term"
+    assert guess(visit("/clip?tour=2&advantage=2"), 1.2).startswith(
+        "Not quite: it is 2.4. The clipped term"
     )
 
 
@@ -71,3 +71,33 @@ def test_next_gives_the_answer_before_it_moves_on_and_nonsense_is_not_marked(vis
     assert "Predict its TD error" in guess(page, "lots") and "'lots' is not a number" in str(
         page.nodes
     )
+
+
+@pytest.mark.parametrize(
+    ("link", "change"),
+    [
+        ("/clip?tour=2", {"epsilon": 0.6}),
+        ("/gae?tour=2", {"example": "limit"}),
+        ("/gae?tour=2", {"data": "1_1__1"}),
+        ("/gae?tour=6&example=sparse&lambda=1", {"gamma": 0}),
+        ("/importance?tour=2&q_mean=0&q_spread=1", {"q_mean": 2}),
+        ("/nstep?tour=3", {"n": 5}),
+    ],
+)
+def test_a_stop_withdraws_its_words_while_the_settings_could_make_them_false(visit, link, change):
+    page = visit(link)
+    own = page.text("tour")
+    assert "other settings" in page.set(**change, guess="").text("tour")
+    assert "other settings" not in own and page.press("Put them back").text("tour") == own
+
+
+@pytest.mark.parametrize("gamma", [0, 0.37, 1])
+def test_the_explanations_hold_wherever_a_stop_lets_gamma_move(visit, gamma):
+    for link, expected in [
+        ("/gae?tour=2", -1 - 2),
+        ("/gae?tour=3", 3 + gamma * 7 - 4),
+        ("/nstep?tour=2", 1 + gamma * 2 + gamma**2 * 4),
+        ("/nstep?tour=3", gamma**3),
+        ("/nstep?tour=4", gamma**2),
+    ]:
+        assert guess(visit(f"{link}&gamma={gamma}"), expected).startswith("Right")

@@ -24,6 +24,8 @@ class Stop:
     term: str
     params: Mapping[str, str] = field(default_factory=dict)
     ask: Ask | None = None
+    free: tuple[str, ...] = ()
+    """The settings that may move while its words stay true. Any other withdraws them."""
 
 
 def read_guess(typed: str) -> list[float] | None:
@@ -42,6 +44,7 @@ def is_right(typed: str, shown: str) -> bool:
     return any(math.isclose(guess, answer, rel_tol=0.02, abs_tol=0.011) for guess in guesses)
 
 
+_DIALS = ("gamma", "lambda", "mistake")
 _INSIDE = {"view": "inside"}
 TOURS = {
     "gae": (
@@ -50,12 +53,14 @@ TOURS = {
             "value.",
             0,
             "delta",
+            free=_DIALS,
         ),
         Stop(
             "Step 2 is terminated. Predict its TD error δ₂.",
             1,
             "value",
             ask=Ask(2, "delta", "Nothing follows a terminal step, so δ is just r − V."),
+            free=_DIALS,
         ),
         Stop(
             "Step 6 hits a time limit. Predict δ₆.",
@@ -66,23 +71,27 @@ TOURS = {
                 "delta",
                 "The task would have gone on, so γ times the final state's value still counts.",
             ),
+            free=_DIALS,
         ),
         Stop(
             "Now backwards: the last advantage is its own δ. Predict the one before it, A₈.",
             10,
             "advantage",
             ask=Ask(11, "a", "It is δ₈ plus γλ times A₉."),
+            free=_DIALS,
         ),
         Stop(
             "At an ending the trace stops: step 6 inherits nothing from the next episode.",
             13,
             "discount",
+            free=_DIALS,
         ),
         Stop(
             "With λ = 1 a lone reward reaches every earlier step. Drag λ to 0 and it reaches none.",
             19,
             "advantage",
             {"example": "sparse", "lambda": "1"},
+            free=("lambda",),
         ),
     ),
     "importance": (
@@ -91,6 +100,7 @@ TOURS = {
             "area.",
             3,
             "ratio",
+            free=("f", "q_mean", "q_spread", "p_mean", "p_spread", "seed"),
         ),
         Stop(
             "Let q equal p. Of 10,000 samples, how many are effective (the ESS)?",
@@ -98,6 +108,7 @@ TOURS = {
             "ratio",
             {"q_mean": "0", "q_spread": "1"},
             Ask(-1, "ess", "Every weight is 1, so every sample counts in full."),
+            free=("f", "seed"),
         ),
         Stop(
             "Move q away, and the weighted estimate still finds the mean, with more spread.",
@@ -111,8 +122,8 @@ TOURS = {
             {"f": "line", "q_mean": "4.5", "q_spread": "1"},
         ),
         Stop(
-            "PPO makes two approximations. With the policy unmoved, predict the surrogate's "
-            "gradient.",
+            "This is the true gradient. PPO makes two approximations to it: with the policy "
+            "unmoved, predict what they leave.",
             0,
             "objective",
             {"view": "derivation", "move": "0"},
@@ -130,12 +141,14 @@ TOURS = {
             "The ratio says how much likelier an action has become. Every update starts at 1.",
             20,
             "ratio",
+            free=("epsilon", "advantage"),
         ),
         Stop(
             "For the good action, predict the objective at ρ = 1.5.",
             20,
             "clipped",
             ask=Ask(30, "o0", "The clipped term, (1 + ε) · A, is the smaller one."),
+            free=("advantage",),
         ),
         Stop(
             "For the bad action, predict the objective at ρ = 1.8.",
@@ -146,6 +159,7 @@ TOURS = {
                 "o1",
                 "The unclipped term is the smaller one: a move the wrong way is never forgiven.",
             ),
+            free=("advantage",),
         ),
         Stop(
             "And for the bad action at ρ = 0.5?",
@@ -157,6 +171,7 @@ TOURS = {
                 "The clipped term, (1 − ε) · A, is the smaller, so there is no gain in going "
                 "further.",
             ),
+            free=("advantage",),
         ),
         Stop(
             "On a real batch, the clip keeps the ratios near 1; with no constraint they fly apart.",
@@ -166,30 +181,34 @@ TOURS = {
         ),
     ),
     "nstep": (
-        Stop("Steps wait in a deque until it holds n of them.", 2, "reward"),
+        Stop("Steps wait in a deque until it holds n of them.", 2, "reward", free=("n", "gamma")),
         Stop(
             "The rewards are summed one by one. Predict R once the third is added.",
             4,
             "return",
             ask=Ask(5, "total", "The third reward counts γ² times."),
+            free=("gamma",),
         ),
         Stop(
             "The state reached stands in for the rest. Predict its discount.",
             5,
             "discount",
             ask=Ask(6, "discount", "Three steps were merged, so it is γ³."),
+            free=("gamma",),
         ),
         Stop(
             "After a time limit only two steps are left in this window. Predict its discount.",
             42,
             "discount",
             ask=Ask(43, "discount", "It is γᵏ for the k steps really merged, not γⁿ."),
+            free=("gamma",),
         ),
         Stop(
             "Each tuple then gets a priority, and a tree of sums draws them in proportion.",
             89,
             "priority",
             {"view": "tree"},
+            free=("beta", "seed"),
         ),
     ),
     "metrics": (
@@ -240,15 +259,16 @@ TOURS = {
             Ask(8, "high", "The policy is still the one that collected the batch."),
         ),
         Stop(
-            "The advantages are normalised. Predict the objective L before that first step.",
+            "Normalising gives the advantages a mean of 0. Predict the objective L before that "
+            "first step.",
             7,
             "advantage",
             _INSIDE,
             Ask(
                 8,
                 "objective",
-                "With every ratio at 1, L is the mean advantage. Its value is 0, but its gradient "
-                "is not.",
+                "With every ratio at 1, PPO's L is the mean advantage. Normalised, that is 0, but its "
+                "gradient is not.",
             ),
         ),
         Stop(

@@ -35,7 +35,7 @@ class Page(Visit):
         self._offered: dict[str, str] = {}
         self._undrawn: list[Node] = []
         self._strips = 0
-        self._settings: set[str] = set()
+        self._settings: list[Settings] = []
         self._figure = b""
         row = partial(st.container, horizontal=True, gap="xsmall")
         self._header = row(key="header", vertical_alignment="center")
@@ -53,7 +53,7 @@ class Page(Visit):
         """The parts that depend on what the view offered and showed."""
         self.draw_controls()
         self._point_out_typos()
-        if card := tour.card(self.path, self.params, self._figure):
+        if card := tour.card(self.path, self.params, self._settings, self._figure):
             with self.messages:
                 self.row("tour", card)
         if self.presenting:
@@ -105,8 +105,9 @@ class Page(Visit):
 
     def _point_out_typos(self) -> None:
         """Other unknown parameters, such as a course site's tracking, are ignored."""
+        offered = {name for settings in self._settings for name in settings.fields()}
         for name in sorted(self.params.keys() - every_name() - set(link.RESERVED))[:5]:
-            meant = get_close_matches(name.lower()[:40], self._settings, 1, 0.8)
+            meant = get_close_matches(name.lower()[:40], offered, 1, 0.8)
             if meant and "." not in name:
                 self.warn(f"In the link, {name[:40]!r} is not a setting. Did you mean {meant[0]}?")
 
@@ -116,10 +117,10 @@ class Page(Visit):
 
     def read(self, kind: type[S], params: link.Params | None = None, **defaults: Any) -> S:
         """The link's settings. A bad one is named, and its default is used meanwhile."""
-        self._settings |= kind.fields().keys()
         settings, problems = kind.from_link(
             {**defaults, **(self.params if params is None else params)}
         )
+        self._settings.append(settings)
         for name, problem in problems.items():
             instead = "It is left empty" if settings.value(name) is None else "Its default is used"
             self.warn(f"The setting {problem}. {instead} instead.")

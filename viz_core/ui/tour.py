@@ -1,8 +1,11 @@
 """The guided tour's card. Each stop is a link, and so is its answer, so Back and reloads work."""
 
+from collections.abc import Sequence
+
 import orjson
 
 from viz_core.lessons.tours import TOURS, Ask, Stop, is_right, read_guess
+from viz_core.settings import Settings
 from viz_core.training.settings import TrainSettings
 from viz_core.ui import link
 from viz_core.ui.link import Change, Params
@@ -22,7 +25,7 @@ def cue(path: str, params: Params) -> Cue | None:
     return Cue(f"tour {number} {frame}", frame, stop.term)
 
 
-def card(path: str, params: Params, figure: bytes) -> Node | None:
+def card(path: str, params: Params, settings: Sequence[Settings], figure: bytes) -> Node | None:
     """Any change of setting drops the guess, so it is marked against the figure it was made on."""
     if not (current := _stop_of(path, params)):
         return None
@@ -34,7 +37,10 @@ def card(path: str, params: Params, figure: bytes) -> Node | None:
     if number < count:
         onward = button("Next", _go(path, number + 1), class_="primary", data_key="next")
     question = None
-    if stop.ask and (answer := _answer(stop.ask, figure)):
+    if not all(_suits(stop, each) for each in settings):
+        said = ["This stop is about other settings than those that you have now."]
+        question = button("Put them back", _go(path, number), data_key="restore")
+    elif stop.ask and (answer := _answer(stop.ask, figure)):
         if _is_answered(params):
             said = _marked(params["guess"], answer, stop.ask)
         else:
@@ -49,6 +55,12 @@ def _stop_of(path: str, params: Params) -> tuple[int, Stop] | None:
     stops = TOURS.get(path, ())
     number = link.whole_number(params.get("tour", ""), 1, len(stops))
     return (number, stops[number - 1]) if number else None
+
+
+def _suits(stop: Stop, settings: Settings) -> bool:
+    own, _ = settings.from_link(stop.params)
+    fixed = (name for name in settings.fields() if name not in stop.free)
+    return all(settings.value(name) == own.value(name) for name in fixed)
 
 
 def _go(path: str, number: int) -> Change:
