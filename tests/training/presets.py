@@ -20,7 +20,8 @@ FIRST_SEEDS = (0, 5, 1000)
 
 def clearly_behind(result, caption, by):
     assert result.difference[0] < -by
-    assert re.search(f"“{result.name}” averaged [^“]* less and beyond seed noise", caption)
+    said = f"“{result.name}” averaged [^“]* less( than “[^”]*”)? and beyond seed noise"
+    assert re.search(said, caption)
 
 
 def final(result):

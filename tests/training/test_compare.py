@@ -52,17 +52,22 @@ def assert_reproducible(groups):
     (gaps,) = (column for title, column in columns.items() if "difference" in title)
     baseline = averages[0].split()[0]
     largest = max(abs(np.mean(marks[name]["y"])) for name in groups)
-    half_a_digit = min(printed.half_a_digit(f"{largest:.2e}".replace("+", "")), 0.5)
+    figures = re.findall(NUMBER, " ".join(averages + gaps))
+    assert len({len(figure.partition(".")[2]) for figure in figures}) == 1
+    if len(groups) > 1:
+        assert any(title.startswith(f"difference from “{next(iter(groups))}”") for title in columns)
     for (name, runs), average, gap in zip(groups.items(), averages, gaps, strict=True):
         line, text = marks[name], average.split()[0]
         assert (line["x"][0], line["x"][-1]) == (first, last)
         assert all(last <= run.steps for run in runs)
         size = np.abs(line["y"]).max()
-        printed.assert_rounds_to(np.mean(line["y"]), text, dust=1e-6 * size)
+        # The largest average has three digits, and the others end at the same decimal.
+        mean = np.mean(line["y"])
+        printed.assert_rounds_to(mean, text, 3 if abs(mean) == largest else 1, 1e-6 * size)
         assert re.search(f"“{re.escape(name)}” averaged (a return of )?({text}|the same)", caption)
         if gap != "–":
             worked_out = printed.value_of(text) - printed.value_of(baseline)
-            assert abs(worked_out - printed.value_of(gap.split()[0])) <= half_a_digit
+            assert worked_out == printed.value_of(gap.split()[0])
         if len(runs) > 1:
             assert marks[f"{name} (95% interval)"]["x"] == line["x"]
         whole = marks.get(f"{name} (all of its steps)", line)
@@ -79,7 +84,7 @@ def test_a_short_run_beside_its_longer_branch():
     caption, marks = assert_reproducible({"1": [made_up(returns)], name: [longer]})
     assert caption == (
         "On CartPole-v1, over the steps 100 to 600 that the runs share, “1” averaged a return of "
-        f"51. “{name}” averaged 40, which is 11 less. "
+        f"51.0. “{name}” averaged 40.0, which is 11.0 less. "
         "Single runs cannot tell a difference from luck."
     )
     assert marks["1"]["y"] == returns
@@ -124,9 +129,12 @@ def test_any_runs_can_be_reproduced_from_the_plot(seed, seeds, variants):
         for runs in groups.values()
     ]
     for i in range(1, variants):
-        said = re.search(f"“x = {i}” averaged [^“]*? (more|less|about the same)(.*?)\\.", caption)
+        baseline = " (?:than|as) “x = 0”" if variants > 2 else ""
+        verdict = f"(more|less|about the same){baseline}(.*?)"
+        said = re.search(f"“x = {i}” averaged [^“]*? {verdict}\\.", caption)
         if said[1] == "about the same":
-            assert abs(np.mean(scores[i]) - np.mean(scores[0])) < 0.005 * np.abs(scores).max()
+            first, own = (re.search(f"“x = {j}” averaged \\D*?({NUMBER})", caption) for j in (0, i))
+            assert first[1] == own[1]
             continue
         assert (said[1] == "more") == (np.mean(scores[i]) > np.mean(scores[0]))
         if seeds > 1:
@@ -145,10 +153,10 @@ def test_a_run_that_diverges_ends_the_comparison_and_is_named():
 def test_a_run_with_no_return_is_left_out_and_the_others_are_compared(returns):
     groups = {"a": [made_up(returns)], "b": [made_up([1, 3])], "c": [made_up([2, 6])]}
     caption, columns, _ = shown(groups)
-    assert "“b” averaged a return of 2. “c” averaged 4, which is 2 more." in caption
+    assert "“b” averaged a return of 2.00. “c” averaged 4.00, which is 2.00 more." in caption
     assert caption.endswith("“a” is left out, because it finished no episode.")
-    assert columns["average return over steps 100 to 200"] == ("–", "2", "4")
-    assert columns["difference"] == ("–", "–", "2")
+    assert columns["average return over steps 100 to 200"] == ("–", "2.00", "4.00")
+    assert columns["difference from “b”"] == ("–", "–", "2.00")
 
 
 @pytest.mark.parametrize("first", [[], [np.nan], [5]])
@@ -171,6 +179,19 @@ def test_a_long_name_is_shortened_in_the_legend_only():
     caption, columns, marks = shown({name: [made_up([1, 2])]})
     assert name in caption and columns["run"] == (name,)
     assert "3: γ = 0.9, λ = 0.5, epochs = 10, learning…" in marks
+
+
+def test_the_wide_interval_of_two_seeds_does_not_stretch_the_axis():
+    panel = compare.overlay({"a": [made_up([20, 100]), made_up([20, 400])]}).data.panels[0]
+    assert -50 < panel.y.low < 20 and 475 < panel.y.high < 550
+
+
+def test_the_page_names_a_sweep_in_symbols_and_runs_the_same_plans():
+    plain = sweep({}, "gamma", "0, 0.5")
+    named = compare.in_symbols(plain)
+    assert list(plain.variants) == ["gamma = 0.0", "gamma = 0.5"]
+    assert list(named.variants) == ["γ = 0", "γ = 0.5"]
+    assert named.plans(range(2)) == plain.plans(range(2))
 
 
 def test_the_interval_is_students():

@@ -12,7 +12,8 @@ from viz_core.envs import CAR
 from viz_core.experiments.comparison import Comparison, Outcome, outcomes
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.lessons.figure import Figure, Frame
-from viz_core.numerals import DIGITS, MOST_DIGITS, counted, exact, num, read
+from viz_core.lessons.run_names import described
+from viz_core.numerals import DIGITS, counted, exact, num, read
 from viz_core.training.run import Run
 
 PRESETS = {
@@ -55,22 +56,29 @@ LONGEST_LEGEND = 44
 """The characters that fit on one row of a phone."""
 
 
-def _gap(gap: float, compared: Sequence[Outcome]) -> str:
-    """A difference of scores, to the last place that the largest score would be printed to."""
+def in_symbols(sweep: Comparison) -> Comparison:
+    """A sweep whose variants are named as runs are: "γ = 0", where a command has "gamma = 0.0"."""
+    variants = {}
+    for name, changes in sweep.variants.items():
+        parts = [described(setting, value) for setting, value in changes.items()]
+        variants[", ".join(parts) or name] = changes
+    return Comparison(sweep.base, variants)
+
+
+def _figure(value: float, compared: Sequence[Outcome]) -> str:
+    """All the figures of a comparison have the same decimals: those of its largest score."""
     largest = max(abs(result.score[0]) for result in compared) or 1
     decimals = max(0, DIGITS - 1 - math.floor(math.log10(largest)))
-    return exact(round(float(gap), decimals))
+    return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
-def _averages(compared: Sequence[Outcome]) -> dict[str, str]:
-    """Each score's text, with the digits that it takes for the printed differences to be true."""
-    gaps = [_gap(result.difference[0], compared) for result in compared]
-    for digits in range(DIGITS, MOST_DIGITS + 1):
-        texts = [num(result.score[0], digits) for result in compared]
-        printed = [read(text) - read(texts[0]) for text in texts]
-        if gaps == [_gap(gap, compared) for gap in printed]:
-            break
-    return {result.name: text for result, text in zip(compared, texts, strict=True)}
+def _average(result: Outcome, compared: Sequence[Outcome]) -> str:
+    return _figure(result.score[0], compared)
+
+
+def _gap(result: Outcome, compared: Sequence[Outcome]) -> float:
+    """A score minus the first, as they are printed, so that a student's subtraction agrees."""
+    return read(_average(result, compared)) - read(_average(compared[0], compared))
 
 
 def _compared(results: Sequence[Outcome]) -> list[Outcome]:
@@ -84,14 +92,19 @@ def _span(steps: Floats) -> str:
 
 
 def _against_the_first(result: Outcome, compared: Sequence[Outcome]) -> str:
-    gap, low, high = result.difference
+    difference, low, high = result.difference
+    baseline = f"“{compared[0].name}”"
+    could_be_another = len(compared) > 2
+    same = f"the same as {baseline}" if could_be_another else "the same"
+    if difference == 0:
+        return f"“{result.name}” averaged {same}."
+    said = f"“{result.name}” averaged {_average(result, compared)}, which is"
+    gap = _gap(result, compared)
     if gap == 0:
-        return f"“{result.name}” averaged the same."
-    said = f"“{result.name}” averaged {_averages(compared)[result.name]}, which is"
-    size = _gap(abs(gap), compared)
-    if size == "0":
-        return f"{said} about the same."
-    said += f" {size} {'more' if gap > 0 else 'less'}"
+        return f"{said} about {same}."
+    said += f" {_figure(abs(gap), compared)} {'more' if gap > 0 else 'less'}"
+    if could_be_another:
+        said += f" than {baseline}"
     if result.seeds == 1:
         return f"{said}."
     return f"{said} and {'within' if low <= 0 <= high else 'beyond'} seed noise."
@@ -115,13 +128,13 @@ def verdict(task: str, results: Sequence[Outcome]) -> str:
     if not compared:
         return " ".join(["There is no step at which every run has a return to compare.", *troubles])
     first, *others = compared
-    averages = _averages(compared)
+    average = _average(first, compared)
     span = _span(first.steps[first.shared])
     if first.seeds > 1:
         where = f"over {counted(first.seeds, 'seed')} and the {span} that they share"
     else:
         where = f"over the {span} that the runs share" if others else f"over {span}"
-    sentences = [f"On {task}, {where}, “{first.name}” averaged a return of {averages[first.name]}."]
+    sentences = [f"On {task}, {where}, “{first.name}” averaged a return of {average}."]
     sentences += [_against_the_first(other, compared) for other in others]
     if first.seeds == 1 and any(other.difference[0] for other in others):
         sentences.append("Single runs cannot tell a difference from luck.")
@@ -132,11 +145,14 @@ def _scores(result: Outcome, compared: Sequence[Outcome]) -> tuple[str, str]:
     """The table's cells for a variant's average return, and for its difference from the first."""
     if not result.shared.any():
         return "–", "–"
-    average = _averages(compared)[result.name]
-    difference, low, high = (_gap(each, compared) for each in result.difference)
+    average, difference = _average(result, compared), _figure(_gap(result, compared), compared)
+
+    def between(low: float, high: float) -> str:
+        return f" ({_figure(low, compared)} to {_figure(high, compared)})"
+
     if result.seeds > 1:
-        average += f" ({num(result.score[1])} to {num(result.score[2])})"
-        difference += f" ({low} to {high})"
+        average += between(*result.score[1:])
+        difference += between(*result.difference[1:])
     return average, "–" if result is compared[0] else difference
 
 
@@ -154,12 +170,15 @@ def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
     several = results[0].seeds > 1
     span = f" over {_span(shared)}" if len(shared) else ""
     confidence = " (95%)" if several else ""
-    header = ["run", *differing, f"average return{span}{confidence}", f"difference{confidence}"]
+    compared = _compared(results)
+    baseline = f" from “{compared[0].name}”" if len(compared) > 1 else ""
+    header = ["run", *differing, f"average return{span}{confidence}"]
+    header += [f"difference{baseline}{confidence}"]
     header += ["solved by its end", "median steps to solve" if several else "steps to solve"]
 
     rows = [header]
     for each, result in zip(settings, results, strict=True):
-        average, difference = _scores(result, _compared(results))
+        average, difference = _scores(result, compared)
         solved = f"{result.solved} of {result.seeds}"
         if result.diverged:
             solved += f", {result.diverged} diverged"
@@ -193,15 +212,32 @@ def _not_compared(shared: Floats, results: Sequence[Outcome]) -> list[Mark]:
         return []
     drawn = np.concatenate([result.steps for result in results])
     stretches = (drawn.min(), shared[0]), (shared[-1], drawn.max())
-    return [region(start, end, "not compared") for start, end in stretches if start < end]
+    return [
+        region(start, end, "not compared", labelled=False)
+        for start, end in stretches
+        if start < end
+    ]
 
 
-def overlay(groups: Mapping[str, Sequence[Run]]) -> Figure:
+def _fitted(groups: Mapping[str, Sequence[Run]], threshold: float | None) -> Axis:
+    """An axis that holds every seed's returns. The interval of a few seeds may reach far beyond."""
+    curves = [run.curves["mean_return"] for runs in groups.values() for run in runs]
+    heights = np.concatenate([*curves, [] if threshold is None else [threshold]])
+    heights = heights[np.isfinite(heights)]
+    if len(np.unique(heights)) < 2:
+        return Axis()
+    margin = 0.07 * np.ptp(heights)
+    return Axis("", heights.min() - margin, heights.max() + margin)
+
+
+def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
     shared, results = outcomes(groups)
     first_run = next(iter(groups.values()))[0]
     several = results[0].seeds > 1
     returns = _not_compared(shared, results)
     moves = _not_compared(shared, results)
+    if returns:  # a strip may be too narrow for its name, so the legend gives it
+        returns.insert(0, Mark("band", [], [], "muted", "not compared", opacity=0.25, top=[]))
     if (threshold := first_run.goal.threshold) is not None:
         returns.append(level(threshold, "solved"))
     for i, (result, (run, *_)) in enumerate(zip(results, groups.values(), strict=True)):
@@ -213,12 +249,13 @@ def overlay(groups: Mapping[str, Sequence[Run]]) -> Figure:
             returns.append(moment(run.curves["steps"][run.plan.fork - 1], "fork", METHODS[i]))
 
     axis = Axis("steps", low=0)
+    heading = "Return, mean and 95% interval" if several else "Return"
     panels = [
-        Panel("Return, mean and 95% interval" if several else "Return", returns, axis, span=2),
+        Panel(heading, returns, axis, _fitted(groups, threshold), span=2),
         Panel("KL per update, median" if several else "KL per update", moves, axis, Axis(log=True)),
     ]
     title = "The return and the KL of each variant against steps"
-    caption = verdict(first_run.settings.env, results)
+    caption = f"{verdict(first_run.settings.env, results)} {hint}".strip()
     # A legend of many names takes several rows, which a small figure cannot spare.
     size: Literal["fixed", "screen"] = "fixed" if len(results) <= 3 else "screen"
     return Figure("compare", title, "chart", Chart(panels, 3), [Frame(caption)], size=size)

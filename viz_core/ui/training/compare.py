@@ -49,8 +49,18 @@ def view(page: Page) -> None:
     if not groups:
         st.info("Runs that you train or open on the first tab are overlaid here.")
         return
-    page.show(compare.overlay(groups))
+    page.show(compare.overlay(groups, _hint(chosen)))
     text.table(compare.table(groups))
+
+
+def _hint(chosen: CompareSettings) -> str:
+    if chosen.compare != "sweep" or chosen.values.strip():
+        return ""
+    control = control_of(TrainSettings.fields()[chosen.vary])
+    return (
+        f"To vary “{control.label}”, type a few Values with commas between them, "
+        f"each {control.rule()}."
+    )
 
 
 def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
@@ -61,7 +71,8 @@ def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
         page.controls(chosen, "values")
         base = page.read(TrainSettings, _sweep_params(page.params), steps=SWEEP_STEPS)
         task_controls(page, base, prefix=SWEEP)
-        comparison, first = sweep(base.model_dump(), chosen.vary, chosen.values), base.seed
+        comparison = compare.in_symbols(sweep(base.model_dump(), chosen.vary, chosen.values))
+        first = base.seed
     else:
         comparison, first = compare.PRESETS[chosen.compare][1], 0
     plans = comparison.plans(range(first, first + chosen.seeds))
