@@ -37,7 +37,8 @@ def twins(figure, frame):
         return {"low": ratios.min(), "high": ratios.max()}
     bars, label = frame.show["marks"][1]
     assert label.name == "A_{{{t}}} = {a}".format(**frame.values)
-    return {"a": bars.y[int(frame.values["t"])]}
+    t = int(frame.values["t"])
+    return {"a": bars.y[t]} | ({"next": bars.y[t + 1]} if frame.formula == "gae" else {})
 
 
 def claims(settings, figure):
@@ -52,12 +53,17 @@ def claims(settings, figure):
     assert_allclose(there.data["table"]["advantage"], bars.y[first:], atol=1e-9)
     assert (first > 0) == is_cut == ("left out" in there.frames[0].caption)
     answers = {f.values["t"]: f.values["a"] for f in there.frames if f.show["phase"] == "advantage"}
+    points = inside.clip_link(inspection, settings)["points"].split("_")
+    epochs = figure.data.panels[2]
+    assert len(points) == min(inside.POINTS, inspection.real.sum())
+    assert f"for {len(points)} samples" in epochs.x.label
+    assert any(mark.kind == "region" for mark in epochs.marks) == (settings.objective == "clip")
     ratios = iter(inspection.ratios)
     for frame in figure.frames:
         if frame.formula == "collect":
             assert ("resetting" in frame.caption) == (not real.all())
             assert frame.values["horizon"] == str(real.sum())
-        elif frame.formula == "gae":
+        elif frame.formula in ("gae", "cut"):
             assert ("only the last" in frame.caption) == is_cut
             assert int(frame.values["t"]) < first or answers[frame.values["t"]] == frame.values["a"]
         else:
@@ -66,6 +72,8 @@ def claims(settings, figure):
             if "every ratio is 1" in frame.caption:
                 assert frame.values["low"] == frame.values["high"] == "1"
                 assert ("normalised" in frame.caption) == settings.normalise
+            elif settings.objective != "clip":
+                assert "ε" not in frame.caption
             else:
                 share = 100 * np.mean(np.abs(now - 1) > settings.epsilon)
                 assert float(printed.numbers_in(frame.caption)[1]) == pytest.approx(share, abs=1)
@@ -89,6 +97,7 @@ def test_look_inside_and_its_gae_link_show_the_same_steps():
         claims,
         twins,
         rerun,
+        ["gae"],
         drawn_from=fixed,
         always=[
             {"env": "Pendulum-v1", "envs": 1, "epochs": 1},

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout
+from viz_core.algorithms.gae import Estimate, Rollout
 from viz_core.algorithms.inputs import Floats
 from viz_core.lessons import clip, gae, trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, moment, note, region
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.lessons.working import Listing, formula
-from viz_core.numerals import counted, num, percent
+from viz_core.numerals import counted, exact, num, operand, percent, true_sum
 from viz_core.training.record import Inspection
 from viz_core.training.settings import TrainSettings
 
@@ -26,24 +26,57 @@ LISTING = Listing(
     "viz_core.training.learner:update",
     terms={"advantage": "gae", "objective": "loss losses", "policy": "policy"},
 )
+_RECURSION = (
+    r"«advantage|A_t» = «delta|\delta_t» + «discount|\gamma\lambda» \cdot «advantage|A_{t+1}»"
+)
 FORMULAS = {
     "collect": formula(
         r"a_t \sim «policy|\pi_{\text{old}}»(\cdot \,|\, s_t)",
         r"@t \;\text{of}\; @horizon \;\text{steps}",
     ),
     "gae": formula(
-        r"«advantage|A_t» = «delta|\delta_t» + «discount|\gamma\lambda» \cdot «advantage|A_{t+1}»",
-        r"«advantage|A_{@t} = @a»",
+        _RECURSION,
+        r"«advantage|A_{@t}» = «delta|@delta» + «discount|@carry» \cdot «advantage|@next» ~~ = "
+        r"«advantage|@a»",
     ),
-    "epoch": formula(
-        r"«ratio|\rho» = \pi(a|s) \,/\, \pi_{\text{old}}(a|s)",
+    "cut": formula(
+        _RECURSION,
+        r"\text{the trace stops:}\; ~~ «advantage|A_{@t}» = «delta|\delta_{@t}» = «advantage|@a»",
+    ),
+}
+_GAIN = r"«ratio|\rho» «advantage|A»"
+OBJECTIVES = {
+    "clip": rf"\text{{min}}({_GAIN}, \text{{clip}}(«ratio|\rho») «advantage|A»)",
+    "penalty": rf"({_GAIN} - \beta \,\text{{KL}})",
+    "unclipped": _GAIN,
+    "a2c": r"«advantage|A» \,\text{log}\, \pi(a|s)",
+}
+WITHOUT_A_BAND = {
+    "penalty": "The KL penalty pulls them back towards 1.",
+    "unclipped": "Nothing in this objective holds them near 1.",
+    "a2c": "A2C never uses them: it makes this one pass, and then collects afresh.",
+}
+EPOCH_FORMULAS = {
+    name: formula(
+        r"«ratio|\rho» = \pi \,/\, \pi_{\text{old}}, ~~ \quad "
+        rf"«objective|L» = \text{{mean of}}\; {term}",
         r"«ratio|@low \le \rho \le @high», ~~ \quad «objective|L = @objective»",
-    ),
+    )
+    for name, term in OBJECTIVES.items()
 }
 
 
-def _spread_sample(count: int) -> Any:
-    return np.unique(np.linspace(0, count - 1, POINTS).astype(int))
+def _drawn(inspection: Inspection) -> Any:
+    """The samples that this view and its link to the clip both show.
+
+    The formula names each epoch's least and greatest ratio, so those are among them.
+    """
+    extremes = np.union1d(
+        np.argmin(inspection.ratios, axis=1), np.argmax(inspection.ratios, axis=1)
+    )
+    others = np.setdiff1d(np.arange(len(inspection.advantages)), extremes)
+    room = np.clip(POINTS - len(extremes), 0, len(others))
+    return np.union1d(extremes, others[np.linspace(0, len(others) - 1, room).astype(int)])
 
 
 def _steps(inspection: Inspection, env: int) -> Rollout:
@@ -64,14 +97,13 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
     """The first panels follow one environment; the last shows the whole batch."""
     rollout = _steps(inspection, env)
     times = np.arange(len(rollout.rewards))
-    advantages = gae.shown_estimate(rollout, settings.gamma, settings.lambda_).advantages
+    estimate = gae.shown_estimate(rollout, settings.gamma, settings.lambda_)
+    advantages = estimate.advantages
     bars = Mark("bars", times, advantages, "advantage", "advantage", opacity=0.8, labelled=False)
-    # The formula names each epoch's least and greatest ratio, so those samples are drawn too.
-    extremes = [np.argmin(inspection.ratios, axis=1), np.argmax(inspection.ratios, axis=1)]
-    some = np.union1d(_spread_sample(len(inspection.advantages)), extremes)
+    some = _drawn(inspection)
     frames = [
         *_collecting(len(times), settings, env),
-        *_estimating(bars),
+        *_estimating(rollout, estimate, bars),
         *_improving(inspection, settings, some, bars),
     ]
 
@@ -85,13 +117,17 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
     farthest = float(np.abs(np.array(inspection.ratios) - 1).max())
     reach = max(1.5 * epsilon, 1.1 * farthest)
     tall = 1.1 * float(np.abs(inspection.advantages[some]).max()) or 1
-    band = region(1 - epsilon, 1 + epsilon, "1 ± ε", "accent")
+    band = (
+        [region(1 - epsilon, 1 + epsilon, "1 ± ε", "accent")]
+        if settings.objective == "clip"
+        else []
+    )
     panels = [
         Panel("1 · Collect", [*endings, *seen], axis),
         Panel("2 · Advantages", [*endings, replace(bars, opacity=0.08)], axis, term="advantage"),
         Panel(
             "3 · Epochs: A against ρ",
-            [band, moment(1, "ρ = 1", labelled=False)],
+            [*band, moment(1, "ρ = 1", labelled=False)],
             Axis(f"ratio ρ, for {len(some)} samples", max(0, 1 - reach), 1 + reach),
             Axis("", -tall, tall),
             "ratio",
@@ -105,7 +141,7 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
         "chart",
         Chart(panels, 3),
         frames,
-        FORMULAS,
+        FORMULAS | {"epoch": EPOCH_FORMULAS[settings.objective]},
         LISTING.html,
         chapters,
         start=len(frames) - 1,
@@ -125,16 +161,48 @@ def _collecting(length: int, settings: TrainSettings, env: int) -> Iterator[Fram
         yield Frame(caption, "collect", values, LISTING.line(".collect("), {"upto": count - 1})
 
 
-def _estimating(bars: Mark) -> Iterator[Frame]:
+def _recursion(rollout: Rollout, estimate: Estimate, t: int) -> tuple[str, dict[str, str]]:
+    """The formula for step t's advantage, and its numbers."""
+    if t == len(estimate.deltas) - 1 or rollout.terminated[t] or rollout.truncated[t]:
+        return "cut", {"t": str(t), "a": num(estimate.advantages[t])}
+    delta, carry, following, advantage = true_sum(
+        lambda delta, carry, following: delta + carry * following,
+        estimate.advantages[t],
+        estimate.deltas[t],
+        exact(estimate.carries[t]),
+        estimate.advantages[t + 1],
+    )
+    values = {"delta": delta, "carry": carry, "next": operand(following), "a": advantage}
+    return "gae", {"t": str(t), **values}
+
+
+def _estimating(rollout: Rollout, estimate: Estimate, bars: Mark) -> Iterator[Frame]:
     caption = "GAE runs back from the last step, stopping at each ending, and scores every action."
     if len(bars.x) > MOST_STEPS:
         caption += f" The GAE lesson has room for only the last {MOST_STEPS} of these steps."
     for t in np.linspace(len(bars.x) - 1, 0, GLIMPSES + 1)[1:].astype(int).tolist():
-        values = {"t": str(t), "a": num(bars.y[t])}
+        kind, values = _recursion(rollout, estimate, t)
         known = replace(bars, y=np.where(bars.x >= t, bars.y, np.nan))
         label = note(t, bars.y[t], f"A_{{{t}}} = {values['a']}", "advantage")
         show = {"marks": [[], [known, label], []]}
-        yield Frame(caption, "gae", values, LISTING.line("self.estimate("), show)
+        yield Frame(caption, kind, values, LISTING.line("self.estimate("), show)
+
+
+def _epoch_caption(epoch: int, ratios: Floats, settings: TrainSettings) -> str:
+    if epoch == 0:
+        scaled = " and their advantages normalised" if settings.normalise else ""
+        pooled = (
+            f"All {len(ratios):,} steps are pooled{scaled}. Nothing has moved yet, so every "
+            "ratio is 1."
+        )
+        if settings.objective == "a2c":
+            return f"{pooled} A2C weighs each A by log π, so a positive A can make L negative."
+        return pooled
+    moved = f"Epoch {epoch} moves the policy, and with it the ratios"
+    if settings.objective == "clip":
+        outside = percent((np.abs(ratios - 1) > settings.epsilon).mean())
+        return f"{moved}: {outside} of all {len(ratios):,} are now outside 1 ± ε."
+    return f"{moved}. {WITHOUT_A_BAND[settings.objective]}"
 
 
 def _improving(
@@ -143,18 +211,7 @@ def _improving(
     advantages = inspection.advantages[some]
     dust = SINGLE_DUST * np.abs(inspection.advantages).max()
     for epoch, (ratios, parts) in enumerate(zip(inspection.ratios, inspection.parts, strict=True)):
-        if epoch:
-            outside = percent((np.abs(ratios - 1) > settings.epsilon).mean())
-            caption = (
-                f"Epoch {epoch} moves the policy, and with it the ratios: {outside} of all "
-                f"{len(ratios):,} are now outside 1 ± ε."
-            )
-        else:
-            scaled = " and their advantages normalised" if settings.normalise else ""
-            caption = (
-                f"All {len(ratios):,} steps are pooled{scaled}. Nothing has moved yet, so every "
-                "ratio is 1."
-            )
+        caption = _epoch_caption(epoch, ratios, settings)
         values = {
             "low": num(ratios.min()),
             "high": num(ratios.max()),
@@ -178,6 +235,6 @@ def gae_link(inspection: Inspection, settings: TrainSettings, env: int) -> dict[
 
 
 def clip_link(inspection: Inspection, settings: TrainSettings) -> dict[str, str]:
-    some = _spread_sample(len(inspection.advantages))
+    some = _drawn(inspection)
     points = clip.encode_points(inspection.ratios[-1][some], inspection.advantages[some])
     return {"points": points, "epsilon": str(settings.epsilon)}
