@@ -150,10 +150,13 @@ def importance_claims(settings, figure):
     floor = figure.data.panels[2].y.low
     assert all(floor < level.y[0] for level in marks(figure, last, 2, "level"))
     exact = []
-    for name, variance in (("plain (", plain), ("weighted (", weighted)):
-        exact.append(re.search(r"exact (.*)\)", named(figure, last, 2, name).name)[1])
+    legend = [mark.name for mark in figure.data.panels[2].marks if mark.labelled]
+    for name, variance in zip(legend, (plain, weighted), strict=True):
+        exact.append(re.search(r"exact (.*)\)", name)[1])
         assert parsed(exact[-1].replace("∞", "inf")) == pytest.approx(variance, rel=0.01, abs=0)
 
+    warned = ["cannot be trusted" in frame.caption for frame in figure.frames]
+    assert np.count_nonzero(np.diff([False, *warned, False])) <= 2, "the warning comes and goes"
     for frame in figure.frames:
         n = int(parsed(frame.values["n"]))
         assert 1 <= parsed(frame.values["ess"]) <= n
@@ -252,8 +255,8 @@ def trade_claims(settings, figure):
             "no later step is summed": settings.gamma == 0
             and np.ptp(error) < 1e-12
             and not bias.any(),
-            "noise is left": error[i] == pytest.approx(settings.noise**2, rel=0.05) != 0,
-            "is exact": settings.noise == 0 == error[i],
+            "by the reward's noise": error[i] == pytest.approx(settings.noise**2, rel=0.05) != 0,
+            "by nothing else": settings.noise == 0 == error[i],
             "as at any λ": is_flat,
             "beside the first reward's noise": error[0] < 1.1 * settings.noise**2,
             "at its least": i == best,
@@ -265,6 +268,12 @@ def trade_claims(settings, figure):
             "more steps": i > best and settings.gamma > 0,
         }
         claimed(frame, conditions)
+        assert "starting state is taken out" in frame.caption
+        bars = named(figure, frame, 1, "share")
+        assert bars.y.sum() == pytest.approx(1)
+        spread = np.sqrt(np.cov(bars.x, aweights=bars.y, ddof=0))
+        (said,) = numbers_in(label(figure, frame, 1, "its variance"))
+        assert np.sqrt(parsed(said)) == pytest.approx(spread, abs=bars.x[1] - bars.x[0])
     marked = [mark.x[0] for mark in marks(figure, figure.frames[0], 0, "moment")]
     assert marked == ([] if is_flat else [experiment.LAMBDAS[best]])
     assert bias[-1] == 0
@@ -370,7 +379,10 @@ VIEWS = {
         trade_twins,
         trade_rerun,
         ["split"],
-        always=[{"gamma": 0}, {"gamma": 0.01}, {"noise": 0}, {"critic_error": 0}],
+        always=[
+            *({"gamma": 0}, {"gamma": 0.01}, {"noise": 0}, {"critic_error": 0}),
+            {"gamma": 0, "noise": 0, "critic_error": 3},
+        ],
         tries=40,
     ),
     "normalising": View(
@@ -392,6 +404,15 @@ def test_every_number_and_claim_holds_at_any_setting(name):
     walk(VIEWS[name])
 
 
+def test_a_chance_dip_in_the_variance_raises_no_warning_but_a_misleading_q_does():
+    def warnings(**given):
+        frames = importance.sampling(importance.ImportanceSettings(**given)).frames
+        return ["cannot be trusted" in frame.caption for frame in frames[importance.ONE_BY_ONE :]]
+
+    assert not any(warnings())
+    assert all(warnings(**importance.PRESETS["q misleads"]))
+
+
 @pytest.mark.parametrize(
     ("name", "term", "lights"),
     [
@@ -402,7 +423,7 @@ def test_every_number_and_claim_holds_at_any_setting(name):
         ("importance", "q", {"q"}),
         ("importance", "ratio", {"weights", "log_weights", "area: weight"}),
         ("derivation", "states", {"state_ratio"}),
-        ("normalising", "noise", {"spread"}),
+        ("normalising", "noise", {"noise"}),
         ("clip", "flat", {"zero gradient"}),
     ],
 )

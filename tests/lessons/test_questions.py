@@ -53,7 +53,10 @@ def test_a_time_limit_taken_as_terminal_punishes_every_action():
 
 def test_ratios_leave_the_band_despite_clipping():
     _, frame = opened(4, epochs.EpochSettings, epochs.three_ways)
-    assert np.abs(ratios(frame, 2) - 1).max() > 0.3 and "outside the band" in frame.caption
+    assert np.mean(np.abs(ratios(frame, 2) - 1) > 0.2) > 0.75
+    assert "After epoch 1," in frame.caption and "outside the band" in frame.caption
+    gentle = epochs.three_ways(epochs.EpochSettings(learning_rate=0.02)).frames[1]
+    assert np.abs(ratios(gentle, 2) - 1).max() < 0.15
 
 
 def test_the_minimum_and_its_slopes():

@@ -33,6 +33,22 @@ def test_the_status_never_contradicts_its_own_numbers(run, state, opening, endin
     assert said.startswith(opening) and said.endswith(ending)
 
 
+@pytest.mark.parametrize(
+    ("episodes", "said"),
+    [(1, "the last episode:"), (10, "last 10 episodes"), (40, "last 20 episodes")],
+)
+def test_the_returns_title_counts_only_episodes_that_have_ended(episodes, said):
+    run = run_of(20, episodes=episodes)
+    assert said in curves.curves(run, curves.status(run, "paused")).data.panels[0].title
+
+
+def test_the_explained_variance_in_the_title_is_on_the_chart():
+    run = run_of(20)
+    run.history[-1, Record._fields.index("explained_variance")] = -3.11
+    panel = curves.curves(run, curves.status(run, "paused")).data.panels[-1]
+    assert panel.title.endswith("−3.11") and panel.y.low < -3.11
+
+
 def test_every_curve_and_marker_has_a_name_and_a_term_of_its_own():
     run = run_of(20, 30, 40)
     panels = curves.curves(run, curves.status(run, "paused"), at=2).data.panels

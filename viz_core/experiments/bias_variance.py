@@ -19,7 +19,10 @@ class Errors(NamedTuple):
     variance: Floats
     error: Floats
     first: Floats
-    """`(episodes, lambda)`: the estimates of one advantage, that of climbing at the start."""
+    """`(episodes, lambda)`: the estimates of one advantage, that of climbing at the start.
+
+    Like the errors, they have the critic's error about the starting state taken out.
+    """
     truth: float
 
 

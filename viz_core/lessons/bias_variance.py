@@ -25,13 +25,16 @@ class TradeSettings(Settings):
 ERROR, BIAS, VARIANCE = "error:objective", "bias:value", "variance:reward"
 NEAR = 0.01
 """An error within this share of the least is as good as the least."""
+TAKEN_OUT = (
+    "Here the critic's error about each step's starting state is taken out of GAE's estimate."
+)
 LISTING = Listing(
     estimate, sum_backwards, terms={"lambda:discount": "lambda_", "advantage": "advantages"}
 )
 FORMULAS = {
     "split": formula(
         r"«error:objective|\text{error}» = «bias:value|\text{bias}^2» + "
-        r"«variance:reward|\text{variance}»",
+        r"«variance:reward|\text{variance}», ~~ \quad \text{averaged over all steps}",
         r"«lambda:discount|\lambda = @lambda»: ~~ \quad «error:objective|@error» = "
         r"«bias:value|@bias» + «variance:reward|@variance»",
     )
@@ -39,11 +42,16 @@ FORMULAS = {
 NOTES = f"""
 The task is a hill of five ledges, ten steps long, whose true advantages are solved exactly. The
 critic is the true value plus a fixed random mistake for each state. GAE runs on {num(EPISODES)}
-sampled episodes. The variance is that of the estimates for one state and action. Their bias is how
-far their mean lies from that of a perfect critic's estimates, which are right on average.
+sampled episodes.
 
-The critic's mistake about the state that an action *starts* from is left out of the bias: it is
-the same for every action there, so it does not bias the policy gradient.
+Every estimate here is GAE's plus the critic's mistake about the state that the action *starts*
+from, which takes that mistake out. GAE's own estimate is off by that much more, at any λ. But it is
+the same for every action in that state, so it does not bias the policy gradient.
+
+Each state and action has a variance, that of its estimates. It also has a bias: how far their mean
+lies from that of a perfect critic's estimates, which are right on average. The curves and the
+formula average these over all steps. The histogram shows just one state and action, climbing at the
+start, so its variance is not the formula's.
 
 A smaller γ cuts variance too, but it changes the question: the truth here is the advantage at
 that γ, which ignores rewards that come late. λ changes only how the answer is estimated.
@@ -65,8 +73,11 @@ def _lambda_matters(result: Errors) -> bool:
 def _why(settings: TradeSettings, result: Errors, i: int) -> str:
     """What the error at the i-th λ is made of, against the least error."""
     if settings.gamma == 0:
-        left = "only that reward's noise is left" if result.error[i] else "the estimate is exact"
-        return f"as at any λ, no later step is summed, because γ = 0. So {left}"
+        noise = " and by the reward's noise" if result.error[i] else ", and by nothing else"
+        return (
+            "as at any λ, no later step is summed, because γ = 0. So GAE gives r − V, which is "
+            f"off by any error in V{noise}"
+        )
     if not _lambda_matters(result):
         return (
             f"as at any λ, the error is within {percent(NEAR)} of its least: later steps count for "
@@ -100,10 +111,11 @@ def _why(settings: TradeSettings, result: Errors, i: int) -> str:
 def trade(settings: TradeSettings) -> Figure:
     result = _measured(settings)
     best = int(result.error.argmin())
-    reach = max(float(np.quantile(np.abs(result.first - result.truth), 0.998)), 0.5)
+    reach = max(1.01 * float(np.abs(result.first - result.truth).max()), 0.5)
     edges = result.truth + np.linspace(-reach, reach, 42)
     centres = (edges[1:] + edges[:-1]) / 2
     shares = [np.histogram(each, edges)[0] / len(each) for each in result.first.T]
+    tallest = 1.3 * float(np.max(shares))  # the labels go above the bars
     frames = []
     for i, lambda_ in enumerate(LAMBDAS):
         parts = result.bias_squared[i], result.variance[i]
@@ -117,11 +129,13 @@ def trade(settings: TradeSettings) -> Figure:
             note(lambda_, result.error[i], label, ERROR),
         ]
         mean = result.first[:, i].mean()
+        own_variance = without_dust(result.first[:, i].var(ddof=1), DUST)
         histogram = [
             Mark("bars", centres, shares[i], "advantage", "share of the estimates", opacity=0.6),
-            Mark("moment", [mean], None, "advantage", "mean", 2.5, labelled=False),
+            Mark("line", [mean, mean], [0, 0.85 * tallest], "advantage", "mean", labelled=False),
+            note(edges[0], tallest, f"its variance: {num(own_variance)}", "advantage"),
         ]
-        caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}."
+        caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}. {TAKEN_OUT}"
         line = LISTING.line("carries =")
         frames.append(Frame(caption, "split", values, line, {"marks": [probe, histogram]}))
 
@@ -138,12 +152,12 @@ def trade(settings: TradeSettings) -> Figure:
     ]
     top = 1.3 * result.error.max() or 1
     panels = [
-        Panel("Mean squared error", curves, Axis("λ"), Axis("", 0, top), seeks=True),
+        Panel("Mean squared error, all steps", curves, Axis("λ"), Axis("", 0, top), seeks=True),
         Panel(
-            "Estimates of one advantage",
+            "One advantage: the first climb",
             spread,
-            Axis("advantage of climbing at the start", edges[0], edges[-1]),
-            Axis(low=0, high=float(np.max(shares))),
+            Axis("estimate, with the starting state's error taken out", edges[0], edges[-1]),
+            Axis(low=0, high=tallest),
         ),
     ]
     title = "Bias, variance and error of GAE against lambda, and a histogram of its estimates"

@@ -51,16 +51,17 @@ def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
         marks = [replace(mark, labelled=span > 1) for mark in moments]
         return Panel(heading, [line, *extra, *marks], across, up, term, span)
 
-    threshold, window = run.goal
+    threshold = run.goal.threshold
     target, returns = [], Axis()
     if threshold is not None:
         target.append(level(threshold, f"solved: {exact(threshold)}"))
         if np.isnan(columns["mean_return"]).all():  # until there is a return, leave room for one
             returns = Axis(low=min(0, 4 * threshold))
     axes = dict.fromkeys(DIAGNOSTICS, Axis())
-    if (columns["explained_variance"] < -1).any():
-        axes["explained_variance"] = Axis("", -1, 1)
-    title = f"Return, mean of the last {window} episodes"
+    explained = columns["explained_variance"]
+    if (explained < -1).any():  # an early plunge is cut off, but the latest value is in sight
+        axes["explained_variance"] = Axis("", float(np.fmin(-1, 1.2 * explained[-1])), 1)
+    title = _return_title(_episodes_averaged(run))
     panels = [
         panel("mean_return", title, "reward", returns, *target, span=2),
         panel("max_discounted_return", "Max discounted return", "return", Axis()),
@@ -68,6 +69,18 @@ def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
     ]
     title = "Training curves against environment steps"
     return Figure("curves", title, "chart", Chart(panels, 3), [status])
+
+
+def _episodes_averaged(run: Run) -> int:
+    return int(min(run.goal.window, run.curves["episodes"][-1])) if run.updates else 0
+
+
+def _return_title(episodes: int) -> str:
+    if episodes == 0:
+        return "Return, once an episode ends"
+    if episodes == 1:
+        return "Return of the last episode"
+    return f"Return, mean of the last {episodes} episodes"
 
 
 def _moment(run: Run, update: int, name: str, term: str) -> Mark:
@@ -105,7 +118,7 @@ def status(run: Run, state: str, place: int = 0) -> Frame:
     mean = run.curves["mean_return"][-1]
     if np.isnan(mean):
         return Frame(said)
-    episodes = int(min(run.goal.window, run.curves["episodes"][-1]))
+    episodes = _episodes_averaged(run)
     score = "episode scored" if episodes == 1 else f"{episodes} episodes average"
     # A mean just short of the threshold must not read as the threshold.
     shown, _ = told_apart(mean, mean if run.goal.threshold is None else run.goal.threshold)

@@ -235,8 +235,10 @@ def _variances(plain: Estimator, weighted: Estimator) -> Panel:
             marks.append(level(each.variance, f"{each.name}, exact", term, labelled=False))
         # A list keeps double precision, which these need at the sliders' ends.
         heights = each.sampled[DRAWN - 1].tolist()
-        name = f"{each.name} (exact {text})"
-        marks.append(Mark("line", DRAWN, heights, term, name, dash=each.dash, grows=True))
+        style: dict[str, Any] = {"dash": each.dash, "grows": True, "labelled": False}
+        marks.append(Mark("line", DRAWN, heights, term, f"{each.name}, sampled", **style))
+        key = Mark("line", [], [], term, f"{each.name} (exact {text})", dash=each.dash)
+        marks.append(key)
     lowest = min(plain.variance, weighted.variance, weighted.sampled[-1] or math.inf)
     highest = max(each.variance for each in (plain, weighted) if math.isfinite(each.variance))
     # The lowest quarter of the log scale is left free for the reading.
@@ -275,7 +277,8 @@ def _verdict(
     looks = f"{opening} the variance looks like {num(sampled)}, but it is {exact}"
     if tails_too_thin(p, q):
         return f"{looks}: q's tails are so thin that the weights out there have no limit."
-    if sampled < weighted.variance / 100:
+    # Once large terms have come, a later dip in the variance is only chance.
+    if weighted.sampled[ONE_BY_ONE : len(f_values)].max() < weighted.variance / 100:
         return (
             f"{looks}: the rare samples with the largest f · w have not come yet, so the estimate "
             "cannot be trusted."

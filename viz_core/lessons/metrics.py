@@ -106,7 +106,8 @@ train("CartPole-v1", metrics=[falls])
 print(falls.result())
 ```
 
-On the board a free cell pays 0.1, a taken one −1 and the last one +1; each step's discount is 0.95.
+On the board a free cell pays 0.1, a taken one −1 and the last one +1. The board's own discount is
+0.95, or 0 on the step that ends the game, and each d above is that times γ.
 A well-known tutorial prints 1.715 for this game. These constants reproduce that figure if the
 discounts are shifted but not compounded; at γ = 1 the true return of a full board is 1.33658. Only 61% of
 runs of 1,000 episodes ever fill it.
@@ -227,7 +228,7 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
     return {
         "number": number,
         "steps": columns,
-        "heads": [f"{skipped[0]}…{skipped[-1]}" if t is None else str(t) for t in columns],
+        "heads": [f"sum {skipped[0]}…{skipped[-1]}" if t is None else str(t) for t in columns],
         "poses": [None if t is None else episode.poses[t] for t in columns],
         "table": {
             "t": steps,

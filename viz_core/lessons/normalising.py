@@ -45,7 +45,7 @@ def batch(settings: NormaliseSettings) -> Floats:
 
 
 def _one_samples_gradient(offset: float) -> tuple[Floats, Floats]:
-    """Its exact mean and spread, for each amount that is subtracted from the advantages."""
+    """Its exact mean and standard deviation, for each amount that is subtracted from the advantages."""
     exact = hill.solve(0.5)
     score = np.array([0, 1]) - exact.policy[1]  # d log π / d θ
     terms = [(exact.advantages + offset - shift) * score for shift in SHIFTS]
@@ -86,7 +86,7 @@ def normalising(settings: NormaliseSettings) -> Figure:
     raw = batch(settings)
     mean, final = raw.mean(), normalise(raw)
     flipped = raw * final < 0
-    gradient, spread = _one_samples_gradient(settings.offset)
+    gradient, noise = _one_samples_gradient(settings.offset)
     reach = 1.6 * max(np.abs(raw).max(), np.abs(final).max())
     captions = _captions(settings.offset, num(mean), int(flipped.sum()))
     stages = {"raw": raw, "shifted": raw - mean, "scaled": final}
@@ -115,7 +115,7 @@ def normalising(settings: NormaliseSettings) -> Figure:
 
     lines = [
         Mark("line", SHIFTS, gradient, "gradient:objective", "exact mean", 3),
-        Mark("line", SHIFTS, spread, "noise:reward", "spread", dash=DASHED),
+        Mark("line", SHIFTS, noise, "noise:reward", "noise", dash=DASHED),
     ]
     panels = [
         Panel("Advantages", [], Axis("sample", -1, len(raw)), Axis("", -reach, reach)),

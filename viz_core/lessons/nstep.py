@@ -177,6 +177,7 @@ def merging(settings: NStepSettings) -> Figure:
         "done": [step.done for step in steps],
         "R": [merged.total for merged in tuples],
         "k": [merged.k for merged in tuples],
+        "tuple is terminal": [merged.terminal for merged in tuples],
         "bootstrap ×": [merged.discount for merged in tuples],
     }
     if mistake:

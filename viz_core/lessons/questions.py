@@ -37,9 +37,10 @@ QUESTIONS = (
     Question(
         "Why does the policy move far despite clipping?",
         "clip",
-        {"view": "epochs", "learning_rate": "0.08", "step": "30"},
-        "Clipping removes a sample's incentive to go further, but nothing pulls it back. Large "
-        "steps overshoot, and shared weights drag it along: see the ratios outside the band.",
+        {"view": "epochs", "learning_rate": "0.1", "step": "1"},
+        "Clipping removes a sample's incentive to go further, but nothing pulls it back. At this "
+        "large learning rate, the first epoch overshoots the band before the clip can act. At "
+        "0.02, the same epoch leaves every ratio inside.",
     ),
     Question(
         "Min or max when the advantage is negative?",
