@@ -135,7 +135,9 @@ def to_ppo(settings: DerivationSettings) -> Figure:
             Mark("line", THETAS, curves[last], "faint", "after both approximations", **faint),
             dot(move, here[true], term, "true, here", labelled=False),
         ]
-        return Panel(title, marks, Axis("θ − θ_{old}"))
+        drawn = curves[true : last + 1]
+        above_the_curves = drawn.max() + 0.2 * np.ptp(drawn)
+        return Panel(title, marks, Axis("θ − θ_{old}"), Axis(high=above_the_curves))
 
     this_step = Mark("line", [], [], "objective", "this step's formula", 3, DASHED)
     surrogate = Mark("line", [], [], "surrogate:objective", "surrogate", 3, DASHED)

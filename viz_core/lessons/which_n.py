@@ -95,19 +95,21 @@ def walk(results: Sequence[Floats]) -> Figure:
     at_best = runs[:, np.arange(len(ns)), best]
     least, low, high = interval(at_best)
     winner, frames = int(least.argmin()), []
+    floor = min(0.24, least.min() - 0.01)
+    heights = Axis("", floor, 0.56)
     for i, n in enumerate(ns):
         values = {"n": num(n), "error": num(least[i]), "alpha": num(alphas[best[i]])}
         label = f"n = {n}: {values['error']} at α = {values['alpha']}"
         lit = [
             Mark("line", alphas, errors[i], METHODS[i], f"{n}, highlighted", 5),
-            note(alphas[best[i]], least[i], label, METHODS[i]),
+            note(1, floor, label, METHODS[i]),
+            dot(alphas[best[i]], least[i], METHODS[i], f"{n}, at its best"),
         ]
         show = {"marks": [lit, [dot(n, least[i], METHODS[i], f"n = {n}")]]}
         line = nstep.LISTING.line("total +=")
         frames.append(Frame(_walk_caption(i, winner, at_best), "td", values, line, show))
     lines = [method(i, alphas, errors[i], num(n), width=1.8) for i, n in enumerate(ns)]
     summary = [Mark("band", ns, low, "muted", "95% interval", top=high), Mark("line", ns, least)]
-    heights = Axis("", min(0.24, least.min() - 0.01), 0.56)
     panels = [
         Panel("RMS error, for n =", lines, Axis("step size α", 0, 1), heights, span=2),
         Panel(

@@ -58,7 +58,7 @@ class Listing:
 
 def _highlighted(line: str, names: Mapping[str, str]) -> str:
     parts = []
-    for _, kind, text in PythonLexer().get_tokens_unprocessed(line):
+    for start, kind, text in PythonLexer().get_tokens_unprocessed(line):
         safe = html.escape(text)
         if kind in Name and text in names:
             safe = f"<span {_coloured(names[text])}>{safe}</span>"
@@ -66,5 +66,7 @@ def _highlighted(line: str, names: Mapping[str, str]) -> str:
             safe = f"<i>{safe}</i>"
         elif kind in Keyword:
             safe = f"<b>{safe}</b>"
+        elif text == "(" and not line.startswith("()", start):
+            safe += "<wbr>"  # a long line may break here, and so need not break inside a name
         parts.append(safe)
     return "".join(parts)

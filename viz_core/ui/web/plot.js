@@ -20,8 +20,30 @@ function extent(panel, axis, margin) {
   return [from, Math.max(high === null ? most + room : most, from + 1e-12), warp];
 }
 
+function tickText(value, inThousands) {
+  const size = Math.abs(value);
+  const big = size >= 1e6 ? [1e6, "M"] : inThousands && value ? [1e3, "k"] : [1, ""];
+  const power = Math.floor(Math.log10(size) + 1e-9);
+  const [scale, suffix] = size >= 1e9 ? [10 ** power, `e${power}`] : big;
+  return spelled(value / scale) + suffix;
+}
+
+// Under two decades may hold only one power of ten, so 2 and 5 get ticks too, or else even steps do.
+function closeTicks(from, to, count) {
+  const marks = [0, 1, 2].flatMap((decade) => {
+    const power = Math.floor(from) + decade;
+    return [1, 2, 5].map((digit) => {
+      const value = digit * 10 ** power;
+      return [value, Math.abs(power) > 3 ? `${digit}e${spelled(power)}` : tickText(value, power === 3)];
+    });
+  });
+  const inside = marks.filter(([value]) => value >= 10 ** from && value <= 10 ** to);
+  return inside.length > 1 ? inside : ticks({}, 10 ** from, 10 ** to, count).filter(([value]) => value > 0);
+}
+
 function ticks(axis, from, to, count) {
   if (axis.ticks) return axis.ticks;
+  if (axis.log && to - from < 2) return closeTicks(from, to, count);
   const rough = (to - from) / Math.max(count, 2);
   const unit = 10 ** Math.floor(Math.log10(rough));
   let step = unit * [1, 2, 5, 10].find((size) => size * unit >= rough * 0.75);
@@ -29,12 +51,9 @@ function ticks(axis, from, to, count) {
   const marks = [];
   for (let i = Math.ceil(from / step - 1e-6); i * step <= to + step * 1e-6 && marks.length < 30; i++) {
     const value = axis.log ? 10 ** (i * step) : i * step;
-    const size = Math.abs(value);
-    const big = size >= 1e6 ? [1e6, "M"] : (axis.log ? size : step) >= 1000 && value ? [1e3, "k"] : [1, ""];
     const far = axis.log && Math.abs(i * step) > 3;
-    const power = Math.floor(Math.log10(size));
-    const [scale, suffix] = size >= 1e9 ? [10 ** power, `e${power}`] : big;
-    marks.push([value, far ? `10^{${spelled(i * step)}}` : spelled(value / scale) + suffix]);
+    const inThousands = (axis.log ? value : step) >= 1000;
+    marks.push([value, far ? `10^{${spelled(i * step)}}` : tickText(value, inThousands)]);
   }
   return marks;
 }
@@ -155,9 +174,10 @@ export class Plot {
       pen.text(this.left + 6, y + (y < this.top + 16 ? 10 : -9), name, { ...label, anchor: "start" });
     } else if (mark.kind === "moment") {
       const x = this.x(at("x", 0));
-      pen.segment(x, this.top, x, this.bottom, { ...strokeOf(mark), clip });
+      const top = this.belowLevels(x);
+      pen.segment(x, top, x, this.bottom, { ...strokeOf(mark), clip });
       const late = x > this.right - textWidth(name, this.size) - 8;
-      pen.text(x + (late ? -5 : 5), this.top + 8, name, { ...label, anchor: late ? "end" : "start" });
+      pen.text(x + (late ? -5 : 5), top + 8, name, { ...label, anchor: late ? "end" : "start" });
     } else if (mark.kind === "note") {
       const [x, y] = spots("y")[0];
       const half = textWidth(mark.name, this.size) / 2 + 8;
@@ -165,6 +185,13 @@ export class Plot {
       const above = y - 36 > this.top ? y - 25 : y + 25;
       pen.chip(middle, clamp(above, this.top, this.bottom), mark.name, { term, size: this.size });
     }
+  }
+
+  // Where a moment at x begins: the top, unless a level's label is there.
+  belowLevels(x) {
+    const level = this.panel.marks.find(({ kind, name, labelled }) => kind === "level" && name && labelled);
+    const near = level && x < this.left + textWidth(level.name, this.size) + 30;
+    return near && this.y(level.y[0]) < this.top + 34 ? this.y(level.y[0]) + 18 : this.top;
   }
 
   // Reads off the point nearest to the pointer.

@@ -78,9 +78,10 @@ export function rows({ panels }, frame) {
   const table = [["panel", "series", "drawn as", "x axis", "x", "y", "y_top"]];
   panels.forEach(({ title, marks, x }, p) => {
     for (const mark of [...marks, ...(frame.show.marks?.[p] ?? [])]) {
+      const series = mark.kind === "note" ? `label: ${mark.name}` : mark.name || title;
       for (let i = 0; i < (mark.x ?? mark.y).length; i++) {
         if (mark.y?.[i] === null) continue;
-        table.push([title, mark.name || title, mark.kind, x.label, mark.x?.[i], mark.y?.[i], mark.top?.[i]]);
+        table.push([title, series, mark.kind, x.label, mark.x?.[i], mark.y?.[i], mark.top?.[i]]);
       }
     }
   });

@@ -179,7 +179,7 @@ function backdrop(pen, at, { table, first, wrong }) {
     if (t % every === 0) pen.text(at.x(t), at.head - 10, name, { term: "muted", size: 13 });
     if (!stops(table, t)) return;
     const [x, ended] = [at.x(t) + at.column / 2, table.terminated[t]];
-    pen.segment(x, at.head - 21, x, at.bottom, {
+    pen.segment(x, at.head - (at.dense ? 1 : 21), x, at.bottom, {
       stroke: ended ? 3 : 1.8,
       dash: ended ? null : "5 5",
       cap: "butt",

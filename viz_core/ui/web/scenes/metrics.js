@@ -40,7 +40,8 @@ export function draw(stage) {
       pen.text(...total, `G = ${episode.total}`, { term: "return", bold: true, size: 16, fit: box[2] });
     worlds[data.env](pen, box, episode.poses[newest]);
     episode.heads.slice(0, newest + 1).forEach((head, column) => {
-      pen.text(x(column), top + 9, narrow ? head : `t = ${head}`, { term: "muted", size: 13, fit: pitch });
+      const name = narrow || episode.steps[column] === null ? head : `t = ${head}`;
+      pen.text(x(column), top + 9, name, { term: "muted", size: 13, fit: pitch });
     });
     ROWS.forEach(([label, term, appears], row) => {
       pen.rect(left, y(row) - rowHeight / 2 + 2, right - left, rowHeight - 4, {
@@ -52,16 +53,16 @@ export function draw(stage) {
       if (appears > reached) return;
       // Numbers that are too long for their columns take turns on two lines.
       const texts = episode.texts[label];
-      const crowded = texts.some((text) => textWidth(text, narrow ? 10 : 12) > pitch - 3);
+      const crowded = texts.some((text) => textWidth(text, 10) > pitch - 3);
       texts.slice(0, newest + 1).forEach((text, column) => {
-        const line = y(row) + (crowded ? (column % 2 ? 7 : -7) : 0);
+        const line = y(row) + (crowded ? (column % 2 ? 6 : -6) : 0);
         const moving = appears === reached && (reached > 0 || column === newest);
         const from = reached ? [x(column - (reached === 1)), y(row - 1)] : [left - 40, y(row)];
         const progress = moving ? t : 1;
         const fit = (crowded ? 1.6 : 1) * pitch - (narrow ? 4 : 8);
         const style = {
           term,
-          size: narrow ? 11.5 : crowded ? 13 : 14,
+          size: narrow || crowded ? 11.5 : 14,
           fit,
           bold: moving,
           opacity: mix(0.3, 1, progress),
