@@ -16,6 +16,7 @@ from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
 from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons.working import Listing, formula
 from viz_core.numerals import (
+    DIGITS,
     DUST,
     counted,
     digits_apart,
@@ -253,6 +254,18 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
     return Frame(caption, kind, values, LISTING.line(line), show)
 
 
+def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
+    """The texts of δ, γλ and the next advantage, then of step t's, which they add up to."""
+    return true_sum(
+        lambda delta, carry, following: delta + carry * following,
+        result.advantages[t],
+        result.deltas[t],
+        exact(result.carries[t]),
+        result.advantages[t + 1],
+        digits=digits,
+    )
+
+
 def _advantage_frame(
     rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, digits: int
 ) -> Frame:
@@ -279,14 +292,7 @@ def _advantage_frame(
             "trace stops here too."
         )
         return cut(caption, cutting)
-    delta, carry, following, advantage = true_sum(
-        lambda delta, carry, following: delta + carry * following,
-        result.advantages[t],
-        result.deltas[t],
-        exact(result.carries[t]),
-        result.advantages[t + 1],
-        digits=digits,
-    )
+    delta, carry, following, advantage = advantage_sum(result, t, digits)
     if carry == "0":
         caption = f"With γλ = 0, step {step} inherits nothing: its advantage is its own TD error."
     else:

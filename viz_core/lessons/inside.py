@@ -13,7 +13,7 @@ from viz_core.lessons.chart import Axis, Chart, Mark, Panel, moment, note, regio
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.lessons.working import Listing, formula
-from viz_core.numerals import counted, exact, num, operand, percent, true_sum
+from viz_core.numerals import counted, num, operand, percent
 from viz_core.training.record import Inspection
 from viz_core.training.settings import TrainSettings
 
@@ -165,13 +165,7 @@ def _recursion(rollout: Rollout, estimate: Estimate, t: int) -> tuple[str, dict[
     """The formula for step t's advantage, and its numbers."""
     if t == len(estimate.deltas) - 1 or rollout.terminated[t] or rollout.truncated[t]:
         return "cut", {"t": str(t), "a": num(estimate.advantages[t])}
-    delta, carry, following, advantage = true_sum(
-        lambda delta, carry, following: delta + carry * following,
-        estimate.advantages[t],
-        estimate.deltas[t],
-        exact(estimate.carries[t]),
-        estimate.advantages[t + 1],
-    )
+    delta, carry, following, advantage = gae.advantage_sum(estimate, t)
     values = {"delta": delta, "carry": carry, "next": operand(following), "a": advantage}
     return "gae", {"t": str(t), **values}
 
