@@ -37,6 +37,11 @@ def exact(value: float) -> str:
     return num(value, 12)
 
 
+def fixed(value: float, decimals: int) -> str:
+    """With just so many decimals, for figures that stand in a column and are subtracted."""
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 def percent(share: float) -> str:
     """Whole percents, except that only none reads as 0% and only all as 100%."""
     if 0 < share < 0.005:

@@ -13,7 +13,7 @@ from viz_core.experiments.comparison import Comparison, Outcome, outcomes
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.run_names import described
-from viz_core.numerals import DIGITS, counted, exact, num, read
+from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.training.run import Run
 
 PRESETS = {
@@ -69,7 +69,7 @@ def _figure(value: float, compared: Sequence[Outcome]) -> str:
     """All the figures of a comparison have the same decimals: those of its largest score."""
     largest = max(abs(result.score[0]) for result in compared) or 1
     decimals = max(0, DIGITS - 1 - math.floor(math.log10(largest)))
-    return f"{value:z,.{decimals}f}".replace("-", "−")
+    return fixed(value, decimals)
 
 
 def _average(result: Outcome, compared: Sequence[Outcome]) -> str:
