@@ -39,9 +39,7 @@ def main() -> None:
     logo = assets.source("logo.svg")
     st.set_page_config(f"{page.title} · Rollout Lens", logo, layout="wide")
     st.logo(logo, size="large")
-    st.html(assets.stylesheets(st.context.url or "", page.url_path))
-    theme = f"<script type=module>{assets.source('theme.js')}</script>"
-    st.html(theme, unsafe_allow_javascript=True)
+    st.html(assets.theme(st.context.url or "", page.url_path), unsafe_allow_javascript=True)
     page.run()
 
 

@@ -54,6 +54,12 @@ def test_a_lesson_has_its_colours_lights_up_and_plays(site, name):
         browser.evaluate(CLIPPED)
         assert 300 < eventually(lambda: painted(pixels(browser), (0xCC, 0x24, 0))) < 600
 
+        browser.point_at("[name=gamma]", click=True)  # the middle of the slider
+        formula = "document.querySelector('.lens-formula').textContent"
+        browser.point_at("[data-do=restart]", click=True)
+        eventually(lambda: "0.5" in browser.evaluate(formula))
+        assert "gamma=0.5" in browser.evaluate("location.search")
+
 
 def test_the_colours_follow_the_system_and_the_menu_and_go_into_the_offline_page(visit, tmp_path):
     page = visit("/gae", color_scheme="dark")

@@ -16,7 +16,6 @@ FILES = sorted(
     path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in (".js", ".css")
 )
 PLOTLY = "plotly.min.js"
-STYLESHEETS = ("colours.css", "page.css", "controls.css", "player.css")
 
 
 @cache
@@ -32,11 +31,10 @@ def folder() -> str:
     return f"lens-assets/{hashlib.sha256(everything.encode()).hexdigest()[:10]}"
 
 
-def stylesheets(url: str, page: str) -> str:
-    """The style element for the page at `url`. It is sent with every rerun, so it only imports."""
+def theme(url: str, page: str) -> str:
+    """The script that styles the page at `url`. It is sent with every rerun, so it only imports."""
     home = quote(urlsplit(url).path.rstrip("/").removesuffix(page).rstrip("/"), safe="/%")
-    imports = (f'@import "{home}/{folder()}/{name}";' for name in STYLESHEETS)
-    return f"<style>{''.join(imports)}</style>"
+    return f'<script type=module>import "{home}/{folder()}/theme.js";</script>'
 
 
 @cache

@@ -5,7 +5,10 @@ export default function mount({ data, parentElement, setStateValue }) {
   const cut = text.indexOf("\n");
   const header = JSON.parse(text.slice(0, cut));
   const home = location.origin + location.pathname.replace(new RegExp(`/*${header.page}/*$`), "");
-  window.lens ??= { assets: header.assets, parts: import(`${home}/${header.assets}/parts.js`) };
+  window.lens ??= {
+    assets: header.assets,
+    parts: import(`${home}/${header.assets}/parts.js`).then((parts) => parts.styled.then(() => parts)),
+  };
   if (window.lens.assets !== header.assets) location.reload();
   parentElement.lens ??= window.lens.parts.then((parts) => parts[header.part](parentElement, setStateValue));
   const ready = parentElement.lens;

@@ -6,6 +6,8 @@ import { listen } from "./row.js";
 import { listenToTable, showTables } from "./table.js";
 import { draw } from "./tree.js";
 
+export { styled } from "./theme.js";
+
 let shared = {};
 
 export function row(parent, tell) {
