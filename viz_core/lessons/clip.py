@@ -143,23 +143,33 @@ def _place(ratio: float, epsilon: float) -> str:
     return "lower edge" if ratio < 1 else "upper edge"
 
 
-def _probe(ratio: float, advantage: float, epsilon: float) -> tuple[list[str], list[Mark]]:
+def _probes(advantage: float, epsilon: float) -> list[tuple[list[str], list[Mark]]]:
+    terms = np.transpose(clip_terms(PROBES, advantage, epsilon)).tolist()
+    either_side = np.add.outer(PROBES, [-3 * HAIR, 3 * HAIR]).clip(0)
+    slopes = slope(either_side, advantage, epsilon).tolist()
+    each = zip(PROBES.tolist(), terms, slopes, strict=True)
+    return [_probe(ratio, advantage, heights, *sides) for ratio, heights, sides in each]
+
+
+def _probe(
+    ratio: float, advantage: float, terms: list[float], left: float, right: float
+) -> tuple[list[str], list[Mark]]:
     """The texts of the unclipped term, the clipped one and their minimum; and the probe's marks."""
-    unclipped, clipped, height = clip_terms(np.array(ratio), advantage, epsilon)
-    texts = [num(unclipped), num(clipped), num(height)]
-    either_side = (ratio + np.array([-3 * HAIR, 3 * HAIR])).clip(0)
-    left, right = slope(either_side, advantage, epsilon)
+    texts = [num(term) for term in terms]
+    height = terms[-1]
     slopes = (
         f"slope {num(left)}" if left == right else f"corner: slope {num(left)}, then {num(right)}"
     )
-    run = np.array([-0.14, 0, 0.14])
-    tangent = height + run * [left, 0, right]
+    run = 0.14
+    tangent = np.array(
+        [[ratio - run, ratio, ratio + run], [height - run * left, height, height + run * right]]
+    )
     # The two terms are read out in the corner that the curves leave empty.
     size = abs(advantage)
     upper, lower = (1.5 * size, 1.15 * size) if advantage > 0 else (-1.7 * size, -2.05 * size)
     marks = [
         moment(ratio, f"ρ = {num(ratio)}", "ratio"),
-        Mark("line", ratio + run, tangent, "ink", "slope", 2.5),
+        Mark("line", tangent[0], tangent[1], "ink", "slope", 2.5),
         dot(ratio, height, "objective", "minimum at the probe"),
         note(ratio, height, f"value {texts[2]}, {slopes}", "objective"),
         note(0, upper, f"unclipped {texts[0]}", "unclipped"),
@@ -171,11 +181,12 @@ def _probe(ratio: float, advantage: float, epsilon: float) -> tuple[list[str], l
 def objective(settings: ClipSettings) -> Figure:
     epsilon, size = settings.epsilon, settings.advantage
     places = [_place(ratio, epsilon) for ratio in PROBES]
+    probes = {advantage: _probes(advantage, epsilon) for advantage in (size, -size)}
     frames = []
-    for ratio, place in zip(PROBES.tolist(), places, strict=True):
+    for i, (ratio, place) in enumerate(zip(PROBES.tolist(), places, strict=True)):
         values, marks = {"ratio": num(ratio)}, []
-        for side, advantage in enumerate((size, -size)):
-            texts, probe = _probe(ratio, advantage, epsilon)
+        for side, advantage in enumerate(probes):
+            texts, probe = probes[advantage][i]
             values |= zip((f"u{side}", f"c{side}", f"o{side}"), texts, strict=True)
             values[f"a{side}"] = exact(advantage)
             marks.append(probe)
