@@ -68,7 +68,8 @@ function remember() {
 }
 
 function go(url) {
-  if (url.href !== address().href) push({}, "", url);
+  // Streamlit takes an address with a #part for a jump within the page, and would not answer.
+  if (url.href !== address().href || location.hash) push({}, "", url);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
