@@ -11,9 +11,8 @@ from viz_core.training.policy import Policy
 from viz_core.training.run import Run
 from viz_core.training.settings import Plan, TrainSettings
 from viz_core.training.tasks import TASKS
-from viz_core.ui import controls, link
+from viz_core.ui import link
 from viz_core.ui.lab import lab
-from viz_core.ui.markup import Node
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage
@@ -64,17 +63,7 @@ def view(page: Page) -> None:
     update = None
     if run.updates and status != "running" and run.settings.env in TASKS:
         update = page.whole("update", 1, run.updates) or run.updates
-    row: list[Node | None] = [*steering.buttons(settings, live, status, "run" in page.params)]
-    if page.offers("pace", "Pace"):
-        row.append(controls.setting(pace, "pace"))
-    if not page.presenting:
-        row.append(shelf.file_menu(page.params.get("run", ""), live))
-    if update:
-        row.append(source.update_slider(page, "Watch update", update, run.updates))
-        row.append(steering.branching(update, run.plan.built_in(settings)))
-    run_id = page.params.get("run", "")
-    row.append(steering.notes(run_id, settings, live, lab().next_to_go(page.visitor)))
-    page.row("steering", *row)
+    page.row("steering", *steering.row(page, settings, pace, live, status, update))
 
     figures = st.container()
     if own_runs and not page.presenting:

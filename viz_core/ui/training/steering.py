@@ -3,12 +3,37 @@
 from viz_core.lessons import run_names
 from viz_core.training.live_run import LiveRun, Status
 from viz_core.training.settings import TrainSettings
+from viz_core.ui import controls
+from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, tag
+from viz_core.ui.page import Page
+from viz_core.ui.training import shelf
 from viz_core.ui.training.actions import FINISHED, is_spent
-from viz_core.ui.training.source import can_resume, link_to
+from viz_core.ui.training.source import Pace, can_resume, link_to, update_slider
 
 
-def buttons(
+def row(
+    page: Page,
+    settings: TrainSettings,
+    pace: Pace,
+    live: LiveRun | None,
+    status: Status | None,
+    update: int | None,
+) -> list[Node | None]:
+    """`update` is the one being watched, if the run is still."""
+    run_id = page.params.get("run", "")
+    nodes: list[Node | None] = [*_buttons(settings, live, status, "run" in page.params)]
+    if page.offers("pace", "Pace"):
+        nodes.append(controls.setting(pace, "pace"))
+    if not page.presenting:
+        nodes.append(shelf.file_menu(run_id, live))
+    if live and update:
+        nodes.append(update_slider(page, "Watch update", update, live.run.updates))
+        nodes.append(_branching(update, live.run.plan.built_in(settings)))
+    return [*nodes, _notes(run_id, settings, live, lab().next_to_go(page.visitor))]
+
+
+def _buttons(
     settings: TrainSettings, live: LiveRun | None, status: Status | None, linked: bool
 ) -> list[Node]:
     resumes = bool(live and can_resume(live, settings))
@@ -41,7 +66,7 @@ def buttons(
     ]
 
 
-def branching(update: int, fixed: list[str]) -> Node:
+def _branching(update: int, fixed: list[str]) -> Node:
     """`fixed` has the changed settings that rule out a branch."""
     does = f"Go on from update {update} with the settings above, as a new run."
     if fixed:
@@ -50,7 +75,7 @@ def branching(update: int, fixed: list[str]) -> Node:
     return button("Branch", "branch", "call_split", **attributes)
 
 
-def notes(
+def _notes(
     run_id: str, settings: TrainSettings, live: LiveRun | None, next_to_go: LiveRun | None
 ) -> Node | None:
     """What the controls and curves alone would not tell."""
