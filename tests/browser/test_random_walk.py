@@ -90,7 +90,7 @@ class Walker:
 
     def back(self):
         if self.page.evaluate("navigation.currentEntry.index") >= len(STARTS):
-            self.page.evaluate("navigation.back().committed.then(() => {})")
+            self.page.go_back(wait_until="commit", timeout=SOON)
 
     def reload(self):
         self.page.reload()
