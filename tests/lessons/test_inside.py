@@ -35,7 +35,10 @@ def twins(figure, frame):
         ratios, axis = frame.show["marks"][2][0].x, figure.data.panels[2].x
         assert axis.low <= ratios.min() and ratios.max() <= axis.high
         return {"low": ratios.min(), "high": ratios.max()}
-    bars, label = frame.show["marks"][1]
+    errors, (bars, label, *inherited), _ = frame.show["marks"]
+    if frame.formula == "gae":
+        operands = {"delta": errors[0].name, "carry": inherited[0].name, "next": inherited[0].name}
+        printed.assert_twins(frame, operands)
     assert label.name == "A_{{{t}}} = {a}".format(**frame.values)
     t = int(frame.values["t"])
     return {"a": bars.y[t]} | ({"next": bars.y[t + 1]} if frame.formula == "gae" else {})

@@ -178,8 +178,19 @@ def _estimating(rollout: Rollout, estimate: Estimate, bars: Mark) -> Iterator[Fr
         kind, values = _recursion(rollout, estimate, t)
         known = replace(bars, y=np.where(bars.x >= t, bars.y, np.nan))
         label = note(t, bars.y[t], f"A_{{{t}}} = {values['a']}", "advantage")
-        show = {"marks": [[], [known, label], []]}
-        yield Frame(caption, kind, values, LISTING.line("self.estimate("), show)
+        marks = [[], [known, label], []]
+        if kind == "gae":
+            marks[0].append(note(t, rollout.values[t], f"δ_{{{t}}} = {values['delta']}", "delta"))
+            marks[1].append(_inherited(bars, t, values))
+        yield Frame(caption, kind, values, LISTING.line("self.estimate("), {"marks": marks})
+
+
+def _inherited(bars: Mark, t: int, values: dict[str, str]) -> Mark:
+    """Names the next advantage and its weight, at the edge that is far from step t's own label."""
+    low, high = min(0, bars.y.min()), max(0, bars.y.max())
+    edge = low if bars.y[t] > (low + high) / 2 else high
+    following = values["next"].strip("()")
+    return note(t + 1, edge, f"A_{{{t + 1}}} = {following}, γλ = {values['carry']}", "advantage")
 
 
 def _epoch_caption(epoch: int, ratios: Floats, settings: TrainSettings) -> str:
