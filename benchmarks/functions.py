@@ -14,8 +14,8 @@ import numpy as np
 
 import viz_core as lens
 from benchmarks.rollouts import best, columns, single
+from tests.checker.buggy import student_gae, student_nstep
 from tests.harness import BIN
-from tests.rollouts.buggy import student_gae, student_nstep
 from viz_core.lessons.review import example
 
 

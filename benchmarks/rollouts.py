@@ -14,13 +14,13 @@ import numpy as np
 import torch
 from torchrl.objectives.value import functional
 
+from tests.checker.buggy import NAMES
 from tests.harness import BIN
-from tests.rollouts.buggy import NAMES
 from tests.samples import random_rollout
 from viz_core import check, gae
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
-from viz_core.rollouts.probe import as_csv
+from viz_core.checker.probe import as_csv
 
 LOOP, VECTORISED = (
     functional.generalized_advantage_estimate,

@@ -6,8 +6,8 @@ from viz_core.algorithms.metrics import MaxDiscountedReturn, MeanReturn, Metric
 from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.objectives import clip_objective
 from viz_core.algorithms.replay import SumTree
-from viz_core.rollouts.checking import check
-from viz_core.rollouts.probe import assert_gae, assert_nstep
+from viz_core.checker.checking import check
+from viz_core.checker.probe import assert_gae, assert_nstep
 from viz_core.training.api import train
 from viz_core.training.files import load_run, save_run
 

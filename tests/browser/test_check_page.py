@@ -3,12 +3,12 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.checker.buggy import with_advantages
 from tests.harness import choose, press, settled
-from tests.rollouts.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
+from viz_core.checker.probe import as_csv
 from viz_core.lessons.review import example
-from viz_core.rollouts.probe import as_csv
 
 
 def verdict(page):

@@ -10,8 +10,8 @@ import numpy as np
 import typer
 
 from viz_core.algorithms.gae import gae as compute_gae
-from viz_core.rollouts import checking
-from viz_core.rollouts.reading import read
+from viz_core.checker import checking
+from viz_core.checker.read.reading import read
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or NPZ.")]
 RECOVERED = "Recovered from the numbers if left out."

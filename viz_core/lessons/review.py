@@ -10,17 +10,17 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
+from viz_core.checker import probe
+from viz_core.checker.checking import RESULTS, check, refuse_unfilled
+from viz_core.checker.read.columns import Limits
+from viz_core.checker.read.layout import Recording
+from viz_core.checker.read.reading import read
+from viz_core.checker.report import Report
 from viz_core.errors import Refusal
 from viz_core.lessons import nstep, trajectories
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.table import MOST_STEPS
-from viz_core.rollouts import probe
-from viz_core.rollouts.checking import RESULTS, check, refuse_unfilled
-from viz_core.rollouts.columns import Limits
-from viz_core.rollouts.layout import Recording
-from viz_core.rollouts.reading import read
-from viz_core.rollouts.report import Report
 
 WINDOW, PLOTTED = 12, 400
 EXAMPLES = {

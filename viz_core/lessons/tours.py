@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from viz_core.rollouts.cells import number
+from viz_core.checker.read.cells import number
 
 
 class Ask(NamedTuple):

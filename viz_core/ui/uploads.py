@@ -10,7 +10,7 @@ from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import Response
 
-from viz_core.rollouts import probe
+from viz_core.checker import probe
 from viz_core.ui import link
 from viz_core.ui.actions import Asked, Reply
 from viz_core.ui.lab import lab

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms import inputs
+from viz_core.checker.read.columns import Columns, Limits, assign, plain_name, refuse_rows
 from viz_core.errors import Refusal
-from viz_core.rollouts.columns import Columns, Limits, assign, plain_name, refuse_rows
 
 _PER_AGENT = ("value", "next_value", "advantage")
 

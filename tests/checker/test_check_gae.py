@@ -4,10 +4,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.rollouts.buggy import GAE_BUGS, NAMES, student_gae, with_advantages
+from tests.checker.buggy import GAE_BUGS, NAMES, student_gae, with_advantages
 from tests.samples import random_rollout
 from viz_core import assert_gae, check, gae
-from viz_core.rollouts.probe import probe
+from viz_core.checker.probe import probe
 
 PROBE = tuple(probe().values())
 GIVEN = {"gamma": 0.9, "lambda_": 0.8}

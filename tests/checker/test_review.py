@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.rollouts.buggy import with_advantages
+from tests.checker.buggy import with_advantages
 from tests.samples import parsed
 from viz_core import check
+from viz_core.checker.probe import as_csv, probe
+from viz_core.checker.read.columns import COMMAND_LIMITS
+from viz_core.checker.read.reading import read
 from viz_core.errors import Refusal
 from viz_core.lessons.review import review
-from viz_core.rollouts.columns import COMMAND_LIMITS
-from viz_core.rollouts.probe import as_csv, probe
-from viz_core.rollouts.reading import read
 
 BUG = ["truncation-as-termination"]
 FAULTY = with_advantages(tuple(probe().values()), bugs=BUG)

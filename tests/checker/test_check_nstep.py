@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from tests.rollouts.buggy import NSTEP_BUGS, student_nstep
+from tests.checker.buggy import NSTEP_BUGS, student_nstep
 from tests.samples import random_rollout
 from viz_core import assert_nstep, check
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Wiring
-from viz_core.rollouts.evidence import Account, Evidence
+from viz_core.checker.diagnose.evidence import Account, Evidence
 
 FORMS = [(name, form) for name, mistake in GAE_MISTAKES.items() for form in mistake.forms]
 COINCIDENCE = 1e-4

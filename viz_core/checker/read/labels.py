@@ -6,8 +6,8 @@ import unicodedata
 import numpy as np
 
 from viz_core.algorithms.inputs import Ints
+from viz_core.checker.read.columns import Columns
 from viz_core.errors import Refusal
-from viz_core.rollouts.columns import Columns
 
 
 def environments(columns: Columns) -> tuple[list[str], Ints]:

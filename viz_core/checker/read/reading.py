@@ -10,10 +10,10 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from viz_core.archives import Arrays, decoding
+from viz_core.checker.read import dumps, formats, tables
+from viz_core.checker.read.columns import COMMAND_LIMITS, Columns, Limits
+from viz_core.checker.read.layout import Recording, arrange
 from viz_core.errors import Refusal
-from viz_core.rollouts import dumps, formats, tables
-from viz_core.rollouts.columns import COMMAND_LIMITS, Columns, Limits
-from viz_core.rollouts.layout import Recording, arrange
 
 Source = str | PathLike[str] | bytes | Mapping[str, Any]
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")

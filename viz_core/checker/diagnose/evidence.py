@@ -16,7 +16,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout, sum_backwards
 from viz_core.algorithms.gae_mistakes import Change, Wiring, next_row, run_wired, wire, wired_terms
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.rollouts.precision import Digits
+from viz_core.checker.diagnose.precision import Digits
 
 USUAL_GAMMAS, USUAL_LAMBDAS = (
     (0.99, 0.9, 0.95, 0.98, 1, 0.97, 0.995, 0.997, 0.999, 0.5),

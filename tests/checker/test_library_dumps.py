@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.rollouts.buggy import with_advantages
+from tests.checker.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
 from viz_core.lessons.review import NOTES

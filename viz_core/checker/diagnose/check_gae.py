@@ -7,13 +7,13 @@ import numpy as np
 from viz_core.algorithms.gae import sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, wired_terms
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.checker.diagnose import precision
+from viz_core.checker.diagnose.evidence import Account, Evidence
+from viz_core.checker.diagnose.search import Search
+from viz_core.checker.read.layout import Recording
+from viz_core.checker.report import Finding, Report, first_of, other_setting
 from viz_core.errors import Refusal
 from viz_core.numerals import exact, num
-from viz_core.rollouts import precision
-from viz_core.rollouts.evidence import Account, Evidence
-from viz_core.rollouts.layout import Recording
-from viz_core.rollouts.report import Finding, Report, first_of, other_setting
-from viz_core.rollouts.search import Search
 
 RESET_STEP = "reset-step-kept"
 RESET_MISTAKE = Mistake(

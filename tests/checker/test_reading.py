@@ -13,13 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tests.rollouts.buggy import with_advantages
+from tests.checker.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import assert_nstep, check
+from viz_core.checker.probe import as_csv, probe
+from viz_core.checker.read.columns import Limits
+from viz_core.checker.read.reading import read
 from viz_core.errors import Refusal
-from viz_core.rollouts.columns import Limits
-from viz_core.rollouts.probe import as_csv, probe
-from viz_core.rollouts.reading import read
 
 COLUMNS = with_advantages(tuple(probe().values()))
 CLEAN = as_csv(COLUMNS)

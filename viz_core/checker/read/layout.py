@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
+from viz_core.checker.read.columns import FLAGS, Columns, Limits
+from viz_core.checker.read.labels import environments
 from viz_core.errors import Refusal
-from viz_core.rollouts.columns import FLAGS, Columns, Limits
-from viz_core.rollouts.labels import environments
 
 LARGEST_NUMBER = 1e30
 LARGEST_STEP = 10**9

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms import inputs
+from viz_core.checker.checking import check
+from viz_core.checker.report import Report
 from viz_core.errors import Refusal
-from viz_core.rollouts.checking import check
-from viz_core.rollouts.report import Report
 
 GAMMA, LAMBDA, N = 0.9, 0.8, 3
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from viz_core.archives import check_unpacked_size, decoding
+from viz_core.checker.read import cells
+from viz_core.checker.read.columns import Columns, Limits, assign, refuse_rows, role_of
 from viz_core.errors import Refusal
-from viz_core.rollouts import cells
-from viz_core.rollouts.columns import Columns, Limits, assign, refuse_rows, role_of
 
 HEADER_WITHIN = 100
 MOST_COLUMNS = 100_000
