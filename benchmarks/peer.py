@@ -10,7 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from viz_core.training.tasks import TASKS
+from viz_core.tasks import TASKS
 
 ZOO = {
     "CartPole-v1": (

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks import peer
 from viz_core import load_run, save_run, train
-from viz_core.training.tasks import TASKS
+from viz_core.tasks import TASKS
 
 NETWORK = {
     "width": 64,

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from viz_core.training.host import Host
-from viz_core.training.lab import Lab
+from viz_core.jobs.host import Host
+from viz_core.runs.lab import Lab
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -8,8 +8,8 @@ from viz_core.algorithms.objectives import clip_objective
 from viz_core.algorithms.replay import SumTree
 from viz_core.checker.checking import check
 from viz_core.checker.probe import assert_gae, assert_nstep
-from viz_core.training.api import train
-from viz_core.training.files import load_run, save_run
+from viz_core.runs.api import train
+from viz_core.runs.files import load_run, save_run
 
 __all__ = [
     "MaxDiscountedReturn",

@@ -11,9 +11,9 @@ from tests.harness import ROOT
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.cli import app
+from viz_core.jobs.host import Host
 from viz_core.lessons import review
-from viz_core.training.host import Host
-from viz_core.training.settings import TrainSettings
+from viz_core.runs.settings import TrainSettings
 
 PAGES = {
     path: path.read_text(encoding="utf-8")

@@ -7,9 +7,9 @@ from tests import rows
 from tests.elsewhere import saved_elsewhere
 from tests.harness import eventually
 from viz_core import load_run, train
-from viz_core.training import files
-from viz_core.training.live_run import OTHER_COURSE
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.runs import files
+from viz_core.runs.live_run import OTHER_COURSE
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.ui.lab import lab
 
 pytestmark = pytest.mark.slow

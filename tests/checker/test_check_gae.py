@@ -196,9 +196,9 @@ def test_a_done_that_may_mark_first_steps_is_ambiguous():
 
 
 def test_gymnasiums_reset_step_is_a_fault_unless_masked():
-    from viz_core.training.learner import Learner
-    from viz_core.training.record import Inspection
-    from viz_core.training.settings import TrainSettings
+    from viz_core.ppo.ppo import Learner
+    from viz_core.ppo.record import Inspection
+    from viz_core.runs.settings import TrainSettings
 
     seen = Inspection()
     Learner(TrainSettings()).update(TrainSettings(), seen)

@@ -13,7 +13,7 @@ import pytest
 from tests.harness import BIN, eventually, running
 from viz_core import load_run, save_run, train
 from viz_core.cli import saving, training
-from viz_core.training.run import Run
+from viz_core.runs.run import Run
 
 resource = pytest.importorskip("resource", reason="these use the signals and limits of POSIX")
 BRIEF = ["train", "CartPole-v1", "--steps", 1]

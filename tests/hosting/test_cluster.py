@@ -13,9 +13,9 @@ from tests.harness import BIN, eventually, free_port, running, server
 from tests.visitor import Visitor, play
 from viz_core import train
 from viz_core.cli import app
-from viz_core.training.host import Host
-from viz_core.training.lab import Lab
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.jobs.host import Host
+from viz_core.runs.lab import Lab
+from viz_core.runs.settings import Plan, TrainSettings
 
 pytestmark = pytest.mark.slow
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

@@ -8,11 +8,11 @@ from functools import partial
 import pytest
 
 from tests.harness import eventually
-from viz_core.training.host import Host, read_host
-from viz_core.training.jobs import Calls
-from viz_core.training.lab import Lab, Screen
-from viz_core.training.scheduler import Scheduler
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.jobs.host import Host, read_host
+from viz_core.jobs.requests import Calls
+from viz_core.jobs.scheduler import Scheduler
+from viz_core.runs.lab import Lab, Screen
+from viz_core.runs.settings import Plan, TrainSettings
 
 PLAN = Plan(settings=TrainSettings(steps=900_000, until_solved=False))
 

@@ -10,9 +10,9 @@ from tests.lessons.walk import View, walk
 from viz_core import gae as true_gae
 from viz_core.lessons import gae, inside, trajectories
 from viz_core.lessons.table import MOST_STEPS
-from viz_core.training.learner import Learner
-from viz_core.training.record import Inspection
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.ppo import Learner
+from viz_core.ppo.record import Inspection
+from viz_core.runs.settings import TrainSettings
 
 pytestmark = pytest.mark.slow
 

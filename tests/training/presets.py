@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tests.elsewhere import ANOTHER_PROCESSOR
 from viz_core import train
-from viz_core.experiments.comparison import outcomes
 from viz_core.lessons import compare
+from viz_core.runs.comparison import outcomes
 
 FIRST_SEEDS = (0, 5, 1000)
 """The presets were tuned on seeds below 40, and never on the last set."""

@@ -12,12 +12,12 @@ from scipy import stats
 
 from tests.lessons import printed
 from viz_core import train
-from viz_core.experiments.comparison import MOST_POINTS, outcomes, sweep
-from viz_core.experiments.spread import interval
+from viz_core.algorithms.confidence import interval
 from viz_core.lessons import compare
-from viz_core.training.record import Record
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.ppo.record import Record
+from viz_core.runs.comparison import MOST_POINTS, outcomes, sweep
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
 
 NUMBER = printed.NUMBER
 PLAN = Plan(settings=TrainSettings())

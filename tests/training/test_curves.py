@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from viz_core.lessons import curves, run_names
-from viz_core.training.record import Record
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.ppo.record import Record
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
 
 
 def run_of(*means, episodes=40):

@@ -13,10 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from viz_core import MeanReturn, gae, train
 from viz_core.envs.car import RacingCars
 from viz_core.errors import Refusal
-from viz_core.training import files
-from viz_core.training.learner import Learner
-from viz_core.training.record import Inspection
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.ppo import Learner
+from viz_core.ppo.record import Inspection
+from viz_core.runs import files
+from viz_core.runs.settings import TrainSettings
 
 SMALL = {"horizon": 8, "steps": 40, "width": 8}
 

@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 from viz_core import load_run, save_run, train
 from viz_core.errors import Refusal
-from viz_core.training import files
-from viz_core.training.tasks import TASKS
+from viz_core.runs import files
+from viz_core.tasks import TASKS
 
 FORMAT_1 = Path(__file__).with_name("format-1.npz")
 """A CartPole run as the first release saved it. It must open in every later one."""

@@ -11,11 +11,11 @@ from numpy.testing import assert_array_equal
 from tests.elsewhere import saved_elsewhere
 from viz_core import load_run, train
 from viz_core.errors import Refusal
-from viz_core.training import files
-from viz_core.training.learner import Learner
-from viz_core.training.run import Run
-from viz_core.training.settings import STRUCTURE, Plan, TrainSettings
-from viz_core.training.slices import advance_state, state_from
+from viz_core.ppo.ppo import Learner
+from viz_core.runs import files
+from viz_core.runs.run import Run
+from viz_core.runs.settings import STRUCTURE, Plan, TrainSettings
+from viz_core.runs.slices import advance_state, state_from
 
 FORMAT_1 = Path(__file__).with_name("format-1.npz")
 SMALL = {"envs": 4, "horizon": 30, "objective": "penalty", "until_solved": False}

@@ -5,12 +5,12 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from viz_core import MeanReturn, gae, train
-from viz_core.training import network
-from viz_core.training.learner import Learner
-from viz_core.training.optimiser import Optimiser
-from viz_core.training.record import Inspection
-from viz_core.training.settings import OBJECTIVES, TrainSettings
-from viz_core.training.tasks import TASKS
+from viz_core.ppo import network
+from viz_core.ppo.optimiser import Optimiser
+from viz_core.ppo.ppo import Learner
+from viz_core.ppo.record import Inspection
+from viz_core.runs.settings import OBJECTIVES, TrainSettings
+from viz_core.tasks import TASKS
 
 
 class Counting(gym.Env):

@@ -9,10 +9,10 @@ from numpy.testing import assert_array_equal
 from tests.elsewhere import saved_elsewhere
 from tests.harness import eventually
 from viz_core import load_run, train
-from viz_core.training import files
-from viz_core.training.live_run import OTHER_COURSE, LiveRun, same_course
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.runs import files
+from viz_core.runs.live_run import OTHER_COURSE, LiveRun, same_course
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
 
 pytestmark = pytest.mark.slow
 CAR = {"env": "RacingCar-v0", "steps": 20_000, "epochs": 10, "until_solved": False}

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from viz_core import train
 from viz_core.errors import Refusal
-from viz_core.training import files
+from viz_core.runs import files
 
 FLAT, TWO = spaces.Box(-1, 1, (2,)), spaces.Discrete(2)
 SMALL = {"envs": 3, "horizon": 10, "steps": 50, "width": 8, "epochs": 1}

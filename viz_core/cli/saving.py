@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viz_core.errors import Refusal
-from viz_core.training.settings import TrainSettings
-from viz_core.training.writing import check_writable, followed, write_whole
+from viz_core.runs.settings import TrainSettings
+from viz_core.runs.writing import check_writable, followed, write_whole
 
 
 class Saved(NamedTuple):

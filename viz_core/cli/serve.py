@@ -4,7 +4,7 @@ from pathlib import Path
 
 from streamlit.web.cli import main as streamlit
 
-from viz_core.training.host import read_host
+from viz_core.jobs.host import read_host
 from viz_core.ui.network import EVERYWHERE
 
 PACKAGE = Path(__file__).parent.parent

@@ -19,18 +19,17 @@ from viz_core.cli import saving
 from viz_core.cli.errors import BAD_INPUT
 from viz_core.cli.signals import Signals
 from viz_core.errors import Refusal
-from viz_core.experiments import comparison
+from viz_core.jobs.host import read_host
 from viz_core.lessons import compare, curves
 from viz_core.numerals import num
+from viz_core.runs import comparison, files
+from viz_core.runs.api import training
+from viz_core.runs.environments import full_id
+from viz_core.runs.lab import Lab
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.supplied import plan_for_id
 from viz_core.settings import control_of
-from viz_core.training import files
-from viz_core.training.api import training
-from viz_core.training.environments import full_id
-from viz_core.training.host import read_host
-from viz_core.training.lab import Lab
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.supplied import plan_for_id
 
 Env = Annotated[
     str, typer.Argument(help="A Gymnasium id, such as CartPole-v1 or my_module:MyTask-v0.")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from viz_core.training.record import Inspection
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.slices import advance_state, one_thread, wake
+from viz_core.ppo.record import Inspection
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.slices import advance_state, one_thread, wake
 
 EPOCHS = 30
 SMALL = {"envs": 2, "horizon": 24, "epochs": EPOCHS, "width": 32, "depth": 1, "network": "shared"}

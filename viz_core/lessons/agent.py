@@ -8,11 +8,11 @@ from gymnasium.envs.toy_text.frozen_lake import MAPS
 from viz_core.envs import CAR, car, tracks
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.numerals import num, percent
-from viz_core.training.environments import make_envs, spaces_of
-from viz_core.training.episodes import Footage, watch
-from viz_core.training.network import log_softmax
-from viz_core.training.policy import Policy
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.network import log_softmax
+from viz_core.ppo.policy import Policy
+from viz_core.runs.environments import make_envs, spaces_of
+from viz_core.runs.episodes import Footage, watch
+from viz_core.runs.settings import TrainSettings
 
 LOOKS: dict[str, tuple[float, tuple[str, ...]]] = {
     "CartPole-v1": (0.02, ("left", "right")),

@@ -7,7 +7,7 @@ import numpy as np
 from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level, moment
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.numerals import counted, exact, num, told_apart
-from viz_core.training.run import Run
+from viz_core.runs.run import Run
 
 MOST_POINTS = 200
 DIAGNOSTICS = {

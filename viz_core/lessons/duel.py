@@ -7,9 +7,9 @@ import numpy as np
 from viz_core.lessons.agent import scenery
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.race import distance, laps
-from viz_core.training.environments import make_envs
-from viz_core.training.policy import Policy
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.policy import Policy
+from viz_core.runs.environments import make_envs
+from viz_core.runs.settings import TrainSettings
 
 STEP_SECONDS = 0.08
 NAMES = ("you", "the agent")

@@ -14,8 +14,8 @@ from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.table import MOST_STEPS
 from viz_core.lessons.working import Listing, formula
 from viz_core.numerals import counted, num, operand, percent
-from viz_core.training.record import Inspection
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.record import Inspection
+from viz_core.runs.settings import TrainSettings
 
 POINTS, GLIMPSES = 200, 4
 LINK_DIGITS = 7
@@ -23,7 +23,7 @@ LINK_DIGITS = 7
 SINGLE_DUST = 1e-6
 """What single precision leaves of a mean that is really 0, as a share of its largest term."""
 LISTING = Listing(
-    "viz_core.training.learner:update",
+    "viz_core.ppo.ppo:update",
     terms={"advantage": "gae", "objective": "loss losses", "policy": "policy"},
 )
 _RECURSION = (

@@ -11,9 +11,9 @@ from viz_core.lessons.agent import LOOKS, scenery
 from viz_core.lessons.chart import METHODS
 from viz_core.lessons.figure import Figure, Frame
 from viz_core.numerals import exact
-from viz_core.training.episodes import watch
-from viz_core.training.policy import Policy
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.policy import Policy
+from viz_core.runs.episodes import watch
+from viz_core.runs.settings import TrainSettings
 
 
 def entrants(updates: int) -> list[int]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.settings import control_of
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.tasks import TASKS
+from viz_core.tasks import TASKS
 
 SYMBOLS = {"gamma": "γ", "lambda": "λ", "epsilon": "ε", "c1": "c₁", "c2": "c₂"}
 

@@ -40,9 +40,9 @@ def random_batch(seed: int, length: int) -> Rollout:
 
 def real_episode(seed: int) -> Rollout:
     """A CartPole episode, with the values of a critic that has trained a little. Runs in a worker."""
-    from viz_core.training.episodes import watch
-    from viz_core.training.settings import Plan, TrainSettings
-    from viz_core.training.slices import advance_state
+    from viz_core.runs.episodes import watch
+    from viz_core.runs.settings import Plan, TrainSettings
+    from viz_core.runs.slices import advance_state
 
     settings = TrainSettings(seed=seed)
     _, trained = advance_state(Plan(settings=settings), None, until=CRITIC_UPDATES)

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from viz_core.algorithms.confidence import interval
 from viz_core.algorithms.inputs import Floats
 from viz_core.experiments import q_learning, random_walk
-from viz_core.experiments.spread import interval
 from viz_core.lessons import nstep
 from viz_core.lessons.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, note
 from viz_core.lessons.figure import Figure, Frame

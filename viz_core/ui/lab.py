@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from viz_core.errors import Refusal
-from viz_core.training.host import read_host
-from viz_core.training.jobs import Request
-from viz_core.training.lab import Lab
+from viz_core.jobs.host import read_host
+from viz_core.jobs.requests import Request
+from viz_core.runs.lab import Lab
 
 _opening = threading.Lock()
 _labs: list[Lab] = []

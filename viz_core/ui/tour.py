@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import orjson
 
 from viz_core.lessons.tours import TOURS, Ask, Stop, is_right, read_guess
+from viz_core.runs.settings import TrainSettings
 from viz_core.settings import Settings
-from viz_core.training.settings import TrainSettings
 from viz_core.ui import link
 from viz_core.ui.link import Change, Params
 from viz_core.ui.markup import Node, button, tag

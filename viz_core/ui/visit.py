@@ -10,7 +10,7 @@ import streamlit as st
 from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from viz_core.training.lab import Screen
+from viz_core.runs.lab import Screen
 from viz_core.ui.component import mount
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node

@@ -3,9 +3,9 @@
 import math
 
 from viz_core.errors import Refusal
-from viz_core.training import files
-from viz_core.training.live_run import LiveRun
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.runs import files
+from viz_core.runs.live_run import LiveRun
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.ui import link
 from viz_core.ui.actions import Action, Asked, Reply
 from viz_core.ui.lab import lab

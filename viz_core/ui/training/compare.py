@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from viz_core.experiments.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.lessons import compare
+from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
+from viz_core.runs.run import Run
+from viz_core.runs.settings import TrainSettings
 from viz_core.settings import Settings, choice, control_of, line, slider
-from viz_core.training.run import Run
-from viz_core.training.settings import TrainSettings
 from viz_core.ui import text
 from viz_core.ui.lab import lab
 from viz_core.ui.link import Params

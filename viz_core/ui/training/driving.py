@@ -11,8 +11,8 @@ from cachetools import TTLCache
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from viz_core.lessons.duel import STEP_SECONDS, Duel
-from viz_core.training.policy import Policy
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.policy import Policy
+from viz_core.runs.settings import TrainSettings
 
 IDLE_SECONDS = 20
 _rivals: TTLCache[str, tuple[Policy, TrainSettings]] = TTLCache(200, 3600)

@@ -6,10 +6,10 @@ from functools import partial
 
 import streamlit as st
 
+from viz_core.jobs.requests import Calls
 from viz_core.lessons import agent
-from viz_core.training.jobs import Calls
-from viz_core.training.policy import Policy
-from viz_core.training.settings import STRUCTURE, TrainSettings
+from viz_core.ppo.policy import Policy
+from viz_core.runs.settings import STRUCTURE, TrainSettings
 from viz_core.ui.lab import lab
 from viz_core.ui.page import Page
 from viz_core.ui.player import remembered

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from viz_core.envs import CAR
+from viz_core.jobs.host import require_listed
 from viz_core.lessons import curves
 from viz_core.lessons.figure import Frame
-from viz_core.training.host import require_listed
-from viz_core.training.live_run import LiveRun
-from viz_core.training.policy import Policy
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.tasks import TASKS
+from viz_core.ppo.policy import Policy
+from viz_core.runs.live_run import LiveRun
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import TASKS
 from viz_core.ui import link
 from viz_core.ui.lab import lab
 from viz_core.ui.page import Page

@@ -2,8 +2,8 @@
 
 from viz_core.envs import CAR
 from viz_core.lessons import duel, inside, race
+from viz_core.runs.live_run import LiveRun
 from viz_core.settings import Control, Settings, number
-from viz_core.training.live_run import LiveRun
 from viz_core.ui import controls
 from viz_core.ui.markup import lesson_link, tag
 from viz_core.ui.page import Page

@@ -6,8 +6,8 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
 from viz_core.lessons import curves, run_names
-from viz_core.training import files
-from viz_core.training.live_run import LiveRun
+from viz_core.runs import files
+from viz_core.runs.live_run import LiveRun
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, file_picker, icon, menu, tag
 from viz_core.ui.training.source import link_to

@@ -1,12 +1,12 @@
 """Which run a view is about, and its past."""
 
 from viz_core.errors import Refusal
+from viz_core.ppo.policy import Policy
+from viz_core.ppo.record import Inspection
+from viz_core.runs.live_run import OTHER_COURSE, LiveRun, same_course
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.settings import Control, Settings, choice
-from viz_core.training.live_run import OTHER_COURSE, LiveRun, same_course
-from viz_core.training.policy import Policy
-from viz_core.training.record import Inspection
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
 from viz_core.ui import controls, link
 from viz_core.ui.lab import lab
 from viz_core.ui.link import Change, Params

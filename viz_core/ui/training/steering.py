@@ -1,8 +1,8 @@
 """The row of buttons that steers a run."""
 
 from viz_core.lessons import run_names
-from viz_core.training.live_run import LiveRun, Status
-from viz_core.training.settings import TrainSettings
+from viz_core.runs.live_run import LiveRun, Status
+from viz_core.runs.settings import TrainSettings
 from viz_core.ui import controls
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, tag

@@ -9,15 +9,15 @@ from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from viz_core.errors import Refusal
-from viz_core.training.host import MOST_UPDATES, Host
-from viz_core.training.jobs import Replay, Request
-from viz_core.training.live_run import OTHER_COURSE, LiveRun, Status
-from viz_core.training.record import Record
-from viz_core.training.run import Run, is_last
-from viz_core.training.scheduler import Scheduler
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.tasks import TASKS
-from viz_core.training.workers import connect
+from viz_core.jobs.host import MOST_UPDATES, Host
+from viz_core.jobs.requests import Replay, Request
+from viz_core.jobs.scheduler import Scheduler
+from viz_core.jobs.workers import connect
+from viz_core.ppo.record import Record
+from viz_core.runs.live_run import OTHER_COURSE, LiveRun, Status
+from viz_core.runs.run import Run, is_last
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import TASKS
 
 R = TypeVar("R", bound=Request)
 REMEMBERED_RESULTS = 150

@@ -10,10 +10,10 @@ from typing import Any, Literal
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.training.record import Record
-from viz_core.training.run import Run
-from viz_core.training.scheduler import Job
-from viz_core.training.slices import SLICE_SECONDS, Slice, advance_state, state_from
+from viz_core.jobs.scheduler import Job
+from viz_core.ppo.record import Record
+from viz_core.runs.run import Run
+from viz_core.runs.slices import SLICE_SECONDS, Slice, advance_state, state_from
 
 CHECKPOINTS, CHECKPOINT_BYTES = 8, 1_000_000
 OTHER_COURSE = (

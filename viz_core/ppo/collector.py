@@ -9,8 +9,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from viz_core.algorithms.inputs import Array, Flags, Floats
 from viz_core.algorithms.metrics import Metric
 from viz_core.errors import Refusal
-from viz_core.training.environments import spaces_of
-from viz_core.training.policy import Policy
+from viz_core.ppo.policy import Policy
+from viz_core.runs.environments import spaces_of
 
 
 class Batch(NamedTuple):

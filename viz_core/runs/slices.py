@@ -17,14 +17,14 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from viz_core.algorithms.metrics import Metric
-from viz_core.training.policy import Policy
-from viz_core.training.record import Diverged, Inspection, Record
-from viz_core.training.run import Run, goal_in, is_last
-from viz_core.training.settings import Plan
-from viz_core.training.tasks import TASKS
+from viz_core.ppo.policy import Policy
+from viz_core.ppo.record import Diverged, Inspection, Record
+from viz_core.runs.run import Run, goal_in, is_last
+from viz_core.runs.settings import Plan
+from viz_core.tasks import TASKS
 
 if TYPE_CHECKING:
-    from viz_core.training.learner import Learner
+    from viz_core.ppo.ppo import Learner
 
 SLICE_SECONDS = 0.1
 """Long enough that shipping the state is a small part; short enough that 30 people take turns."""
@@ -66,7 +66,7 @@ def wake(
     plan: Plan, state: bytes | None, metrics: Sequence[Metric] = (), envs: VectorEnv | None = None
 ) -> tuple["Learner", float]:
     """A new learner, or the one that our own worker put to sleep; and the seconds that took."""
-    from viz_core.training.learner import Learner
+    from viz_core.ppo.ppo import Learner
 
     started = time.perf_counter()
     if state is None:
@@ -113,7 +113,7 @@ def advance_state(
 
 def state_from(run: Run) -> bytes:
     """A state that goes on from a run's final policy, for a run that cannot be repeated here."""
-    from viz_core.training.learner import Learner
+    from viz_core.ppo.ppo import Learner
 
     learner = Learner(run.plan.at(run.updates - 1), window=run.goal.window)
     learner.resume(run)

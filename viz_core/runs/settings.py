@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from viz_core.envs.tracks import CORNERS
 from viz_core.errors import Refusal
 from viz_core.settings import Settings, choice, number, seed, slider, text, toggle
-from viz_core.training.tasks import TASKS, Goal
+from viz_core.tasks import TASKS, Goal
 
 OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
 STRUCTURE = (

@@ -8,10 +8,10 @@ from gymnasium.vector import VectorWrapper
 
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Array, Floats
-from viz_core.training.collector import Batch, Collector
-from viz_core.training.environments import make_envs
-from viz_core.training.policy import Policy
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.collector import Batch, Collector
+from viz_core.ppo.policy import Policy
+from viz_core.runs.environments import make_envs
+from viz_core.runs.settings import TrainSettings
 
 
 @dataclass(frozen=True)

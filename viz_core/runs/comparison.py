@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from viz_core.algorithms.confidence import interval
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.errors import Refusal
-from viz_core.experiments.spread import interval
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan, TrainSettings
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan, TrainSettings
 
 MOST_POINTS, MOST_VARIANTS = 400, 8
 

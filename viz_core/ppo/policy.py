@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
-from viz_core.training.network import Network, Parameters, split
-from viz_core.training.settings import TrainSettings
-from viz_core.training.spaces import Spaces
+from viz_core.ppo.network import Network, Parameters, split
+from viz_core.ppo.spaces import Spaces
+from viz_core.runs.settings import TrainSettings
 
 
 class Scale(NamedTuple):

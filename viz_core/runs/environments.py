@@ -12,10 +12,10 @@ from gymnasium.vector import VectorEnv
 
 from viz_core.envs import CAR
 from viz_core.errors import Refusal
-from viz_core.training.layouts import layout_of
-from viz_core.training.settings import TrainSettings
-from viz_core.training.spaces import Spaces
-from viz_core.training.tasks import TASKS, Goal, Task
+from viz_core.ppo.layouts import layout_of
+from viz_core.ppo.spaces import Spaces
+from viz_core.runs.settings import TrainSettings
+from viz_core.tasks import TASKS, Goal, Task
 
 
 def find_spec(env: str) -> EnvSpec:

@@ -7,7 +7,7 @@ import torch
 from torch.optim.adam import adam
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.training.network import Network
+from viz_core.ppo.network import Network
 
 
 class Optimiser:

@@ -7,8 +7,8 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from viz_core.errors import Refusal
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.tasks import TASKS
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import TASKS
 
 PREFIX = "ROLLOUT_LENS_"
 LARGEST_BATCH, WIDEST, MOST_UPDATES, MOST_BRANCHES = 16_384, 256, 20_000, 50

@@ -7,11 +7,11 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.errors import Refusal
-from viz_core.training.environments import goal
-from viz_core.training.policy import Policy
-from viz_core.training.record import Record
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.tasks import Goal
+from viz_core.ppo.policy import Policy
+from viz_core.ppo.record import Record
+from viz_core.runs.environments import goal
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import Goal
 
 
 def goal_in(plan: Plan) -> Goal:

@@ -21,14 +21,14 @@ from viz_core.algorithms.objectives import (
     total_loss,
 )
 from viz_core.errors import Refusal
-from viz_core.training.collector import Batch, Collector
-from viz_core.training.environments import goal, make_envs, spaces_of
-from viz_core.training.network import entropy, log_probability
-from viz_core.training.optimiser import Optimiser
-from viz_core.training.policy import Policy
-from viz_core.training.record import Diverged, Inspection, Record
-from viz_core.training.run import Run
-from viz_core.training.settings import TrainSettings
+from viz_core.ppo.collector import Batch, Collector
+from viz_core.ppo.network import entropy, log_probability
+from viz_core.ppo.optimiser import Optimiser
+from viz_core.ppo.policy import Policy
+from viz_core.ppo.record import Diverged, Inspection, Record
+from viz_core.runs.environments import goal, make_envs, spaces_of
+from viz_core.runs.run import Run
+from viz_core.runs.settings import TrainSettings
 
 LARGEST_LOG_RATIO = 20.0
 """Beyond this, exp() in float32 gives NaN gradients even where the clipped loss is finite."""

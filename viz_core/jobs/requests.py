@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from viz_core.training.record import Inspection
-from viz_core.training.run import Run
-from viz_core.training.scheduler import Job
-from viz_core.training.slices import SLICE_SECONDS, Slice, advance_state, inspect_next
+from viz_core.jobs.scheduler import Job
+from viz_core.ppo.record import Inspection
+from viz_core.runs.run import Run
+from viz_core.runs.slices import SLICE_SECONDS, Slice, advance_state, inspect_next
 
 PATIENCE = 1.5
 """A request that nobody has asked after for so many seconds is left aside."""

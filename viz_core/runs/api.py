@@ -10,11 +10,11 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from viz_core.algorithms.metrics import Metric
-from viz_core.training.environments import make_envs
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan
-from viz_core.training.slices import SLICE_SECONDS, advance, wake
-from viz_core.training.supplied import Supplied, plan_for_id, prepare
+from viz_core.runs.environments import make_envs
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan
+from viz_core.runs.slices import SLICE_SECONDS, advance, wake
+from viz_core.runs.supplied import Supplied, plan_for_id, prepare
 
 
 def training(

@@ -13,13 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from viz_core.archives import Arrays, damaged, decoding
 from viz_core.errors import Refusal
-from viz_core.training.layouts import layout_of
-from viz_core.training.policy import Policy, Scale, network_for
-from viz_core.training.record import Record
-from viz_core.training.run import Run
-from viz_core.training.settings import Plan
-from viz_core.training.spaces import ACTION_KINDS, Spaces
-from viz_core.training.writing import write_whole
+from viz_core.ppo.layouts import layout_of
+from viz_core.ppo.policy import Policy, Scale, network_for
+from viz_core.ppo.record import Record
+from viz_core.ppo.spaces import ACTION_KINDS, Spaces
+from viz_core.runs.run import Run
+from viz_core.runs.settings import Plan
+from viz_core.runs.writing import write_whole
 
 VERSION = 2
 KIND = "a Rollout Lens run"

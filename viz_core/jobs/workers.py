@@ -9,10 +9,10 @@ from concurrent.futures import Executor
 import loky
 import psutil
 
-from viz_core.training.cluster import Cluster
-from viz_core.training.host import Host
-from viz_core.training.settings import Plan, TrainSettings
-from viz_core.training.slices import advance_state
+from viz_core.jobs.cluster import Cluster
+from viz_core.jobs.host import Host
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.slices import advance_state
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space, iterate
 from viz_core.algorithms import inputs
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.errors import Refusal
-from viz_core.training.layouts import Layout
+from viz_core.ppo.layouts import Layout
 
 ACTION_KINDS = ("Box", "Discrete", "MultiDiscrete", "MultiBinary")
 

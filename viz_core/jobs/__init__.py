@@ -1,0 +1,1 @@
+"""Share worker processes between visitors. Nothing here knows what the work is."""

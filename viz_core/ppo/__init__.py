@@ -1,0 +1,1 @@
+"""The learner. Start with ppo.py, which is the whole algorithm."""

@@ -1,1 +1,0 @@
-"""The learner, its runs, and the scheduling of both on workers."""
