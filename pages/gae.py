@@ -1,6 +1,6 @@
+from viz_core.figures.figure import Figure
+from viz_core.figures.table import Row
 from viz_core.lessons import bias_variance, gae, normalising, trajectories
-from viz_core.lessons.figure import Figure
-from viz_core.lessons.table import Row
 from viz_core.ui.editor import editable, example_picker
 from viz_core.ui.page import Page, show_page
 

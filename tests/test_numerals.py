@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tests.lessons import printed
 from viz_core import lessons
 from viz_core.algorithms.objectives import adapt_beta
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.working import Listing, formula
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
 from viz_core.numerals import num, operand, percent, told_apart, true_sum, without_dust
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.envs.toy_text.frozen_lake import MAPS
 
 from viz_core.envs import CAR, car, tracks
-from viz_core.lessons.figure import Figure, Frame
+from viz_core.figures.figure import Figure, Frame
 from viz_core.numerals import num, percent
 from viz_core.ppo.network import log_softmax
 from viz_core.ppo.policy import Policy

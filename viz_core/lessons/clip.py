@@ -7,7 +7,7 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats, numbers
 from viz_core.algorithms.objectives import clip_slope, clip_terms
 from viz_core.errors import Refusal
-from viz_core.lessons.chart import (
+from viz_core.figures.chart import (
     DASHED,
     DOTTED,
     Axis,
@@ -19,8 +19,8 @@ from viz_core.lessons.chart import (
     note,
     region,
 )
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.working import Listing, formula
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
 from viz_core.numerals import counted, exact, num
 from viz_core.settings import Settings, slider, text
 

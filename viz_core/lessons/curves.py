@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level, moment
-from viz_core.lessons.figure import Figure, Frame
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, level, moment
+from viz_core.figures.figure import Figure, Frame
 from viz_core.numerals import counted, exact, num, told_apart
 from viz_core.runs.run import Run
 

@@ -9,12 +9,12 @@ import numpy as np
 from viz_core.algorithms.gae import Estimate, Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.inputs import Floats
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, dot
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
+from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons import trajectories
-from viz_core.lessons.chart import Axis, Chart, Mark, Panel, dot
-from viz_core.lessons.figure import Figure, Frame
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
-from viz_core.lessons.table import LONGEST_TEXT, MOST_STEPS, Row
-from viz_core.lessons.working import Listing, formula
 from viz_core.numerals import (
     DIGITS,
     DUST,

@@ -9,9 +9,9 @@ from viz_core.algorithms.gae import estimate
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.metrics import score
 from viz_core.algorithms.nstep import nstep_returns
+from viz_core.figures.chart import Chart, Mark, Panel
+from viz_core.figures.figure import Figure
 from viz_core.lessons import clip, importance, trajectories
-from viz_core.lessons.chart import Chart, Mark, Panel
-from viz_core.lessons.figure import Figure
 
 
 @dataclass(frozen=True)

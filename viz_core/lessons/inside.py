@@ -8,11 +8,11 @@ import numpy as np
 
 from viz_core.algorithms.gae import Estimate, Rollout
 from viz_core.algorithms.inputs import Floats
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, moment, note, region
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
+from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons import clip, gae, trajectories
-from viz_core.lessons.chart import Axis, Chart, Mark, Panel, moment, note, region
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.table import MOST_STEPS
-from viz_core.lessons.working import Listing, formula
 from viz_core.numerals import counted, num, operand, percent
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import TrainSettings

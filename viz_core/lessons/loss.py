@@ -5,9 +5,9 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import total_loss
 from viz_core.experiments.one_batch import EPOCHS, optimise
-from viz_core.lessons.chart import DASHES, Axis, Chart, Mark, Panel, note
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.working import Listing, formula
+from viz_core.figures.chart import DASHES, Axis, Chart, Mark, Panel, note
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
 from viz_core.numerals import exact, num, true_sum
 from viz_core.settings import Settings, seed, slider
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from viz_core.algorithms.gae_mistakes import Mistake
-from viz_core.lessons.figure import Frame
+from viz_core.figures.figure import Frame
 from viz_core.settings import choice
 
 

@@ -17,10 +17,10 @@ from viz_core.checker.read.layout import Recording
 from viz_core.checker.read.reading import read
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, level
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons import nstep, trajectories
-from viz_core.lessons.chart import Axis, Chart, Mark, Panel, level
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.table import MOST_STEPS
 
 WINDOW, PLOTTED = 12, 400
 EXAMPLES = {

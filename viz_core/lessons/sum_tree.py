@@ -8,10 +8,10 @@ import numpy as np
 
 from viz_core.algorithms.nstep import Merged, NStepQueue
 from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTree
+from viz_core.figures.chart import Axis, Chart, Mark, Panel
+from viz_core.figures.figure import Figure, Frame
+from viz_core.figures.listing import Listing, formula
 from viz_core.lessons import nstep
-from viz_core.lessons.chart import Axis, Chart, Mark, Panel
-from viz_core.lessons.figure import Figure, Frame
-from viz_core.lessons.working import Listing, formula
 from viz_core.numerals import (
     digits_apart,
     exact,

@@ -6,7 +6,7 @@ import numpy as np
 
 from viz_core.algorithms.gae import Rollout, checked_rollout
 from viz_core.errors import Refusal
-from viz_core.lessons.table import MOST_STEPS, Row, Table, number_in
+from viz_core.figures.table import MOST_STEPS, Row, Table, number_in
 
 TABLE = Table(
     ("reward", "value", "next_value"),

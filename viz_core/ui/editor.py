@@ -6,8 +6,8 @@ from typing import Any
 import streamlit as st
 
 from viz_core.errors import Refusal
-from viz_core.lessons.figure import Figure
-from viz_core.lessons.table import MOST_STEPS, Row, Table
+from viz_core.figures.figure import Figure
+from viz_core.figures.table import MOST_STEPS, Row, Table
 from viz_core.settings import control_of
 from viz_core.ui import link, text
 from viz_core.ui.markup import Node, icon, tag

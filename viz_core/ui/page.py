@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import streamlit as st
 
 from viz_core.errors import OUR_FAULT, Refusal
+from viz_core.figures.figure import Figure, rendered
 from viz_core.jobs.requests import Calls, Request
-from viz_core.lessons.figure import Figure, rendered
 from viz_core.lessons.questions import QUESTIONS
 from viz_core.settings import Settings, control_of, every_name
 from viz_core.ui import controls, link, presenting, text, tour

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache, cached
 
-from viz_core.lessons.figure import rendered
+from viz_core.figures.figure import rendered
 from viz_core.ui.component import mount
 
 remembered = cached(LRUCache(16_000_000, getsizeof=len), lock=threading.Lock())(rendered)

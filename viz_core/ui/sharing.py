@@ -5,7 +5,7 @@ from urllib.parse import urlencode, urlsplit
 
 import segno
 
-from viz_core.lessons.table import packed
+from viz_core.figures.table import packed
 from viz_core.ui.actions import Asked, Reply
 from viz_core.ui.markup import Node, tag
 from viz_core.ui.network import shared_address

@@ -8,7 +8,7 @@ from latex2mathml.converter import convert
 from pygments.lexers import PythonLexer
 from pygments.token import Comment, Keyword, Name
 
-from viz_core.lessons.source import Shown, script
+from viz_core.figures.source import Shown, script
 
 
 def _coloured(term: str) -> str:

@@ -1,0 +1,1 @@
+"""What a figure is made of: frames, charts, formulas, listings and tables."""
