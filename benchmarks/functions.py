@@ -16,7 +16,7 @@ import viz_core as lens
 from benchmarks.rollouts import best, columns, single
 from tests.checker.buggy import student_gae, student_nstep
 from tests.harness import BIN
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 
 def tree(capacity):

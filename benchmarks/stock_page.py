@@ -6,7 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from plotly.subplots import make_subplots
 
-from viz_core.lessons import clip, surfaces
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.clip import surfaces
 
 epsilon = st.slider("Clip ε", 0.0, 1.0, 0.2, 0.01)
 if st.query_params.get("view") == "surface":

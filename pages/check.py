@@ -1,4 +1,4 @@
-from viz_core.lessons import review
+from viz_core.lessons.check import review
 from viz_core.ui import checker
 from viz_core.ui.page import Page, show_page
 

@@ -1,4 +1,5 @@
-from viz_core.lessons import clip, epochs, loss, penalty, surfaces
+from viz_core.lessons.clip import epochs, loss, penalty, surfaces
+from viz_core.lessons.clip import objective as clip
 from viz_core.ui.page import Page, show_page
 
 

@@ -1,6 +1,7 @@
 from viz_core.figures.figure import Figure
 from viz_core.figures.table import Row
-from viz_core.lessons import bias_variance, gae, normalising, trajectories
+from viz_core.lessons.gae import bias_variance, normalising, trajectories
+from viz_core.lessons.gae import recursion as gae
 from viz_core.ui.editor import editable, example_picker
 from viz_core.ui.page import Page, show_page
 

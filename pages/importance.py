@@ -1,4 +1,5 @@
-from viz_core.lessons import derivation, importance
+from viz_core.lessons.importance import derivation
+from viz_core.lessons.importance import sampling as importance
 from viz_core.ui.page import Page, show_page
 
 

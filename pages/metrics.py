@@ -1,4 +1,4 @@
-from viz_core.lessons import metrics
+from viz_core.lessons.metrics import record as metrics
 from viz_core.ui.page import Page, show_page
 
 

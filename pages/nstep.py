@@ -1,6 +1,7 @@
 from functools import partial
 
-from viz_core.lessons import nstep, sum_tree, which_n
+from viz_core.lessons.nstep import merging as nstep
+from viz_core.lessons.nstep import sum_tree, which_n
 from viz_core.ui.editor import editable, example_picker
 from viz_core.ui.page import Page, show_page
 from viz_core.ui.player import remembered

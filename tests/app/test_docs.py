@@ -12,7 +12,7 @@ from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.cli import app
 from viz_core.jobs.host import Host
-from viz_core.lessons import review
+from viz_core.lessons.check import review
 from viz_core.runs.settings import TrainSettings
 
 PAGES = {

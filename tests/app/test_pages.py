@@ -11,7 +11,7 @@ from tests.views import VIEWS
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.errors import OUR_FAULT
-from viz_core.lessons import clip
+from viz_core.lessons.clip import objective as clip
 from viz_core.lessons.questions import QUESTIONS
 
 pytestmark = pytest.mark.slow

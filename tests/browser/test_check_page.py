@@ -8,7 +8,7 @@ from tests.harness import choose, press, settled
 from tests.samples import random_rollout
 from viz_core import check
 from viz_core.checker.probe import as_csv
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 
 def verdict(page):

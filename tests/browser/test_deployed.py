@@ -22,7 +22,7 @@ from tests.harness import (
     server,
     settled,
 )
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 
 def test_a_wheel_serves_the_whole_app_from_outside_the_checkout(visit, tmp_path):

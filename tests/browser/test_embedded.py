@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 pytestmark = pytest.mark.slow
 SEND = """([url, visitor]) => {

@@ -10,7 +10,7 @@ from playwright.sync_api import Error, expect
 
 from tests.harness import settled
 from viz_core import load_run
-from viz_core.lessons.review import EXAMPLES, example
+from viz_core.lessons.check.review import EXAMPLES, example
 
 MOVES = 14
 SEEDS = [int(seed) for seed in os.environ.get("WALK_SEEDS", "1 2").split()]

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.harness import choose, press, settled
-from viz_core.lessons import trajectories
+from viz_core.lessons.gae import trajectories
 
 
 def exported(page, label, folder):

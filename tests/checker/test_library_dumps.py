@@ -10,7 +10,7 @@ import torch
 from tests.checker.buggy import with_advantages
 from tests.samples import random_rollout
 from viz_core import check
-from viz_core.lessons.review import NOTES
+from viz_core.lessons.check.review import NOTES
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.columns import COMMAND_LIMITS
 from viz_core.checker.read.reading import read
 from viz_core.errors import Refusal
-from viz_core.lessons.review import review
+from viz_core.lessons.check.review import review
 
 BUG = ["truncation-as-termination"]
 FAULTY = with_advantages(tuple(probe().values()), bugs=BUG)

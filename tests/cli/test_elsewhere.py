@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from tests.harness import BIN, ROOT
 from viz_core.cli import app
 from viz_core.cli.encoding import spelled
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 
 @pytest.mark.parametrize(

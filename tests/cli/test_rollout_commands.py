@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from viz_core.lessons.review import example
+from viz_core.lessons.check.review import example
 
 
 @pytest.mark.parametrize(

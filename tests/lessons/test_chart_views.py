@@ -15,9 +15,12 @@ from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
 from tests.lessons.walk import View, walk
 from tests.samples import parsed
 from viz_core.algorithms.importance import FUNCTIONS, Gaussian
-from viz_core.experiments import bias_variance as experiment
-from viz_core.experiments import surrogate
-from viz_core.lessons import bias_variance, clip, derivation, importance, normalising, surfaces
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.clip import surfaces
+from viz_core.lessons.gae import bias_variance, normalising
+from viz_core.lessons.gae import estimate_errors as experiment
+from viz_core.lessons.importance import derivation, surrogate
+from viz_core.lessons.importance import sampling as importance
 
 # The clip, checked in exact fractions.
 

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 
 from tests.lessons.charts import label
 from viz_core import clip_objective
-from viz_core.lessons import clip, surfaces
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.clip import surfaces
 
 
 @pytest.mark.parametrize("epsilon", [0, 0.13, 0.2, 0.7, 1])

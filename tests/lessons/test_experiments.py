@@ -8,8 +8,13 @@ from numpy.testing import assert_allclose
 
 from tests.samples import parsed
 from viz_core.envs import hill
-from viz_core.experiments import bias_variance, random_walk, surrogate
-from viz_core.lessons import importance, loss, metrics, penalty, race, sum_tree, which_n
+from viz_core.lessons.clip import loss, penalty
+from viz_core.lessons.gae import estimate_errors as bias_variance
+from viz_core.lessons.importance import sampling as importance
+from viz_core.lessons.importance import surrogate
+from viz_core.lessons.metrics import record as metrics
+from viz_core.lessons.nstep import random_walk, sum_tree, which_n
+from viz_core.lessons.train import race
 
 
 def test_the_hill_is_solved_exactly():

@@ -8,8 +8,9 @@ import viz_core
 from tests.lessons import printed
 from tests.samples import forward_gae
 from viz_core.algorithms.gae import checked_rollout
-from viz_core.lessons import gae, trajectories
-from viz_core.lessons.trajectories import TABLE, rollout_of, rows_of
+from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.gae.trajectories import TABLE, rollout_of, rows_of
 
 
 def shown(**options):

@@ -9,7 +9,9 @@ from tests.lessons import printed
 from tests.lessons.walk import View, walk
 from viz_core import gae as true_gae
 from viz_core.figures.table import MOST_STEPS
-from viz_core.lessons import gae, inside, trajectories
+from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.train import inside
 from viz_core.ppo.ppo import Learner
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import TrainSettings

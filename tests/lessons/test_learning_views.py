@@ -17,8 +17,8 @@ from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
 from tests.lessons.walk import View, walk
 from tests.samples import parsed
 from viz_core.algorithms.nstep import Step
-from viz_core.experiments import q_learning, random_walk
-from viz_core.lessons import epochs, loss, penalty, which_n
+from viz_core.lessons.clip import epochs, loss, penalty
+from viz_core.lessons.nstep import q_learning, random_walk, which_n
 
 pytestmark = pytest.mark.slow
 

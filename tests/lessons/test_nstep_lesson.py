@@ -3,7 +3,7 @@ from numpy.testing import assert_allclose
 
 from tests.lessons import printed
 from viz_core import nstep_returns
-from viz_core.lessons import nstep
+from viz_core.lessons.nstep import merging as nstep
 
 
 @pytest.mark.parametrize("example", nstep.EXAMPLES)

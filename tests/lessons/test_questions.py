@@ -5,17 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.samples import parsed
-from viz_core.experiments.bias_variance import measure
-from viz_core.lessons import (
-    clip,
-    derivation,
-    epochs,
-    gae,
-    normalising,
-    nstep,
-    trajectories,
-    which_n,
-)
+from viz_core.lessons.clip import epochs
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.gae import normalising, trajectories
+from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.gae.estimate_errors import measure
+from viz_core.lessons.importance import derivation
+from viz_core.lessons.nstep import merging as nstep
+from viz_core.lessons.nstep import which_n
 from viz_core.lessons.questions import QUESTIONS
 
 

@@ -13,7 +13,11 @@ from tests.lessons.printed import numbers_in, value_of
 from tests.lessons.walk import View, walk
 from tests.samples import forward_gae
 from viz_core.algorithms.nstep import Step
-from viz_core.lessons import gae, metrics, nstep, sum_tree, trajectories
+from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.metrics import record as metrics
+from viz_core.lessons.nstep import merging as nstep
+from viz_core.lessons.nstep import sum_tree
 
 pytestmark = pytest.mark.slow
 

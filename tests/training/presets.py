@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.elsewhere import ANOTHER_PROCESSOR
 from viz_core import train
-from viz_core.lessons import compare
+from viz_core.lessons.train import compare
 from viz_core.runs.comparison import outcomes
 
 FIRST_SEEDS = (0, 5, 1000)

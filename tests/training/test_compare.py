@@ -13,7 +13,7 @@ from scipy import stats
 from tests.lessons import printed
 from viz_core import train
 from viz_core.algorithms.confidence import interval
-from viz_core.lessons import compare
+from viz_core.lessons.train import compare
 from viz_core.ppo.record import Record
 from viz_core.runs.comparison import MOST_POINTS, outcomes, sweep
 from viz_core.runs.run import Run

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from viz_core.lessons import curves, run_names
+from viz_core.lessons.train import curves, run_names
 from viz_core.ppo.record import Record
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings

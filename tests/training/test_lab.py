@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.harness import eventually
 from viz_core import gae, train
-from viz_core.lessons import clip, inside, trajectories
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.train import inside
 from viz_core.runs.live_run import CHECKPOINTS
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS

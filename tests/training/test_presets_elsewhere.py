@@ -1,7 +1,7 @@
 import pytest
 
 from tests.training.presets import check_on_another_processor
-from viz_core.lessons.compare import PRESETS
+from viz_core.lessons.train.compare import PRESETS
 
 
 @pytest.mark.slow

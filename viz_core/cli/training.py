@@ -20,7 +20,7 @@ from viz_core.cli.errors import BAD_INPUT
 from viz_core.cli.signals import Signals
 from viz_core.errors import Refusal
 from viz_core.jobs.host import read_host
-from viz_core.lessons import compare, curves
+from viz_core.lessons.train import compare, curves
 from viz_core.numerals import num
 from viz_core.runs import comparison, files
 from viz_core.runs.api import training

@@ -11,7 +11,9 @@ from viz_core.algorithms.metrics import score
 from viz_core.algorithms.nstep import nstep_returns
 from viz_core.figures.chart import Chart, Mark, Panel
 from viz_core.figures.figure import Figure
-from viz_core.lessons import clip, importance, trajectories
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.importance import sampling as importance
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from viz_core.checker.read.columns import Limits
 from viz_core.checker.read.reading import refuse_size
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
-from viz_core.lessons import review
+from viz_core.lessons.check import review
 from viz_core.settings import Control, Settings, choice, number
 from viz_core.ui import controls, link, text, uploads
 from viz_core.ui.lab import lab

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
-from viz_core.lessons import compare
+from viz_core.lessons.train import compare
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings

@@ -10,7 +10,7 @@ import streamlit as st
 from cachetools import TTLCache
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from viz_core.lessons.duel import STEP_SECONDS, Duel
+from viz_core.lessons.train.duel import STEP_SECONDS, Duel
 from viz_core.ppo.policy import Policy
 from viz_core.runs.settings import TrainSettings
 

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 
 from viz_core.jobs.requests import Calls
-from viz_core.lessons import agent
+from viz_core.lessons.train import agent
 from viz_core.ppo.policy import Policy
 from viz_core.runs.settings import STRUCTURE, TrainSettings
 from viz_core.ui.lab import lab

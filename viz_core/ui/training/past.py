@@ -1,7 +1,7 @@
 """Views of a run's past: one update in slow motion, and races against what it learned."""
 
 from viz_core.envs import CAR
-from viz_core.lessons import duel, inside, race
+from viz_core.lessons.train import duel, inside, race
 from viz_core.runs.live_run import LiveRun
 from viz_core.settings import Control, Settings, number
 from viz_core.ui import controls

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from viz_core.lessons import curves, run_names
+from viz_core.lessons.train import curves, run_names
 from viz_core.runs import files
 from viz_core.runs.live_run import LiveRun
 from viz_core.ui.lab import lab

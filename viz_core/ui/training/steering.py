@@ -1,6 +1,6 @@
 """The row of buttons that steers a run."""
 
-from viz_core.lessons import run_names
+from viz_core.lessons.train import run_names
 from viz_core.runs.live_run import LiveRun, Status
 from viz_core.runs.settings import TrainSettings
 from viz_core.ui import controls

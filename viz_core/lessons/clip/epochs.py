@@ -4,12 +4,12 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import clip_terms, penalty_objective, sampled_kl
-from viz_core.experiments.one_batch import EPOCHS, optimise
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, note, region
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.listing import Listing, formula
-from viz_core.lessons.clip import TERMS, samples
-from viz_core.lessons.penalty import BETA, KL, penalised_curve
+from viz_core.lessons.clip.objective import TERMS, samples
+from viz_core.lessons.clip.one_batch import EPOCHS, optimise
+from viz_core.lessons.clip.penalty import BETA, KL, penalised_curve
 from viz_core.numerals import num, without_dust
 from viz_core.settings import Settings, seed, slider
 

@@ -9,7 +9,7 @@ import numpy as np
 from viz_core.envs import CAR, CAR_TIME_LIMIT
 from viz_core.figures.chart import METHODS
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.agent import LOOKS, scenery
+from viz_core.lessons.train.agent import LOOKS, scenery
 from viz_core.numerals import exact
 from viz_core.ppo.policy import Policy
 from viz_core.runs.episodes import watch

@@ -13,7 +13,7 @@ from viz_core.figures.chart import Axis, Chart, Mark, Panel, dot
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.listing import Listing, formula
 from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row
-from viz_core.lessons import trajectories
+from viz_core.lessons.gae import trajectories
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
 from viz_core.numerals import (
     DIGITS,

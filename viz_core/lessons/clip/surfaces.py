@@ -7,7 +7,7 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import clip_terms
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.clip import slope
+from viz_core.lessons.clip.objective import slope
 from viz_core.settings import Settings, choice, slider
 
 

@@ -11,7 +11,7 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.envs import CAR
 from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.run_names import described
+from viz_core.lessons.train.run_names import described
 from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.runs.comparison import Comparison, Outcome, outcomes
 from viz_core.runs.run import Run

@@ -11,7 +11,7 @@ from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTre
 from viz_core.figures.chart import Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.listing import Listing, formula
-from viz_core.lessons import nstep
+from viz_core.lessons.nstep import merging as nstep
 from viz_core.numerals import (
     digits_apart,
     exact,

@@ -20,7 +20,8 @@ from viz_core.errors import Refusal
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.table import MOST_STEPS
-from viz_core.lessons import nstep, trajectories
+from viz_core.lessons.gae import trajectories
+from viz_core.lessons.nstep import merging as nstep
 
 WINDOW, PLOTTED = 12, 400
 EXAMPLES = {

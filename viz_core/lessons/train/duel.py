@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.agent import scenery
-from viz_core.lessons.race import distance, laps
+from viz_core.lessons.train.agent import scenery
+from viz_core.lessons.train.race import distance, laps
 from viz_core.ppo.policy import Policy
 from viz_core.runs.environments import make_envs
 from viz_core.runs.settings import TrainSettings

@@ -12,7 +12,9 @@ from viz_core.figures.chart import Axis, Chart, Mark, Panel, moment, note, regio
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.listing import Listing, formula
 from viz_core.figures.table import MOST_STEPS
-from viz_core.lessons import clip, gae, trajectories
+from viz_core.lessons.clip import objective as clip
+from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.gae import trajectories
 from viz_core.numerals import counted, num, operand, percent
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import TrainSettings

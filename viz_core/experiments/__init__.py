@@ -1,1 +1,0 @@
-"""Trade-offs, measured: numbers only, for the lessons to draw."""

@@ -1,0 +1,1 @@
+"""The lesson at /check, which lesson.py declares."""

@@ -1,0 +1,1 @@
+"""The lesson at /clip, which lesson.py declares."""

@@ -1,0 +1,1 @@
+"""The lesson at /gae, which lesson.py declares."""

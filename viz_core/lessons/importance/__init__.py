@@ -1,0 +1,1 @@
+"""The lesson at /importance, which lesson.py declares."""

@@ -1,0 +1,1 @@
+"""The lesson at /metrics, which lesson.py declares."""

@@ -1,0 +1,1 @@
+"""The lesson at /nstep, which lesson.py declares."""

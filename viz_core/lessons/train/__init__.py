@@ -1,0 +1,1 @@
+"""The lesson at /train, which lesson.py declares."""
