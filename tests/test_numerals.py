@@ -12,7 +12,8 @@ from tests.lessons import printed
 from viz_core import lessons
 from viz_core.algorithms.objectives import adapt_beta
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.numerals import num, operand, percent, told_apart, true_sum, without_dust
 
 

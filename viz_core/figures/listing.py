@@ -1,38 +1,13 @@
-"""The markup for a lesson's formulas and for the real source of its functions."""
+"""The real source of a lesson's functions, as markup for the player."""
 
 import html
-import re
 from collections.abc import Mapping
 
-from latex2mathml.converter import convert
 from pygments.lexers import PythonLexer
 from pygments.token import Comment, Keyword, Name
 
+from viz_core.figures.formula import coloured
 from viz_core.figures.source import Shown, script
-
-
-def _coloured(term: str) -> str:
-    """A term has the colour of its own name, or borrows one: "variance:reward"."""
-    name, _, borrowed = term.partition(":")
-    return f'data-term="{name}" style="--colour:var(--{borrowed or name})"'
-
-
-def formula(*rows: str) -> str:
-    """Rows of LaTeX as MathML.
-
-    `«reward|r_t»` gives a quantity its term and colour, and `«variance:reward|V»` a term of its own
-    in a borrowed colour. `@name` is a slot that each frame fills in, and `~~` is where a narrow
-    screen may break the row.
-    """
-
-    def mathml(latex: str) -> str:
-        latex = re.sub(r"«([\w:]+)\|([^»]*)»", r"\\class{\1}{\2}", latex)
-        markup = convert(re.sub(r"@([a-zA-Z0-9]+)", r"\\text{@\1}", latex))
-        markup = re.sub(r'class="([\w:]+)"', lambda found: _coloured(found[1]), markup)
-        return re.sub(r"<mtext>@(\w+)</mtext>", r'<mn data-slot="\1"></mn>', markup)
-
-    pieces = ("".join(mathml("{}" + piece) for piece in row.split("~~")) for row in rows)
-    return "".join(f"<div>{row}</div>" for row in pieces)
 
 
 class Listing:
@@ -61,7 +36,7 @@ def _highlighted(line: str, names: Mapping[str, str]) -> str:
     for start, kind, text in PythonLexer().get_tokens_unprocessed(line):
         safe = html.escape(text)
         if kind in Name and text in names:
-            safe = f"<span {_coloured(names[text])}>{safe}</span>"
+            safe = f"<span {coloured(names[text])}>{safe}</span>"
         elif kind in Comment:
             safe = f"<i>{safe}</i>"
         elif kind in Keyword:

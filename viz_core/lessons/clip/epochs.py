@@ -6,7 +6,8 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import clip_terms, penalty_objective, sampled_kl
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, note, region
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.clip.objective import TERMS, samples
 from viz_core.lessons.clip.one_batch import EPOCHS, optimise
 from viz_core.lessons.clip.penalty import BETA, KL, penalised_curve

@@ -6,7 +6,8 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import total_loss
 from viz_core.figures.chart import DASHES, Axis, Chart, Mark, Panel, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.clip.one_batch import EPOCHS, optimise
 from viz_core.numerals import exact, num, true_sum
 from viz_core.settings import Settings, seed, slider

@@ -20,7 +20,8 @@ from viz_core.figures.chart import (
     region,
 )
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.numerals import counted, exact, num
 from viz_core.settings import Settings, slider, text
 

@@ -12,7 +12,8 @@ from viz_core.algorithms.objectives import (
 )
 from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.clip.one_batch import penalised
 from viz_core.numerals import num, told_apart
 from viz_core.settings import Settings, seed, slider

@@ -7,7 +7,8 @@ import numpy as np
 from viz_core.algorithms.gae import estimate, sum_backwards
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.gae.estimate_errors import EPISODES, LAMBDAS, Errors, measure
 from viz_core.numerals import DUST, num, percent, true_sum, without_dust
 from viz_core.settings import Settings, seed, slider

@@ -9,7 +9,8 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.envs import hill
 from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.importance.surrogate import mean_under
 from viz_core.numerals import counted, num, operand, true_sum, without_dust
 from viz_core.settings import Settings, seed, slider

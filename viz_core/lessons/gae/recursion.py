@@ -11,7 +11,8 @@ from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.inputs import Floats
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, dot
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed

@@ -8,7 +8,8 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.importance.surrogate import Gradients, gains, gradients, solved
 from viz_core.numerals import num
 from viz_core.settings import Settings, slider

@@ -20,7 +20,8 @@ from viz_core.algorithms.importance import (
 from viz_core.algorithms.inputs import Floats
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, level, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.numerals import counted, num, true_sum
 from viz_core.settings import Settings, choice, seed, slider
 

@@ -22,7 +22,8 @@ from viz_core.algorithms.metrics import (
 from viz_core.envs.board import Board
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.numerals import counted, digits_needed, exact, num, operand, without_dust
 from viz_core.settings import Settings, choice, seed, slider
 

@@ -11,7 +11,8 @@ import numpy as np
 from viz_core.algorithms.nstep import Merged, NStepQueue, Step, fuse
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row, Table
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
 from viz_core.numerals import (

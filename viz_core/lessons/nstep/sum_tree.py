@@ -10,7 +10,8 @@ from viz_core.algorithms.nstep import Merged, NStepQueue
 from viz_core.algorithms.replay import SMALLEST_ERROR, PrioritizedBuffer, SumTree
 from viz_core.figures.chart import Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.lessons.nstep import merging as nstep
 from viz_core.numerals import (
     digits_apart,

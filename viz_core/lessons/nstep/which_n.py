@@ -9,7 +9,7 @@ from viz_core.algorithms.confidence import interval
 from viz_core.algorithms.inputs import Floats
 from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, note
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import formula
+from viz_core.figures.formula import formula
 from viz_core.lessons.nstep import merging as nstep
 from viz_core.lessons.nstep import q_learning, random_walk
 from viz_core.numerals import counted, num, percent

@@ -10,7 +10,8 @@ from viz_core.algorithms.gae import Estimate, Rollout
 from viz_core.algorithms.inputs import Floats
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, moment, note, region
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.listing import Listing, formula
+from viz_core.figures.formula import formula
+from viz_core.figures.listing import Listing
 from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons.clip import objective as clip
 from viz_core.lessons.gae import recursion as gae
