@@ -21,6 +21,8 @@ class Frame:
     """The lit line of the figure's listing."""
     show: Mapping[str, Any] = field(default_factory=dict)
     """What the scene needs to draw this step."""
+    name: str = ""
+    """What tours and questions call it. The playhead stays on a name when the figure changes."""
 
 
 @dataclass(frozen=True)

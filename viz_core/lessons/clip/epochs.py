@@ -101,7 +101,8 @@ def three_ways(settings: EpochSettings) -> Figure:
             labels = [note(0, -reach, span, "ratio"), note(0, reach, f"KL {values[name]}", KL)]
             marks.append(points + labels)
         caption = _caption(epoch, runs["clip"].ratios[epoch].astype(float), settings.epsilon)
-        frames.append(Frame(caption, "kl", values, LISTING.line("expm1"), {"marks": marks}))
+        line = LISTING.line("expm1")
+        frames.append(Frame(caption, "kl", values, line, {"marks": marks}, f"epoch {epoch}"))
 
     title = "Each sample's objective against its ratio, under no constraint, a penalty and the clip"
     return Figure(

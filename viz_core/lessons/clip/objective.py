@@ -192,7 +192,8 @@ def objective(settings: ClipSettings) -> Figure:
             values[f"a{side}"] = exact(advantage)
             marks.append(probe)
         line = LISTING.line("objective =" if place in ("below", "above") else "unclipped =")
-        frames.append(Frame(CAPTIONS[place], "probe", values, line, {"marks": marks}))
+        name = f"ratio {values['ratio']}"
+        frames.append(Frame(CAPTIONS[place], "probe", values, line, {"marks": marks}, name))
 
     edges = [(1 - epsilon, "1−ε"), (1 + epsilon, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
     axis = replace(RATIO_AXIS, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])

@@ -110,9 +110,8 @@ def normalising(settings: NormaliseSettings) -> Figure:
         shift = 0 if stage == "raw" else mean
         here = dot(shift, gradient[0], "gradient:objective", "exact mean, at this stage")
         values = texts | {"mean": operand(texts["mean"])}
-        frames.append(
-            Frame(caption, stage, values, LISTING.line("return"), {"marks": [bars, [here]]})
-        )
+        show = {"marks": [bars, [here]]}
+        frames.append(Frame(caption, stage, values, LISTING.line("return"), show, stage))
 
     lines = [
         Mark("line", SHIFTS, gradient, "gradient:objective", "exact mean", 3),

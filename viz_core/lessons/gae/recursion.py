@@ -252,7 +252,7 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
     }
     kind, line = ("terminal", "bootstraps =") if rollout.terminated[t] else ("delta", "deltas =")
     show = {"phase": "delta", "t": t, "inNextRow": in_next_row}
-    return Frame(caption, kind, values, LISTING.line(line), show)
+    return Frame(caption, kind, values, LISTING.line(line), show, f"TD error {t}")
 
 
 def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
@@ -270,12 +270,13 @@ def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
 def _advantage_frame(
     rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, digits: int
 ) -> Frame:
-    step, show = t + settings.first, {"phase": "advantage", "t": t}
+    step, name = t + settings.first, f"advantage {t}"
+    show = {"phase": "advantage", "t": t}
     summing, cutting = LISTING.line("advantages[t] ="), LISTING.line("carries =")
 
     def cut(caption: str, line: int) -> Frame:
         own = num(result.advantages[t], digits)
-        return Frame(caption, "cut", {"t": str(step), "delta": own, "a": own}, line, show)
+        return Frame(caption, "cut", {"t": str(step), "delta": own, "a": own}, line, show, name)
 
     if t == len(result.deltas) - 1:
         caption = (
@@ -308,7 +309,7 @@ def _advantage_frame(
         "next": operand(following),
         "a": advantage,
     }
-    return Frame(caption, "carry", values, summing, show)
+    return Frame(caption, "carry", values, summing, show, name)
 
 
 def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Frame:
@@ -320,7 +321,8 @@ def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> 
         add, result.returns[0], result.advantages[0], rollout.values[0]
     )
     values = {"t": str(settings.first), "a": advantage, "v": operand(value), "ret": total}
-    return Frame(caption, "return", values, LISTING.line("returns ="), {"phase": "return", "t": 0})
+    show = {"phase": "return", "t": 0}
+    return Frame(caption, "return", values, LISTING.line("returns ="), show, "returns")
 
 
 def _breakdown(

@@ -125,7 +125,8 @@ def to_ppo(settings: DerivationSettings) -> Figure:
                 dot(move, here[PROMISE], "surrogate:objective", "surrogate, here"),
             ]
         show = {"marks": [gradient, gain]}
-        frames.append(Frame(caption, str(i), values, LISTING.line(f" {line}"), show))
+        name = {0: "true gradient", len(STEPS) - 1: "surrogate"}.get(i, "")
+        frames.append(Frame(caption, str(i), values, LISTING.line(f" {line}"), show, name))
 
     def panel(title: str, true: int, term: str, last: int, key: Mark) -> Panel:
         faint: dict[str, Any] = {"width": 1, "dash": DOTTED, "labelled": False}

@@ -155,7 +155,8 @@ def sampling(settings: ImportanceSettings) -> Figure:
             line = LISTING.line("estimates =")
             looks = f"weighted looks like {num(weighted.sampled[n - 1])}"
             marks[2].append(note(SAMPLES, floor, looks, weighted.variance_term))
-        frames.append(Frame(caption, "mean", values, line, {"upto": n, "marks": marks}))
+        show = {"upto": n, "marks": marks}
+        frames.append(Frame(caption, "mean", values, line, show, f"sample {n}"))
 
     return Figure(
         "importance",

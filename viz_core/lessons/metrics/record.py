@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -145,8 +145,8 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
 
 def record(settings: MetricSettings) -> Figure:
     """Plays many episodes, so it runs in a worker."""
-    name = "Board" if settings.task == "board" else "CartPole-v1"
-    recorder = _Recorder(Board() if settings.task == "board" else gym.make(name), settings.gamma)
+    env = "Board" if settings.task == "board" else "CartPole-v1"
+    recorder = _Recorder(Board() if settings.task == "board" else gym.make(env), settings.gamma)
     best, mean = MaxDiscountedReturn(settings.gamma), MeanReturn(settings.gamma)
     recorder.action_space.seed(settings.seed)
     drive(
@@ -182,14 +182,17 @@ def record(settings: MetricSettings) -> Figure:
         chapters.append((len(frames), f"episode {index + 1}"))
         sheet = _sheet(recorder.episodes[index], scores[index], returns[index], index + 1)
         shown.append(sheet)
-        frames += _scoring(sheet, place, num(naive[index], RETURN_DIGITS))
+        name = "best episode" if index == records[-1] else f"episode {index + 1}"
+        frames += _scoring(sheet, place, num(naive[index], RETURN_DIGITS), name)
         caption = _new_record(totals[index], totals[records[place - 1]] if place else None)
         show = {"episode": place, "kind": "record", "upto": index + 1}
         line = LISTING.line("self.best = total")
         frames.append(Frame(caption, "record", standing(index), line, show))
     caption = _summary(returns, standing(-1))
     last = {**frames[-1].show, "upto": settings.episodes}
-    frames.append(Frame(caption, "record", standing(-1), LISTING.line("total > self.best"), last))
+    line = LISTING.line("total > self.best")
+    frames.append(Frame(caption, "record", standing(-1), line, last, "summary"))
+    frames[0] = replace(frames[0], name="first step")
 
     growing = partial(Mark, x=numbers, grows=True)
     marks = [
@@ -203,7 +206,7 @@ def record(settings: MetricSettings) -> Figure:
         "metrics",
         "An episode's rewards and discounts being scored, and the record over all episodes",
         "metrics",
-        {"env": name, "episodes": shown, "chart": chart},
+        {"env": env, "episodes": shown, "chart": chart},
         frames,
         FORMULAS,
         LISTING.html,
@@ -251,14 +254,15 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
     }
 
 
-def _scoring(sheet: dict[str, Any], place: int, naive: str) -> list[Frame]:
+def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[Frame]:
     """The frames in which an episode is collected, shifted, compounded and summed."""
     number, texts, last = sheet["number"], sheet["texts"], sheet["steps"][-1]
     frames = []
 
     def say(caption: str, kind: str, line: str, values: dict[str, str], **show: Any) -> None:
         show |= {"episode": place, "kind": kind, "upto": number - 1}
-        frames.append(Frame(caption, kind, values, LISTING.line(line), show))
+        stage = "" if kind == "collect" else f"{name}: {kind}"
+        frames.append(Frame(caption, kind, values, LISTING.line(line), show, stage))
 
     for column, t in enumerate(sheet["steps"]):
         if t is None:

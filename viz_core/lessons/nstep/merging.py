@@ -261,9 +261,9 @@ def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Fra
             f"{name} enters the deque, which waits for {counted(settings.n - held, 'more step')}."
         )
     show = {"phase": "enter", "newest": step.state, "oldest": oldest}
-    return Frame(
-        caption, "enter", {"held": str(held), "n": str(settings.n)}, LISTING.line(".append("), show
-    )
+    values = {"held": str(held), "n": str(settings.n)}
+    line = LISTING.line(".append(")
+    return Frame(caption, "enter", values, line, show, f"step {step.state} enters")
 
 
 def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
@@ -290,7 +290,8 @@ def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
             )
         values = {"before": before, "weight": weight, "r": operand(reward), "total": total}
         show = {"phase": "add", "term": i, **place}
-        frames.append(Frame(caption, "add", values, LISTING.line("total +="), show))
+        name = f"tuple {window[0].state} adds reward {i}"
+        frames.append(Frame(caption, "add", values, LISTING.line("total +="), show, name))
     return frames
 
 
@@ -320,10 +321,12 @@ def _storing(
     kind = "terminal" if merged.terminal else "bootstrap"
     values = {**card, "gamma": exact(settings.gamma), "k": str(k)}
     place = {"newest": window[-1].state, "oldest": merged.state}
-    sealing = Frame(caption, kind, values, LISTING.line("discount = 0"), {"phase": "seal", **place})
+    line, show = LISTING.line("discount = 0"), {"phase": "seal", **place}
+    sealing = Frame(caption, kind, values, line, show, f"tuple {merged.state} is complete")
     if window[-1].done and k > 1:
         caption = "The tuple drops into the buffer; the tail is flushed next, as a shorter window."
     else:
         start = merged.state + settings.first
         caption = f"The tuple drops into the replay buffer, and step {start} leaves the deque."
-    return sealing, Frame(caption, kind, values, LISTING.line("yield"), {"phase": "drop", **place})
+    line, show = LISTING.line("yield"), {"phase": "drop", **place}
+    return sealing, Frame(caption, kind, values, line, show, f"tuple {merged.state} is stored")

@@ -1,5 +1,6 @@
 """Merged tuples get priorities, sums climb, draws descend, and replays change the priorities."""
 
+from dataclasses import replace
 from itertools import pairwise
 from operator import add, mul, sub
 from typing import Any
@@ -105,6 +106,7 @@ class _Story:
         self.shown = [0.0] * (2 * CAPACITY)
         self.frequencies: list[list[Mark]] = []
         self.frames: list[Frame] = []
+        self.replays = 0
 
     def say(
         self,
@@ -164,6 +166,8 @@ class _Story:
 
     def replay(self) -> None:
         index = self.draw()
+        self.replays += 1
+        self.frames[-1] = replace(self.frames[-1], name=f"draw {self.replays} reaches its leaf")
         self.weigh(index)
         self.learn(index)
         self.climb(CAPACITY + index)

@@ -161,7 +161,9 @@ def _collecting(length: int, settings: TrainSettings, env: int) -> Iterator[Fram
         caption += f" It spent {resets} of its {settings.horizon} turns on resetting."
     for count in np.ceil(np.linspace(0, length, GLIMPSES + 1)[1:]).astype(int).tolist():
         values = {"t": str(count), "horizon": str(length)}
-        yield Frame(caption, "collect", values, LISTING.line(".collect("), {"upto": count - 1})
+        name = "batch collected" if count == length else ""
+        line = LISTING.line(".collect(")
+        yield Frame(caption, "collect", values, line, {"upto": count - 1}, name)
 
 
 def _recursion(rollout: Rollout, estimate: Estimate, t: int) -> tuple[str, dict[str, str]]:
@@ -185,7 +187,8 @@ def _estimating(rollout: Rollout, estimate: Estimate, bars: Mark) -> Iterator[Fr
         if kind == "gae":
             marks[0].append(note(t, rollout.values[t], f"δ_{{{t}}} = {values['delta']}", "delta"))
             marks[1].append(_inherited(bars, t, values))
-        yield Frame(caption, kind, values, LISTING.line("self.estimate("), {"marks": marks})
+        name = "advantages estimated" if t == 0 else ""
+        yield Frame(caption, kind, values, LISTING.line("self.estimate("), {"marks": marks}, name)
 
 
 def _inherited(bars: Mark, t: int, values: dict[str, str]) -> Mark:
@@ -227,7 +230,8 @@ def _improving(
         }
         points = Mark("points", ratios[some], advantages, "ratio", "sample", 3.2, opacity=0.6)
         line = LISTING.line("optimiser.step" if epoch else "for _ in range")
-        yield Frame(caption, "epoch", values, line, {"marks": [[], [bars], [points]]})
+        name = "last epoch" if epoch == len(inspection.ratios) - 1 else f"epoch {epoch}"
+        yield Frame(caption, "epoch", values, line, {"marks": [[], [bars], [points]]}, name)
 
 
 def gae_link(inspection: Inspection, settings: TrainSettings, env: int) -> dict[str, str]:
