@@ -1,10 +1,10 @@
 // The one player. It keeps the playhead and the clock; scenes draw, and Python did the maths.
 
 import { addTools } from "./export.js";
+import { Panes } from "./panes.js";
 import { clamp, write } from "./pen.js";
 import { Stage } from "./stage.js";
 import { TRANSPORT, Transport } from "./transport.js";
-import { Working } from "./working.js";
 
 const STILL = { caption: "", values: {}, show: {} };
 const LONGEST_MOTION = 750;
@@ -14,7 +14,7 @@ const playheads = new Map();
 const MARKUP = `
   <div class="lens-stage"><svg role="img" preserveAspectRatio="xMinYMin"></svg></div>
   <p class="lens-caption" aria-live="polite" aria-atomic="true"></p>
-  <div class="lens-working">
+  <div class="lens-panes">
     <div class="lens-formula"></div>
     <pre class="lens-code" tabindex="0" role="group" aria-label="Source code"></pre>
   </div>
@@ -29,7 +29,7 @@ export class Player {
     const part = (name) => this.root.querySelector(`.lens-${name}`);
     this.caption = part("caption");
     this.stage = new Stage(part("stage"), { redraw: () => this.draw(), seek: (index) => this.seek(index) });
-    this.working = new Working(part("working"));
+    this.panes = new Panes(part("panes"));
     this.transport = new Transport(part("transport"), this);
     addTools(part("bar"), this);
     this.root.onpointerover = ({ target }) => this.light(target.closest("[data-term]")?.dataset.term);
@@ -67,7 +67,7 @@ export class Player {
     this.root.dataset.figure = figure.name;
     const left = playheads.get(`${figure.name} ${figure.take}`) ?? figure.start;
     this.index = clamp(left, 0, Math.max(this.length - 1, 0));
-    this.working.load(figure);
+    this.panes.load(figure);
     this.transport.load(figure, this.length);
     this.show();
     this.stage.load(scene, figure);
@@ -140,7 +140,7 @@ export class Player {
     );
     if (frame.caption !== this.said) write(this.caption, frame.caption);
     this.said = frame.caption;
-    this.working.show(frame);
+    this.panes.show(frame);
     this.transport.show(this);
   }
 

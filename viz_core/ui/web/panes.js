@@ -1,6 +1,6 @@
-// The working beside the picture: the formula with this step's numbers, and the lit line of source.
+// The two panes under the picture: the formula with this step's numbers, and the source.
 
-export class Working {
+export class Panes {
   constructor(host) {
     this.host = host;
     this.formula = host.querySelector(".lens-formula");
