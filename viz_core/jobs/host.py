@@ -1,19 +1,12 @@
-"""What the host decides, read from `ROLLOUT_LENS_*` environment variables, and its limits."""
-
-import math
+"""What the host decides, read from `ROLLOUT_LENS_*` environment variables."""
 
 import loky
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from viz_core.errors import Refusal
-from viz_core.runs.settings import Plan, TrainSettings
-from viz_core.tasks import TASKS
 
 PREFIX = "ROLLOUT_LENS_"
-LARGEST_BATCH, WIDEST, MOST_UPDATES, MOST_BRANCHES = 16_384, 256, 20_000, 50
-MOST_GRADIENT_STEPS, MOST_WORK = 1500, 4e9
-"""An update cannot be interrupted, so these keep it to a second or two of a worker's time."""
 
 
 class Host(BaseSettings):
@@ -29,46 +22,6 @@ class Host(BaseSettings):
     max_upload_rows: PositiveInt = 200_000
     pause_after: PositiveFloat = 120
     forget_after: PositiveFloat = 1800
-
-    def admit(self, plan: Plan) -> None:
-        """Refuse what a visitor may not ask of a shared server, whatever their page offered."""
-        if len(plan.earlier) > MOST_BRANCHES:
-            raise Refusal(f"A run may be branched at most {MOST_BRANCHES} times.")
-        for settings in (plan.settings, *(settings for settings, _ in plan.earlier)):
-            self._admit(settings)
-
-    def _admit(self, settings: TrainSettings) -> None:
-        require_listed(settings.env)
-        batch = settings.envs * settings.horizon
-        limits = {
-            "steps": (settings.steps, self.max_steps),
-            "width": (settings.width, WIDEST),
-            "envs × horizon": (batch, LARGEST_BATCH),
-            "the number of updates, steps ÷ (envs × horizon),": (
-                settings.steps // batch,
-                MOST_UPDATES,
-            ),
-            "epochs × minibatches": (
-                settings.epochs * math.ceil(batch / settings.minibatch),
-                MOST_GRADIENT_STEPS,
-            ),
-            "envs × horizon × epochs × depth × width²": (
-                batch * settings.epochs * settings.depth * settings.width**2,
-                MOST_WORK,
-            ),
-        }
-        for name, (asked, most) in limits.items():
-            if asked > most:
-                raise Refusal(f"On this server {name} may be at most {most:,.0f}, not {asked:,}.")
-
-
-def require_listed(env: str) -> None:
-    """An id may name a module to import, so a visitor's must be one of ours."""
-    if env not in TASKS:
-        raise Refusal(
-            f"env must be one of {', '.join(TASKS)} here, not {env[:40]!r}. "
-            "The rollout-lens train command takes any installed environment."
-        )
 
 
 def read_host() -> Host:

@@ -9,14 +9,17 @@ from functools import partial
 from typing import NamedTuple, TypeVar, cast
 
 from viz_core.errors import Refusal
-from viz_core.jobs.host import MOST_UPDATES, Host
-from viz_core.jobs.requests import Replay, Request
+from viz_core.jobs.host import Host
+from viz_core.jobs.requests import Request
 from viz_core.jobs.scheduler import Scheduler
 from viz_core.jobs.workers import connect
 from viz_core.ppo.record import Record
+from viz_core.runs.limits import MOST_UPDATES, admit
 from viz_core.runs.live_run import OTHER_COURSE, LiveRun, Status
+from viz_core.runs.replay import Replay
 from viz_core.runs.run import Run, is_last
 from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.slices import advance_state
 from viz_core.tasks import TASKS
 
 R = TypeVar("R", bound=Request)
@@ -36,14 +39,15 @@ class Lab:
         self.host = host
         self._screens: dict[str, Screen] = {}
         self._tidied = time.monotonic()
-        self._scheduler = Scheduler(partial(connect, host), self._tidy)
+        one_update = partial(advance_state, Plan(settings=TrainSettings()), None, until=1)
+        self._scheduler = Scheduler(partial(connect, host, one_update), self._tidy)
         self._jobs, self._changed = self._scheduler.jobs, self._scheduler.changed
 
     def close(self) -> None:
         self._scheduler.close()
 
     def start(self, owner: str, plan: Plan, interval: float = 0, until: float = math.inf) -> str:
-        self.host.admit(plan)
+        admit(self.host, plan)
         return self._add(LiveRun(owner, Run(plan), interval, until))
 
     def branch(
@@ -56,7 +60,7 @@ class Lab:
     ) -> str:
         """A new run that shares the parent's first updates, and goes on with other settings."""
         plan = parent.run.plan.branch(update, settings)
-        self.host.admit(plan)
+        admit(self.host, plan)
         with self._changed:
             run = replace(parent.cut_at(update), plan=plan)
             if not (parent.repeats_alike or run.policy or parent.nearest_state(update)[1]):
@@ -114,7 +118,7 @@ class Lab:
 
     def allow(self, live: LiveRun, updates: float) -> None:
         """Let a run make so many more updates. Infinity resumes it."""
-        self.host.admit(live.run.plan)
+        admit(self.host, live.run.plan)
         with self._changed:
             promised = live.until if live.until < math.inf else 0
             live.until = max(promised, live.run.updates) + updates
@@ -163,7 +167,7 @@ class Lab:
     def revisit(self, owner: str, live: LiveRun, update: int) -> Request:
         """Repeat a past update from the nearest kept state, with its workings on record."""
         run = live.run
-        self.host.admit(run.plan)
+        admit(self.host, run.plan)
         if update > 2 * MOST_UPDATES:
             raise Refusal(f"This server goes back no further than update {2 * MOST_UPDATES:,}.")
         nearest, state = live.nearest_state(update - 1)

@@ -4,9 +4,9 @@ import streamlit as st
 
 from viz_core.envs import CAR
 from viz_core.figures.figure import Frame
-from viz_core.jobs.host import require_listed
 from viz_core.lessons.train import curves
 from viz_core.ppo.policy import Policy
+from viz_core.runs.limits import require_listed
 from viz_core.runs.live_run import LiveRun
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings

@@ -3,6 +3,7 @@
 from viz_core.errors import Refusal
 from viz_core.ppo.policy import Policy
 from viz_core.ppo.record import Inspection
+from viz_core.runs.limits import admit
 from viz_core.runs.live_run import OTHER_COURSE, LiveRun, same_course
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
@@ -49,7 +50,7 @@ def trained(page: Page, plans: list[Plan], label: str) -> list[Run]:
             f"On this server a sweep may have at most {host.max_sweep} runs, not {len(plans)}."
         )
     for plan in plans:
-        host.admit(plan)
+        admit(host, plan)
     return page.awaited(label, lambda: lab().sweep(page.visitor, plans))
 
 
