@@ -71,9 +71,15 @@ def test_a_picked_step_is_the_sum_of_its_shares_at_every_lambda():
 
 
 def test_the_listing_is_the_source_that_runs():
-    source = inspect.getsource(viz_core.algorithms.gae)
+    gae = viz_core.algorithms.gae
+    source = inspect.getsource(gae).splitlines()
     lines = printed.listing_text(shown()[1]).splitlines()
-    assert all(line in source for line in lines if "import " not in line)
+    assert all(line in source for line in lines if not line.startswith(("def ", "from ")))
+    copied = printed.run_listing(shown()[1])
+    for name in ("estimate", "sum_backwards"):
+        theirs = inspect.signature(copied[name]).parameters.values()
+        ours = inspect.signature(getattr(gae, name)).parameters.values()
+        assert list(theirs) == [each.replace(annotation=each.empty) for each in ours]
 
 
 def test_tables_survive_the_link():

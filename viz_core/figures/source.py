@@ -18,7 +18,10 @@ Definition = ast.FunctionDef | ast.ClassDef
 
 
 def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
-    """The lines that import and set what the code needs, and the code's own, less docstrings."""
+    """The lines that import and set what the code needs, and the code's own, as on a blackboard.
+
+    Docstrings and type annotations are left out. Everything else is as it stands in the module.
+    """
     code: list[str] = []
     modules: dict[str, str] = {}
     open_class = ""
@@ -36,7 +39,7 @@ def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
         if owner and owner != open_class:
             code.append(lines[scope.lineno - 1])
         open_class = owner
-        own = "\n".join(_without_docstrings(_find(scope, name), lines))
+        own = "\n".join(_own_lines(_find(scope, name), lines))
         code += (own if owner else textwrap.dedent(own)).splitlines()
     return _preamble(ast.parse("\n".join(code)), modules), code[1:]
 
@@ -45,14 +48,34 @@ def _find(scope: ast.AST, name: str) -> Definition:
     return next(n for n in ast.walk(scope) if isinstance(n, Definition) and n.name == name)
 
 
-def _without_docstrings(definition: Definition, lines: list[str]) -> list[str]:
+def _own_lines(definition: Definition, lines: list[str]) -> list[str]:
     first = min(node.lineno for node in (definition, *definition.decorator_list))
-    kept = set(range(first, (definition.end_lineno or first) + 1))
+    kept = {number: lines[number - 1] for number in _span(first, definition)}
     for node in ast.walk(definition):
         if isinstance(node, Definition) and ast.get_docstring(node):
-            docstring = node.body[0]
-            kept -= set(range(docstring.lineno, (docstring.end_lineno or 0) + 1))
-    return [lines[number - 1] for number in sorted(kept)]
+            for number in _span(node.body[0].lineno, node.body[0]):
+                del kept[number]
+        if isinstance(node, ast.FunctionDef) and node.returns:
+            for number in _span(node.lineno + 1, node.returns):
+                del kept[number]
+            kept[node.lineno] = _untyped_signature(node)
+        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Attribute):
+            annotation = f": {ast.unparse(node.annotation)} = "
+            kept[node.lineno] = kept[node.lineno].replace(annotation, " = ", 1)
+    return list(kept.values())
+
+
+def _span(first: int, last: ast.stmt | ast.expr) -> range:
+    """The numbers of the lines from `first` to the end of `last`."""
+    return range(first, (last.end_lineno or last.lineno) + 1)
+
+
+def _untyped_signature(function: ast.FunctionDef) -> str:
+    for node in ast.walk(function.args):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    indent = " " * function.col_offset
+    return f"{indent}def {function.name}({ast.unparse(function.args)}):"
 
 
 def _preamble(code: ast.Module, modules: dict[str, str]) -> list[str]:
