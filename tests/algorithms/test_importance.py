@@ -9,7 +9,7 @@ from viz_core.algorithms.importance import (
     Gaussian,
     discrete_variance,
     exact_variance,
-    reweigh,
+    reweight,
 )
 
 P = Gaussian(0.3, 1.2)
@@ -30,18 +30,18 @@ def test_exact_and_sampled_figures_agree_with_quadrature(name, q):
     mean = integrate.quad(lambda x: f.at(x) * p_of(x), -15, 15, points=[3])[0]
     square = integrate.quad(lambda x: (f.at(x) * p_of(x)) ** 2 / q_of(x), -15, 15, points=[3])[0]
     assert (f.mean(P), exact_variance(P, q, f)) == pytest.approx((mean, square - mean**2), rel=1e-6)
-    run = reweigh(np.random.default_rng(0).normal(*q, 200_000), P, q, f)
+    run = reweight(np.random.default_rng(0).normal(*q, 200_000), P, q, f)
     assert abs(run.estimates[-1] - mean) < 4 * math.sqrt(square / 200_000)
 
 
 def test_effective_sample_size_falls_as_exp_of_the_squared_distance():
-    run = reweigh(
+    run = reweight(
         np.random.default_rng(0).normal(0.8, 1, 200_000),
         Gaussian(0, 1),
         Gaussian(0.8, 1),
         FUNCTIONS["line"],
     )
-    assert run.effective[-1] / 200_000 == pytest.approx(math.exp(-0.64), rel=0.03)
+    assert run.ess[-1] / 200_000 == pytest.approx(math.exp(-0.64), rel=0.03)
 
 
 def test_the_variance_is_infinite_from_half_of_ps():

@@ -25,8 +25,8 @@ def test_the_deque_gives_each_step_the_same_tuple(seed, n, gamma):
     steps = [Step(t, t, rewards[t], t + 1, terminated[t], done[t]) for t in range(30)]
     merged = [each for step in steps for each in queue.push(step)]
     expected = nstep_returns(rewards, terminated, truncated, n=n, gamma=gamma)
-    assert [each.state for each in merged] == list(range(30))
-    assert [each.next_state - each.state for each in merged] == expected.steps.tolist()
+    assert [each.first.state for each in merged] == list(range(30))
+    assert [each.last.next_state - each.first.state for each in merged] == expected.steps.tolist()
     assert_allclose([each.total for each in merged], expected.returns)
     assert_allclose([each.discount for each in merged], expected.discounts)
 

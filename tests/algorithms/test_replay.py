@@ -49,8 +49,8 @@ def test_the_buffer_follows_the_paper():
     buffer = PrioritizedBuffer(5, alpha=0.5)
     for item in "abc":
         buffer.add(item)
-    buffer.replayed(0, -3.99)
-    buffer.replayed(1, 0.24)
+    buffer.update_priority(0, -3.99)
+    buffer.update_priority(1, 0.24)
     buffer.add("d")
     assert buffer.priorities == pytest.approx([2, 0.5, 1, 2])
     chances = np.array(buffer.priorities) / 5.5

@@ -205,12 +205,12 @@ def importance_rerun(settings, figure, names):
         Gaussian(settings.q_mean, settings.q_spread),
     )
     *_, own, other = samples_of(settings)
-    plain = names["reweigh"](own, p, p, FUNCTIONS[settings.f])
-    weighted = names["reweigh"](other, p, q, FUNCTIONS[settings.f])
+    plain = names["reweight"](own, p, p, FUNCTIONS[settings.f])
+    weighted = names["reweight"](other, p, q, FUNCTIONS[settings.f])
     for n, frame in zip(importance.COUNTS, figure.frames, strict=True):
         assert_rounds_to(plain.estimates[n - 1], frame.values["plain"])
         assert_rounds_to(weighted.estimates[n - 1], frame.values["estimate"])
-        assert_rounds_to(weighted.effective[n - 1], frame.values["ess"])
+        assert_rounds_to(weighted.ess[n - 1], frame.values["ess"])
 
 
 # From there to PPO, checked by finite differences.

@@ -38,9 +38,7 @@ def test_the_sampled_bias_matches_the_exact_one():
         for t in reversed(range(hill.STEPS)):
             bias[t] = gamma * hill.TRANSITIONS @ ((1 - lambda_) * offsets[t + 1] + lambda_ * ahead)
             ahead = bias[t] @ exact.policy
-        assert sampled == pytest.approx(
-            surrogate.mean_under(exact, bias**2) / hill.STEPS, rel=0.06, abs=0.01
-        )
+        assert sampled == pytest.approx(exact.expect(bias**2) / hill.STEPS, rel=0.06, abs=0.01)
 
 
 def test_the_best_lambda_follows_the_dials():

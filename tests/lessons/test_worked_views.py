@@ -209,7 +209,7 @@ def tree_rerun(settings, figure, names):
             middle = sum(buffer.priorities[:slot]) + buffer.priorities[slot] / 2
             assert buffer.tree.descend(middle)[0] == slot
         elif frame.formula == "replay":
-            buffer.replayed(slot, float(value_of(values["error"])))
+            buffer.update_priority(slot, float(value_of(values["error"])))
             printed.assert_rounds_to(buffer.priorities[slot], values["p"])
 
 

@@ -15,7 +15,7 @@ WIDE = 512
 
 
 class Recursion(Protocol):
-    def __call__(self, deltas: Floats, carries: Floats, following: Array = 0.0) -> Floats: ...
+    def __call__(self, deltas: Floats, carries: Floats, following: Array = 0.0, /) -> Floats: ...
 
 
 def in_blocks(recursion: Recursion) -> Recursion:
@@ -31,16 +31,18 @@ def in_blocks(recursion: Recursion) -> Recursion:
         if length <= SHORT or deltas[0].size >= WIDE or np.any(following):
             return recursion(deltas, carries, following)
         size = min(math.isqrt(length), 32)
-        count = -(-length // size)
+        count = math.ceil(length / size)
 
         def fold(array: Floats) -> Floats:
             folded = np.zeros((size, count, *array.shape[1:]))
-            by_block, whole = folded.swapaxes(0, 1), length // size
+            by_block = folded.swapaxes(0, 1)
+            whole = length // size
             by_block[:whole] = array[: whole * size].reshape(whole, size, *array.shape[1:])
             by_block[whole:, : length - whole * size] = array[whole * size :]
             return folded
 
-        deltas, carries = fold(deltas), fold(carries)
+        deltas = fold(deltas)
+        carries = fold(carries)
         heads = run(recursion(deltas, carries)[0], carries.prod(axis=0))
         following = np.concatenate([heads[1:], np.zeros_like(heads[:1])])
         return recursion(deltas, carries, following).swapaxes(0, 1).reshape(-1, *rest)[:length]

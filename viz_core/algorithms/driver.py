@@ -20,11 +20,11 @@ def drive(
     A step's discount is its `info["discount"]`, or 1. The observers are not reset first.
     """
     for episode in range(inputs.whole("episodes", episodes, 1)):
-        observation, _ = env.reset(seed=None if episode else seed)
+        observation, _ = env.reset(seed=seed if episode == 0 else None)
         terminated = truncated = False
         while not (terminated or truncated):
             observation, reward, terminated, truncated, info = env.step(policy(observation))
-            step = float(reward), bool(terminated), bool(truncated), float(info.get("discount", 1))
+            discount = float(info.get("discount", 1))
             for observer in observers:
-                observer.observe(*step)
+                observer.observe(float(reward), bool(terminated), bool(truncated), discount)
     return [observer.result() for observer in observers]

@@ -46,19 +46,22 @@ def estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:
     return Estimate(advantages, returns, deltas, bootstraps, carries)
 
 
-@in_blocks  # optional: the same sums, but faster on a long rollout
-def sum_backwards(deltas: Floats, carries: Floats, following: Array = 0.0) -> Floats:
-    """A[t] = deltas[t] + carries[t] * A[t + 1], where `following` comes after the last step."""
+@in_blocks  # the same sums, but faster on a long rollout
+def sum_backwards(deltas: Floats, carries: Floats, next_advantage: Array = 0.0) -> Floats:
+    """A[t] = deltas[t] + carries[t] * A[t + 1], with `next_advantage` after the last step."""
     advantages = np.empty_like(deltas)
     for t in reversed(range(len(deltas))):
-        advantages[t] = deltas[t] + carries[t] * following
-        following = advantages[t]
+        advantages[t] = deltas[t] + carries[t] * next_advantage
+        next_advantage = advantages[t]
     return advantages
 
 
 def normalise(advantages: Floats) -> Floats:
-    """Shift to mean 0 and scale to spread 1. Equal advantages become 0, never NaN."""
-    return (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+    """Shift to mean 0 and scale to standard deviation 1. Equal advantages become 0, never NaN."""
+    mean = advantages.mean()
+    std = advantages.std()
+    centred = advantages - mean
+    return centred / (std + 1e-8)
 
 
 def checked_rollout(
@@ -107,6 +110,7 @@ def gae(
     agents share. At a time limit, `next_values[t]` is the value of the true final observation.
     Where both flags are set, terminated wins.
     """
-    gamma, lambda_ = inputs.number("gamma", gamma, 0, 1), inputs.number("lambda_", lambda_, 0, 1)
+    gamma = inputs.number("gamma", gamma, 0, 1)
+    lambda_ = inputs.number("lambda_", lambda_, 0, 1)
     rollout = checked_rollout(rewards, values, next_values, terminated, truncated)
     return estimate(rollout, gamma, lambda_)

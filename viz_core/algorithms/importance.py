@@ -13,17 +13,17 @@ TAIL = 3.0
 
 class Gaussian(NamedTuple):
     mean: float
-    spread: float
+    std: float
 
     def log_density(self, x: Array) -> Array:
-        distance = (x - self.mean) / self.spread
-        return -0.5 * distance**2 - math.log(self.spread * math.sqrt(2 * math.pi))
+        distance = (x - self.mean) / self.std
+        return -0.5 * distance**2 - math.log(self.std * math.sqrt(2 * math.pi))
 
     def log_above(self, x: float) -> float:
         """The log of the chance of landing above x, which may be too small for a float."""
         from scipy.special import log_ndtr
 
-        return float(log_ndtr((self.mean - x) / self.spread))
+        return float(log_ndtr((self.mean - x) / self.std))
 
 
 class Function(NamedTuple):
@@ -35,7 +35,7 @@ class Function(NamedTuple):
 
 
 def _second_moment(g: Gaussian) -> float:
-    return g.mean**2 + g.spread**2
+    return g.mean**2 + g.std**2
 
 
 def _fourth_moment(g: Gaussian) -> float:
@@ -57,24 +57,32 @@ class Weighted(NamedTuple):
     weights: Floats
     terms: Floats
     estimates: Floats
-    effective: Floats
+    ess: Floats
+    """The effective sample size."""
 
 
-def reweigh(x: Floats, p: Gaussian, q: Gaussian, f: Function) -> Weighted:
+def reweight(x: Floats, p: Gaussian, q: Gaussian, f: Function) -> Weighted:
     """Running estimates of E_p[f] from samples x of q, and how many of those samples count."""
     log_weights = p.log_density(x) - q.log_density(x)
     weights = np.exp(log_weights)
     terms = weights * f.at(x)
-    estimates = terms.cumsum() / np.arange(1, len(x) + 1)
-    # (Σw)² / Σw², in logs, since tiny weights would give 0 / 0
-    log_sum = np.logaddexp.accumulate
-    effective = np.exp(2 * log_sum(log_weights) - log_sum(2 * log_weights))
-    return Weighted(weights, terms, estimates, effective)
+    counts = np.arange(1, len(x) + 1)
+    estimates = terms.cumsum() / counts
+    ess = effective_sample_size(log_weights)
+    return Weighted(weights, terms, estimates, ess)
+
+
+def effective_sample_size(log_weights: Floats) -> Floats:
+    """How many equally weighted samples the first 1, 2, 3, ... are worth."""
+    # (Σw)² / Σw², in logs: tiny weights would give 0 / 0
+    log_sum = np.logaddexp.accumulate(log_weights)
+    log_sum_squares = np.logaddexp.accumulate(2 * log_weights)
+    return np.exp(2 * log_sum - log_sum_squares)
 
 
 def tails_too_thin(p: Gaussian, q: Gaussian) -> bool:
     """Whether q's variance is at most half of p's, which makes that of the weights infinite."""
-    return 2 / p.spread**2 - 1 / q.spread**2 <= 1e-12
+    return 2 / p.std**2 - 1 / q.std**2 <= 1e-12
 
 
 def exact_variance(p: Gaussian, q: Gaussian, f: Function) -> float:
@@ -84,8 +92,8 @@ def exact_variance(p: Gaussian, q: Gaussian, f: Function) -> float:
     """
     if tails_too_thin(p, q):
         return math.inf
-    precision = 2 / p.spread**2 - 1 / q.spread**2
-    centre = (2 * p.mean / p.spread**2 - q.mean / q.spread**2) / precision
+    precision = 2 / p.std**2 - 1 / q.std**2
+    centre = (2 * p.mean / p.std**2 - q.mean / q.std**2) / precision
     tilted = Gaussian(centre, precision**-0.5)
     log_multiple = 2 * p.log_density(centre) - q.log_density(centre) - tilted.log_density(centre)
     with np.errstate(over="ignore"):

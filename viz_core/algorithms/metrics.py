@@ -12,6 +12,8 @@ import numpy as np
 from viz_core.algorithms import inputs
 from viz_core.errors import Refusal
 
+ListsByEnv = dict[int, list[float]]
+
 
 class Metric(Protocol):
     """The driver and the learner show a metric whole episodes, one step at a time."""
@@ -35,8 +37,8 @@ class Score(NamedTuple):
 def score(rewards: Sequence[float], discounts: Sequence[float]) -> Score:
     """One episode's discounted return. A step's discount applies to what follows that step."""
     shifted = [1.0, *discounts[:-1]]
-    weights = list(accumulate(shifted, mul))
-    terms = list(map(mul, weights, rewards))
+    weights = list(accumulate(shifted, mul))  # running product
+    terms = [w * r for w, r in zip(weights, rewards, strict=True)]
     total = math.fsum(terms)
     return Score(shifted, weights, terms, total)
 
@@ -44,31 +46,35 @@ def score(rewards: Sequence[float], discounts: Sequence[float]) -> Score:
 class DiscountedReturns:
     """Collects rewards and discounts, one list per environment, and scores each episode."""
 
+    _shape: tuple[int, ...] | None = None
+    """The shape of the last reward that was checked."""
+
     def __init__(self, gamma: float = 1.0) -> None:
         self.gamma = inputs.number("gamma", gamma, 0, 1)
         self.reset()
 
     def reset(self) -> None:
-        self._open: dict[int, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
-        self._shape: tuple[int, ...] | None = None
+        self.rewards: ListsByEnv = defaultdict(list)
+        self.discounts: ListsByEnv = defaultdict(list)
 
     def observe(self, reward: Any, terminated: Any, truncated: Any, discount: Any = 1.0) -> None:
         """Take one step: single numbers, or arrays with an entry for each environment."""
-        plain = type(reward) is type(discount) is float
-        plain = plain and type(terminated) is type(truncated) is bool
-        if plain and self._shape == () and math.isfinite(reward) and 0 <= discount <= 1:
+        floats = type(reward) is type(discount) is float
+        bools = type(terminated) is type(truncated) is bool
+        single = floats and bools and self._shape == ()
+        if single and math.isfinite(reward) and 0 <= discount <= 1:
             self.collect(0, reward, discount, terminated or truncated)
             return
         for env, step in enumerate(self._checked(reward, terminated, truncated, discount)):
             self.collect(env, *step)
 
     def collect(self, env: int, reward: float, discount: float, ended: bool) -> None:
-        rewards, discounts = self._open[env]
-        rewards.append(reward)
-        discounts.append(self.gamma * discount)
+        self.rewards[env].append(reward)
+        self.discounts[env].append(self.gamma * discount)
         if ended:
+            rewards = self.rewards.pop(env)
+            discounts = self.discounts.pop(env)
             self.record(score(rewards, discounts).total)
-            del self._open[env]
 
     def record(self, total: float) -> None:
         raise NotImplementedError
@@ -76,7 +82,8 @@ class DiscountedReturns:
     def _checked(
         self, reward: Any, terminated: Any, truncated: Any, discount: Any
     ) -> Iterable[tuple[float, float, bool]]:
-        reward, discount = inputs.numbers("reward", reward), inputs.numbers("discount", discount)
+        reward = inputs.numbers("reward", reward)
+        discount = inputs.numbers("discount", discount)
         terminated = inputs.flags("terminated", terminated)
         truncated = inputs.flags("truncated", truncated)
         inputs.refuse("discount", discount, (discount < 0) | (discount > 1), "between 0 and 1")
@@ -84,7 +91,7 @@ class DiscountedReturns:
         for name, array in named.items():
             if array.ndim:
                 inputs.same_shape(name, array, "reward", reward)
-        if self._open and self._shape != reward.shape:
+        if self.rewards and self._shape != reward.shape:
             raise Refusal(
                 f"reward has shape {reward.shape}, but the episodes under way have {self._shape}"
             )

@@ -1,7 +1,7 @@
 """n-step merging, as in Rainbow (Hessel et al., arXiv:1710.02298)."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -23,43 +23,54 @@ class Step(NamedTuple):
 
 
 class Merged(NamedTuple):
-    """k steps as one. Its target is `total + discount * bootstrap(next_state)`."""
+    """k steps as one tuple, which leads from the first one's state to the last one's next state.
 
-    state: Any
-    action: Any
+    Its target is `total + discount * V(last.next_state)`.
+    """
+
+    first: Step
+    last: Step
     total: float
-    next_state: Any
-    terminal: bool
     k: int
     discount: float
 
 
-def fuse(window: Iterable[Step], gamma: float) -> tuple[float, int, float]:
-    """R = sum of gamma^i * r_i up to and including the first ending, its k, and its discount."""
-    total, k = 0.0, 0
+def fuse(window: Sequence[Step], gamma: float) -> Merged:
+    """R = sum of gamma^i * r_i, up to and including the first ending."""
+    total = 0.0
+    k = 0
     for step in window:
         total += gamma**k * step.reward
         k += 1
         if step.done:
             break  # nothing counts after an ending
-    discount = 0.0 if step.terminal else gamma**k
-    return total, k, discount
+    first = window[0]
+    if step.terminal:
+        return Merged(first, step, total, k, discount=0.0)
+    return Merged(first, step, total, k, discount=gamma**k)
 
 
 class NStepQueue:
     """One environment's deque. Every step that enters starts exactly one tuple."""
 
     def __init__(self, n: int, gamma: float) -> None:
-        self.n, self.gamma = n, gamma
+        self.n = n
+        self.gamma = gamma
         self.window: deque[Step] = deque()
 
     def push(self, step: Step) -> Iterator[Merged]:
         """Yield the tuples that this step completes: one if it fills the deque, all at an end."""
         self.window.append(step)
-        while self.window and (len(self.window) == self.n or step.done):
-            total, k, discount = fuse(self.window, self.gamma)
-            state, action, *_ = self.window.popleft()
-            yield Merged(state, action, total, step.next_state, step.terminal, k, discount)
+        if step.done:
+            while self.window:
+                yield self.pop()  # ever shorter windows
+        elif len(self.window) == self.n:
+            yield self.pop()  # a full window
+
+    def pop(self) -> Merged:
+        merged = fuse(self.window, self.gamma)
+        self.window.popleft()
+        return merged
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,8 @@ def nstep_returns(
     gamma^i * r_i over those steps. `discounts` multiplies the bootstrap: gamma^k, or 0 if the
     window ends in a terminated step.
     """
-    n, gamma = inputs.whole("n", n, 1), inputs.number("gamma", gamma, 0, 1)
+    n = inputs.whole("n", n, 1)
+    gamma = inputs.number("gamma", gamma, 0, 1)
     rewards = inputs.numbers("rewards", rewards)
     terminated = inputs.flags("terminated", terminated)
     truncated = inputs.flags("truncated", truncated)
@@ -86,15 +98,19 @@ def nstep_returns(
     inputs.same_shape("terminated", terminated, "rewards", rewards)
     inputs.same_shape("truncated", truncated, "rewards", rewards)
 
-    length, done = len(rewards), terminated | truncated
+    length = len(rewards)
+    done = terminated | truncated
     done[-1] = True
     longest = np.diff(np.flatnonzero(done.T), prepend=-1).max()
     n = min(n, int(longest))
     padding = [(0, n)] + [(0, 0)] * (rewards.ndim - 1)
     reward, terminal, ends = (np.pad(array, padding) for array in (rewards, terminated, done))
-    # `fuse` for every window at once: the i-th step of them all is the rollout shifted by i.
-    returns, steps = np.zeros(rewards.shape), np.zeros(rewards.shape, int)
-    is_open, is_terminal = np.ones_like(done), np.zeros_like(done)
+    # This is `fuse` for every window at once, which is far faster; a test holds the two equal.
+    # The i-th step of all the windows is the rollout shifted by i.
+    returns = np.zeros(rewards.shape)
+    steps = np.zeros(rewards.shape, int)
+    is_open = np.ones_like(done)
+    is_terminal = np.zeros_like(done)
     for i in range(n):
         shifted = slice(i, i + length)
         returns += np.where(is_open, gamma**i * reward[shifted], 0.0)

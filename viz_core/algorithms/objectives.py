@@ -10,7 +10,8 @@ from viz_core.algorithms.inputs import Array
 from viz_core.errors import Refusal
 
 KL_TOLERANCE = 1.5
-BETA_FLOOR, BETA_CEILING = 2.0**-10, 2.0**10
+BETA_FLOOR = 2.0**-10
+BETA_CEILING = 2.0**10
 
 
 class Clip(NamedTuple):
@@ -64,7 +65,8 @@ def penalty_objective(ratio: Array, advantage: Array, kl: Array, beta: float) ->
 
 def sampled_kl(log_ratio: Array) -> Array:
     """ratio - 1 - log ratio: never negative, and KL(old || new) on average over old actions."""
-    return array_namespace(log_ratio).expm1(log_ratio) - log_ratio
+    xp = array_namespace(log_ratio)
+    return xp.expm1(log_ratio) - log_ratio  # ρ - 1 - log ρ
 
 
 def adapt_beta(beta: float, kl: float, target: float) -> float:
@@ -77,5 +79,5 @@ def adapt_beta(beta: float, kl: float, target: float) -> float:
 
 
 def total_loss(objective: Array, value_loss: Array, entropy: Array, c1: float, c2: float) -> Array:
-    """What the optimiser minimises: up with the objective and entropy, down with the error."""
-    return c1 * value_loss - objective - c2 * entropy
+    """What the optimiser minimises: the objective and entropy rise as the critic's error falls."""
+    return -objective + c1 * value_loss - c2 * entropy

@@ -5,7 +5,10 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-MOVE, WIN, LOSS, DISCOUNT = 0.1, 1.0, -1.0, 0.95
+MOVE = 0.1
+WIN = 1.0
+LOSS = -1.0
+DISCOUNT = 0.95
 
 
 class Board(gym.Env[Any, Any]):

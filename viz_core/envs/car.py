@@ -12,9 +12,12 @@ from viz_core.envs import CAR_TIME_LIMIT, tracks
 from viz_core.errors import Refusal
 
 RADARS = np.radians([-90, -45, 0, 45, 90])
-RANGE, RESOLUTION = 160, 5
-SLOWEST, FASTEST = 6, 20
-TURNS, THROTTLE = np.radians([-10, 10, 0, 0]), np.array([0, 0, -2, 2])
+RANGE = 160
+RESOLUTION = 5
+SLOWEST = 6
+FASTEST = 20
+TURNS = np.radians([-10, 10, 0, 0])
+THROTTLE = np.array([0, 0, -2, 2])
 _PROBES = np.arange(RESOLUTION, RANGE + 1, RESOLUTION, dtype=np.float32)
 
 
@@ -46,7 +49,9 @@ class RacingCars(VectorEnv[Any, Any, Any]):
         max_episode_steps: float = CAR_TIME_LIMIT,
     ) -> None:
         tracks.track(track)
-        self.num_envs, self.track, self.see_speed = num_envs, track, see_speed
+        self.num_envs = num_envs
+        self.track = track
+        self.see_speed = see_speed
         self.max_episode_steps = max_episode_steps
         self.single_action_space = gym.spaces.Discrete(4)
         self.single_observation_space = gym.spaces.Box(0, 1, (len(RADARS) + see_speed,))
@@ -68,10 +73,12 @@ class RacingCars(VectorEnv[Any, Any, Any]):
         self.y += self.speed * np.sin(self.heading)
         self.age += 1
         progress = tracks.track(self.track).at(self.x, self.y)
-        playing, off_road = ~self.ended, np.isnan(progress)
+        playing = ~self.ended
+        off_road = np.isnan(progress)
         gained = (progress - self.progress + 0.5) % 1 - 0.5  # the start line wraps round
         rewards = np.where(playing & ~off_road, 100 * gained, 0.0)
-        terminated, truncated = playing & off_road, playing & (self.age >= self.max_episode_steps)
+        terminated = playing & off_road
+        truncated = playing & (self.age >= self.max_episode_steps)
         self.progress = progress.astype(float)
         if self.ended.any():
             self._line_up(self.ended)
@@ -81,11 +88,14 @@ class RacingCars(VectorEnv[Any, Any, Any]):
 
     def _line_up(self, cars: Array) -> None:
         track = tracks.track(self.track)
-        (x, y), (dx, dy) = track.centre[0], track.centre[1] - track.centre[0]
+        (x, y) = track.centre[0]
+        (dx, dy) = track.centre[1] - track.centre[0]
         aside, askew = self.np_random.uniform(-1, 1, (2, cars.sum()))
-        self.x[cars], self.y[cars] = x - 3 * aside * dy, y + 3 * aside * dx
+        self.x[cars] = x - 3 * aside * dy
+        self.y[cars] = y + 3 * aside * dx
         self.heading[cars] = np.arctan2(dy, dx) + 0.15 * askew
-        self.speed[cars], self.age[cars] = SLOWEST, 0
+        self.speed[cars] = SLOWEST
+        self.age[cars] = 0
         self.progress[cars] = track.at(self.x[cars], self.y[cars])
 
     def _observe(self) -> tuple[Floats, Any]:

@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viz_core.algorithms.inputs import Floats, Ints
+from viz_core.algorithms.inputs import Array, Floats, Ints
 
-STEPS, LEDGES, SLIP = 10, 5, 0.2
+STEPS = 10
+LEDGES = 5
+SLIP = 0.2
 _ledges = np.arange(LEDGES)
 _lands = np.eye(LEDGES)[np.clip(_ledges[:, None] + [-1, 1], 0, LEDGES - 1)]
 TRANSITIONS = (1 - SLIP) * _lands + SLIP * _lands[:, ::-1]
@@ -26,10 +28,15 @@ class Solution(NamedTuple):
     """Has one more row, of zeros, for after the end."""
     advantages: Floats
 
+    def expect(self, quantity: Array) -> float:
+        """The exact mean, summed over an episode, of a quantity indexed [time, ledge, action]."""
+        return float((self.visits[..., None] * self.policy * quantity).sum())
+
 
 def solve(climb: float, gamma: float = 1.0) -> Solution:
     policy = np.array([1 - climb, climb])
-    values, advantages = np.zeros((STEPS + 1, LEDGES)), np.zeros((STEPS, LEDGES, 2))
+    values = np.zeros((STEPS + 1, LEDGES))
+    advantages = np.zeros((STEPS, LEDGES, 2))
     for t in reversed(range(STEPS)):
         q = REWARDS + gamma * TRANSITIONS @ values[t + 1]
         values[t] = q @ policy

@@ -8,7 +8,9 @@ import numpy as np
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.errors import Refusal
 
-WIDTH, HEIGHT, HALF_ROAD = 1000, 620, 40
+WIDTH = 1000
+HEIGHT = 620
+HALF_ROAD = 40
 # fmt: off
 CORNERS = {
     "bean": [
@@ -61,5 +63,6 @@ def track(name: str) -> Track:
     for index, (x, y) in enumerate(centre.astype(int)):
         patch = np.s_[x - HALF_ROAD : x + HALF_ROAD + 1, y - HALF_ROAD : y + HALF_ROAD + 1]
         closer = distance < nearest[patch]
-        nearest[patch][closer], progress[patch][closer] = distance[closer], index / len(centre)
+        nearest[patch][closer] = distance[closer]
+        progress[patch][closer] = index / len(centre)
     return Track(centre, progress)

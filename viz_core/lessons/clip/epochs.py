@@ -68,7 +68,8 @@ def _caption(epoch: int, ratios: Floats, epsilon: float) -> str:
 
 
 def _panel(objective: str, advantages: Floats, reach: float, settings: EpochSettings) -> Panel:
-    low, high = 1 - settings.epsilon, 1 + settings.epsilon
+    low = 1 - settings.epsilon
+    high = 1 + settings.epsilon
     ratios = GRID if objective == "penalty" else np.array([0, low, high, GRID[-1]])
     # One line, broken by NaN, draws every sample's curve.
     ratios = np.append(ratios, np.nan)
@@ -91,7 +92,8 @@ def three_ways(settings: EpochSettings) -> Figure:
     reach = 1.7 * float(np.abs(advantages).max())
     frames = []
     for epoch in range(EPOCHS + 1):
-        marks, values = [], {}
+        marks = []
+        values = {}
         for name, run in runs.items():
             ratios = run.ratios[epoch].astype(float).clip(SMALLEST)
             kl = num(without_dust(sampled_kl(np.log(ratios)).mean(), 1))

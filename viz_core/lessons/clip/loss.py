@@ -52,7 +52,8 @@ def _caption(epoch: int, terms: Floats) -> str:
             "average 0."
         )
     *moved, change = terms[:, epoch] - terms[:, 0]
-    start, now = num(terms[-1, 0]), num(terms[-1, epoch])
+    start = num(terms[-1, 0])
+    now = num(terms[-1, epoch])
     total = f"has {'risen' if change > 0 else 'fallen'} from {start} to {now}"
     if start == now:
         total = f"is {now}, as at the start"
@@ -62,13 +63,15 @@ def _caption(epoch: int, terms: Floats) -> str:
 
 def parts(settings: LossSettings) -> Figure:
     """Trains, so it runs in a worker."""
-    c1, c2 = settings.c1, settings.c2
+    c1 = settings.c1
+    c2 = settings.c2
     inspection = optimise({**settings.model_dump(), "learning_rate": 0.02})
     # The learner works in single precision, so its later decimals are only rounding errors.
     objective, error, entropy = np.transpose(inspection.parts).round(6)
     total = total_loss(objective, error, entropy, c1, c2)
     terms = np.array([-objective, c1 * error, -c2 * entropy, total])
-    epochs, frames = np.arange(EPOCHS + 1), []
+    epochs = np.arange(EPOCHS + 1)
+    frames = []
     for epoch in range(EPOCHS + 1):
         operands = -objective[epoch], exact(c1), error[epoch], exact(c2), entropy[epoch]
         texts = true_sum(_printed_sum, total[epoch], *operands)

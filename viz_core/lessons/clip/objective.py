@@ -65,7 +65,7 @@ away the incentive to go further; it does not hold the ratio inside the band.
 """
 PROBES = np.linspace(0, 2, 41).round(2)
 RATIO_AXIS = Axis("ratio ρ = π / π_{old}", 0, 2)
-HAIR = 1e-9
+TOLERANCE = 1e-9
 """A ratio this near to an edge of the band is on it. In floats, 1 − 0.7 is not quite 0.3."""
 CAPTIONS = {
     "below": "Below the band, a bad action has become rare enough, so its slope is 0; a good "
@@ -84,7 +84,7 @@ CAPTIONS = {
 
 def slope(ratio: Floats, advantage: Floats | float, epsilon: float) -> Floats:
     """The slope that training uses, in which every corner counts as inside the band."""
-    return np.asarray(clip_slope(ratio, advantage, epsilon + HAIR))
+    return np.asarray(clip_slope(ratio, advantage, epsilon + TOLERANCE))
 
 
 def curves(advantage: float, epsilon: float, top: float = 2.0) -> list[Mark]:
@@ -135,9 +135,9 @@ def _batch(settings: ClipSettings, advantage: float) -> list[Mark]:
 def _place(ratio: float, epsilon: float) -> str:
     """Where a ratio stands against the band. No ratio is below 0, so that is never an edge."""
     past_the_edge = abs(ratio - 1) - epsilon
-    if past_the_edge > HAIR:
+    if past_the_edge > TOLERANCE:
         return "below" if ratio < 1 else "above"
-    if past_the_edge < -HAIR or ratio == 0:
+    if past_the_edge < -TOLERANCE or ratio == 0:
         return "inside"
     if ratio == 1:
         return "both edges"
@@ -146,7 +146,7 @@ def _place(ratio: float, epsilon: float) -> str:
 
 def _probes(advantage: float, epsilon: float) -> list[tuple[list[str], list[Mark]]]:
     terms = np.transpose(clip_terms(PROBES, advantage, epsilon)).tolist()
-    either_side = np.add.outer(PROBES, [-3 * HAIR, 3 * HAIR]).clip(0)
+    either_side = np.add.outer(PROBES, [-3 * TOLERANCE, 3 * TOLERANCE]).clip(0)
     slopes = slope(either_side, advantage, epsilon).tolist()
     each = zip(PROBES.tolist(), terms, slopes, strict=True)
     return [_probe(ratio, advantage, heights, *sides) for ratio, heights, sides in each]
@@ -161,16 +161,15 @@ def _probe(
     slopes = (
         f"slope {num(left)}" if left == right else f"corner: slope {num(left)}, then {num(right)}"
     )
-    run = 0.14
-    tangent = np.array(
-        [[ratio - run, ratio, ratio + run], [height - run * left, height, height + run * right]]
-    )
+    half_width = 0.14
+    tangent_x = np.array([ratio - half_width, ratio, ratio + half_width])
+    tangent_y = np.array([height - half_width * left, height, height + half_width * right])
     # The two terms are read out in the corner that the curves leave empty.
     size = abs(advantage)
     upper, lower = (1.5 * size, 1.15 * size) if advantage > 0 else (-1.7 * size, -2.05 * size)
     marks = [
         moment(ratio, f"ρ = {num(ratio)}", "ratio"),
-        Mark("line", tangent[0], tangent[1], "ink", "slope", 2.5),
+        Mark("line", tangent_x, tangent_y, "ink", "slope", 2.5),
         dot(ratio, height, "objective", "minimum at the probe"),
         note(ratio, height, f"value {texts[2]}, {slopes}", "objective"),
         note(0, upper, f"unclipped {texts[0]}", "unclipped"),
@@ -180,12 +179,14 @@ def _probe(
 
 
 def objective(settings: ClipSettings) -> Figure:
-    epsilon, size = settings.epsilon, settings.advantage
+    epsilon = settings.epsilon
+    size = settings.advantage
     places = [_place(ratio, epsilon) for ratio in PROBES]
     probes = {advantage: _probes(advantage, epsilon) for advantage in (size, -size)}
     frames = []
     for i, (ratio, place) in enumerate(zip(PROBES.tolist(), places, strict=True)):
-        values, marks = {"ratio": num(ratio)}, []
+        values = {"ratio": num(ratio)}
+        marks = []
         for side, advantage in enumerate(probes):
             texts, probe = probes[advantage][i]
             values |= zip((f"u{side}", f"c{side}", f"o{side}"), texts, strict=True)

@@ -27,7 +27,9 @@ class PenaltySettings(Settings):
 
 ITERATIONS = 30
 RATIOS = np.linspace(0.02, 2.5, 63)
-KL, BETA, PENALISED = "kl:policy", "beta:delta", "penalised:delta"
+KL = "kl:policy"
+BETA = "beta:delta"
+PENALISED = "penalised:delta"
 LISTING = Listing(
     adapt_beta,
     penalty_objective,
@@ -75,14 +77,17 @@ def _judged(kl: float, low: float, high: float, change: float) -> tuple[str, str
 def iterations(settings: PenaltySettings) -> Figure:
     """Trains, so it runs in a worker."""
     curves = penalised(settings.kl_target, settings.seed, ITERATIONS).curves
-    updates, kls, betas = curves["update"], curves["approx_kl"], curves["beta"]
-    low, high = settings.kl_target / KL_TOLERANCE, settings.kl_target * KL_TOLERANCE
+    updates = curves["update"]
+    kls = curves["approx_kl"]
+    betas = curves["beta"]
+    low = settings.kl_target / KL_TOLERANCE
+    high = settings.kl_target * KL_TOLERANCE
     frames = []
     for update, kl, beta in zip(updates, kls, betas, strict=True):
-        following = adapt_beta(beta, kl, settings.kl_target)
-        text, verdict, line = _judged(kl, low, high, following - beta)
+        next_beta = adapt_beta(beta, kl, settings.kl_target)
+        text, verdict, line = _judged(kl, low, high, next_beta - beta)
         caption = f"Update {num(update)} moved the policy by a KL of {text}, {verdict}."
-        values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(following)}
+        values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(next_beta)}
         marks = [
             [Mark("line", RATIOS, penalised_curve(RATIOS, a, beta), PENALISED, "penalty", 3.2)]
             for a in (1, -1)

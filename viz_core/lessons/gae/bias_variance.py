@@ -23,7 +23,9 @@ class TradeSettings(Settings):
     seed: int = seed()
 
 
-ERROR, BIAS, VARIANCE = "error:objective", "bias:value", "variance:reward"
+ERROR = "error:objective"
+BIAS = "bias:value"
+VARIANCE = "variance:reward"
 NEAR = 0.01
 """An error within this share of the least is as good as the least."""
 TAKEN_OUT = (
@@ -61,7 +63,7 @@ that γ, which ignores rewards that come late. λ changes only how the answer is
 
 def _measured(settings: TradeSettings) -> Errors:
     result = measure(settings.gamma, settings.critic_error, settings.noise, settings.seed)
-    # These are means of squares, so their dust is the square of the usual dust.
+    # These are means of squares, so their rounding errors are the square of the usual ones.
     bias = without_dust(result.bias_squared, DUST)
     variance = without_dust(result.variance, DUST)
     return result._replace(bias_squared=bias, variance=variance, error=bias + variance)
@@ -147,7 +149,7 @@ def trade(settings: TradeSettings) -> Figure:
     ]
     if _lambda_matters(result):
         curves.append(moment(LAMBDAS[best], f"best λ = {num(LAMBDAS[best])}", "ink"))
-    spread = [
+    histogram_marks = [
         moment(result.truth, "true advantage", "ink"),
         Mark("line", [], [], "advantage", "mean"),
     ]
@@ -156,7 +158,7 @@ def trade(settings: TradeSettings) -> Figure:
         Panel("Mean squared error, all steps", curves, Axis("λ"), Axis("", 0, top), seeks=True),
         Panel(
             "One advantage: the first climb",
-            spread,
+            histogram_marks,
             Axis("estimate, with the starting state's error taken out", edges[0], edges[-1]),
             Axis(low=0, high=tallest),
         ),

@@ -9,7 +9,8 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.envs import hill
 
 LAMBDAS = np.linspace(0, 1, 21).round(2)
-CLIMB, EPISODES = 0.6, 2000
+CLIMB = 0.6
+EPISODES = 2000
 
 
 class Errors(NamedTuple):
@@ -34,7 +35,8 @@ def critic_offsets(size: float, seed: int) -> Floats:
 
 
 def measure(gamma: float, critic_error: float, noise: float, seed: int) -> Errors:
-    rng, exact = np.random.default_rng(seed), hill.solve(CLIMB, gamma)
+    rng = np.random.default_rng(seed)
+    exact = hill.solve(CLIMB, gamma)
     ledges, actions = hill.sample(CLIMB, EPISODES, rng)
     times = np.arange(hill.STEPS + 1)[:, None]
     true_values = exact.values[times, ledges]
@@ -52,7 +54,8 @@ def measure(gamma: float, critic_error: float, noise: float, seed: int) -> Error
     def group_mean(samples: Floats) -> Floats:
         return np.asarray(np.bincount(group, samples.ravel())[group] / counts[group])
 
-    rows, first = [], []
+    rows = []
+    first = []
     for lambda_ in LAMBDAS:
         # The error in V(s_t) itself is the same for every action there, so it is only a baseline.
         estimates = advantages(true_values + offsets, lambda_) + offsets[:-1]

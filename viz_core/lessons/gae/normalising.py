@@ -11,7 +11,6 @@ from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level,
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.lessons.importance.surrogate import mean_under
 from viz_core.numerals import counted, num, operand, true_sum, without_dust
 from viz_core.settings import Settings, seed, slider
 
@@ -22,7 +21,8 @@ class NormaliseSettings(Settings):
 
 
 LISTING = Listing(
-    normalise, terms={"advantage": "advantages", "mean:value": "mean", "spread:delta": "std"}
+    normalise,
+    terms={"advantage": "advantages centred", "mean:value": "mean", "spread:delta": "std"},
 )
 _RULE = r"«advantage|A'» = («advantage|A» - «mean:value|\text{mean}») \,/\, «spread:delta|\text{spread}»"
 FORMULAS = {
@@ -34,6 +34,8 @@ FORMULAS = {
         r"«spread:delta|@spread»",
     ),
 }
+LINES = {"raw": "mean =", "shifted": "centred =", "scaled": "return"}
+"""The line of source that each stage lights."""
 SHIFTS = np.linspace(-2.5, 2.5, 26)
 
 
@@ -50,8 +52,8 @@ def _one_samples_gradient(offset: float) -> tuple[Floats, Floats]:
     exact = hill.solve(0.5)
     score = np.array([0, 1]) - exact.policy[1]  # d log π / d θ
     terms = [(exact.advantages + offset - shift) * score for shift in SHIFTS]
-    mean = np.array([mean_under(exact, each) for each in terms]) / hill.STEPS
-    mean_square = np.array([mean_under(exact, each**2) for each in terms]) / hill.STEPS
+    mean = np.array([exact.expect(each) for each in terms]) / hill.STEPS
+    mean_square = np.array([exact.expect(each**2) for each in terms]) / hill.STEPS
     return mean, np.sqrt(mean_square - mean**2)
 
 
@@ -70,33 +72,35 @@ def _captions(offset: float, mean: str, flips: int) -> tuple[str, str, str]:
     )
 
 
-def _working(stage: str, raw: Floats, result: float) -> dict[str, str]:
+def _sum_texts(stage: str, raw: Floats, result: float) -> dict[str, str]:
     """The texts of one stage's sum, for the first sample."""
     if stage == "raw":
         return {"before": num(raw[0]), "mean": num(raw.mean())}
     if stage == "shifted":
         texts = true_sum(operator.sub, result, raw[0], raw.mean())
         return dict(zip(("before", "mean", "after"), texts, strict=True))
-    texts = true_sum(
-        lambda a, mean, spread: (a - mean) / spread, result, raw[0], raw.mean(), raw.std()
-    )
+    texts = true_sum(lambda a, mean, std: (a - mean) / std, result, raw[0], raw.mean(), raw.std())
     return dict(zip(("before", "mean", "spread", "after"), texts, strict=True))
 
 
 def normalising(settings: NormaliseSettings) -> Figure:
     raw = batch(settings)
-    mean, final = raw.mean(), normalise(raw)
+    mean = raw.mean()
+    final = normalise(raw)
     flipped = raw * final < 0
     gradient, noise = _one_samples_gradient(settings.offset)
     reach = 1.6 * max(np.abs(raw).max(), np.abs(final).max())
     captions = _captions(settings.offset, num(mean), int(flipped.sum()))
     stages = {"raw": raw, "shifted": raw - mean, "scaled": final}
 
-    steps, frames = np.arange(len(raw)), []
+    steps = np.arange(len(raw))
+    frames = []
     for (stage, heights), caption in zip(stages.items(), captions, strict=True):
-        texts = _working(stage, raw, heights[0])
+        texts = _sum_texts(stage, raw, heights[0])
         first = " → ".join(texts[slot] for slot in ("before", "after") if slot in texts)
-        outlined = np.where(flipped & (stage != "raw"), heights, np.nan)
+        outlined = np.full(len(raw), np.nan)
+        if stage != "raw":
+            outlined[flipped] = heights[flipped]
         bars = [
             Mark("bars", steps, heights, "advantage", "advantage", opacity=0.7),
             Mark("bars", steps, outlined, "ink", "sign flipped", hollow=True),
@@ -111,7 +115,7 @@ def normalising(settings: NormaliseSettings) -> Figure:
         here = dot(shift, gradient[0], "gradient:objective", "exact mean, at this stage")
         values = texts | {"mean": operand(texts["mean"])}
         show = {"marks": [bars, [here]]}
-        frames.append(Frame(caption, stage, values, LISTING.line("return"), show, stage))
+        frames.append(Frame(caption, stage, values, LISTING.line(LINES[stage]), show, stage))
 
     lines = [
         Mark("line", SHIFTS, gradient, "gradient:objective", "exact mean", 3),

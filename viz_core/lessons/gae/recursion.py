@@ -62,7 +62,7 @@ LISTING = Listing(
         "reward": "rewards",
         "value": "values next_values bootstraps",
         "delta": "deltas",
-        "advantage": "advantages following",
+        "advantage": "advantages next_advantage",
         "discount": "gamma lambda_ carries",
         "return": "returns",
     },
@@ -124,7 +124,7 @@ def example_rows(settings: GaeSettings) -> list[Row]:
 
 
 def shown_estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:
-    """GAE, with 0 wherever its terms cancel and leave only floating point's dust."""
+    """GAE, with 0 wherever its terms cancel and leave only a rounding error."""
     result = estimate(rollout, gamma, lambda_)
     deltas = without_dust(result.deltas, np.abs(rollout.rewards) + np.abs(rollout.values))
     sizes = sum_backwards(np.abs(deltas), result.carries)
@@ -197,9 +197,10 @@ def _mistaken(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Floa
 
 
 def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: int) -> Frame:
-    step, is_last = t + settings.first, t == len(result.deltas) - 1
-    reward, gamma, following, value, delta = true_sum(
-        lambda reward, gamma, following, value: reward + gamma * following - value,
+    step = t + settings.first
+    is_last = t == len(result.deltas) - 1
+    reward, gamma, next_value, value, delta = true_sum(
+        lambda reward, gamma, next_value, value: reward + gamma * next_value - value,
         result.deltas[t],
         rollout.rewards[t],
         exact(settings.gamma),
@@ -220,16 +221,16 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
     elif rollout.truncated[t]:
         caption = (
             f"Step {step} hit the time limit, but the task would have gone on, so we bootstrap "
-            f"from the true final state, worth {following}."
+            f"from the true final state, worth {next_value}."
         )
     elif is_last:
         caption = (
             f"The data ends at step {step} but the episode does not, so the critic's "
-            f"{following} stands in for the rest."
+            f"{next_value} stands in for the rest."
         )
     elif not in_next_row:
         caption = (
-            f"The data gives step {step} a next value of its own, V′ = {following}, which is used "
+            f"The data gives step {step} a next value of its own, V′ = {next_value}, which is used "
             "in place of the next row's value."
         )
     elif delta == "0":
@@ -246,19 +247,24 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
         "t": str(step),
         "r": reward,
         "gamma": gamma,
-        "next": operand(following),
+        "next": operand(next_value),
         "v": operand(value),
         "delta": delta,
     }
-    kind, line = ("terminal", "bootstraps =") if rollout.terminated[t] else ("delta", "deltas =")
+    if rollout.terminated[t]:
+        kind = "terminal"
+        line = LISTING.line("bootstraps =")
+    else:
+        kind = "delta"
+        line = LISTING.line("deltas =")
     show = {"phase": "delta", "t": t, "inNextRow": in_next_row}
-    return Frame(caption, kind, values, LISTING.line(line), show, f"TD error {t}")
+    return Frame(caption, kind, values, line, show, f"TD error {t}")
 
 
 def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
     """The texts of δ, γλ and the next advantage, then of step t's, which they add up to."""
     return true_sum(
-        lambda delta, carry, following: delta + carry * following,
+        lambda delta, carry, next_advantage: delta + carry * next_advantage,
         result.advantages[t],
         result.deltas[t],
         exact(result.carries[t]),
@@ -270,9 +276,11 @@ def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
 def _advantage_frame(
     rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, digits: int
 ) -> Frame:
-    step, name = t + settings.first, f"advantage {t}"
+    step = t + settings.first
+    name = f"advantage {t}"
     show = {"phase": "advantage", "t": t}
-    summing, cutting = LISTING.line("advantages[t] ="), LISTING.line("carries =")
+    summing = LISTING.line("advantages[t] =")
+    cutting = LISTING.line("carries =")
 
     def cut(caption: str, line: int) -> Frame:
         own = num(result.advantages[t], digits)
@@ -294,7 +302,7 @@ def _advantage_frame(
             "trace stops here too."
         )
         return cut(caption, cutting)
-    delta, carry, following, advantage = advantage_sum(result, t, digits)
+    delta, carry, next_advantage, advantage = advantage_sum(result, t, digits)
     if carry == "0":
         caption = f"With γλ = 0, step {step} inherits nothing: its advantage is its own TD error."
     else:
@@ -306,7 +314,7 @@ def _advantage_frame(
         "t": str(step),
         "delta": delta,
         "carry": carry,
-        "next": operand(following),
+        "next": operand(next_advantage),
         "a": advantage,
     }
     return Frame(caption, "carry", values, summing, show, name)
@@ -339,7 +347,8 @@ def _breakdown(
     breakdown: list[dict[str, object]] = []
     for t, advantage in enumerate(result.advantages):
         later = np.arange(t, ends[ends >= t][0] + 1)
-        name, steps = f"A_{{{t + settings.first}}}", later + settings.first
+        name = f"A_{{{t + settings.first}}}"
+        steps = later + settings.first
         errors = [
             bars(steps, result.deltas[later], name="TD error", hollow=True, opacity=0.45),
             bars(steps, shares[t, later], name="share"),

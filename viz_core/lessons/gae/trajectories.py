@@ -20,7 +20,8 @@ WRITTEN = {
     "limit": "1_10~" * 7 + "1_10_10__1",
     "surprise": "0_1~" * 6 + "-4_1~" + "0_1~" * 2 + "0_1_1",
 }
-ENVS, AGENTS = 4, 3
+ENVS = 4
+AGENTS = 3
 CRITIC_UPDATES = 2
 
 
@@ -28,8 +29,8 @@ CRITIC_UPDATES = 2
 def random_batch(seed: int, length: int) -> Rollout:
     """`(T, B, A)` values, with `(T, B)` rewards and flags that the agents share."""
     rng = np.random.default_rng(seed)
-    drift = rng.normal(0, 0.6, (length + 1, ENVS, AGENTS)).cumsum(0)
-    values = (3 + drift).round(1)
+    changes = rng.normal(0, 0.6, (length + 1, ENVS, AGENTS))
+    values = (3 + changes.cumsum(0)).round(1)
     ending = rng.random((length, ENVS)) < min(0.15, 4 / length)
     terminated = ending & (rng.random(ending.shape) < 0.5)
     finals = (values[:-1] + rng.normal(0, 0.6, values[1:].shape)).round(1)

@@ -35,7 +35,7 @@ STEPS = (
     (
         r"\nabla J = \text{E}_{\text{old}}[\,«paths:ratio|\frac{p_{\pi}(\tau)}{p_{\text{old}}(\tau)}»"
         r"\,«advantage|A^{\pi}»" + _SCORE,
-        "ratio, state_ratio =",
+        "ratio = new",
         "Weighting each old trajectory τ by how likely it is now lets old samples serve. That is "
         "exact, but a product of many ratios can have a large variance.",
     ),
@@ -82,14 +82,15 @@ the small drift within those epochs, so PPO is still classed as on-policy.
 """
 
 
-def _at(theta: float) -> Floats:
-    old, new = solved(0), solved(theta)
+def _quantities(theta: float) -> Floats:
+    old = solved(0)
+    new = solved(theta)
     return np.array([*gradients(old, new), *gains(old, new)])
 
 
 @cache
 def _curves() -> Floats:
-    return np.transpose([_at(theta) for theta in THETAS])
+    return np.transpose([_quantities(theta) for theta in THETAS])
 
 
 def _cost(move: float, before: str, after: str) -> str:
@@ -103,7 +104,8 @@ def _cost(move: float, before: str, after: str) -> str:
 
 def to_ppo(settings: DerivationSettings) -> Figure:
     move = settings.move
-    curves, here = _curves(), _at(move)
+    curves = _curves()
+    here = _quantities(move)
     top = curves[: len(Gradients._fields)].max()
     frames: list[Frame] = []
     for i, (row, (_, line, caption)) in enumerate(zip(ROWS, STEPS, strict=True)):

@@ -13,8 +13,9 @@ from viz_core.algorithms.importance import (
     Gaussian,
     Weighted,
     discrete_variance,
+    effective_sample_size,
     exact_variance,
-    reweigh,
+    reweight,
     tails_too_thin,
 )
 from viz_core.algorithms.inputs import Floats
@@ -43,20 +44,22 @@ PRESETS: dict[str, dict[str, Any]] = {
     "q misleads": {"f": "line", "q_mean": 4.5, "q_spread": 1.0},
     "Infinite variance": {"q_mean": 0.0, "q_spread": 0.5},
 }
-SAMPLES, DOTS = 10_000, 250
+SAMPLES = 10_000
+DOTS = 250
 COUNTS = np.unique(np.geomspace(1, SAMPLES, 45).round().astype(int))
 DRAWN = np.union1d(np.geomspace(1, SAMPLES, 200).astype(int), COUNTS)
 SAMPLE_AXIS = Axis("samples", 1, SAMPLES, log=True)
 ONE_BY_ONE = 4
 """The first few samples get a caption each."""
 LISTING = Listing(
-    reweigh,
+    reweight,
+    effective_sample_size,
     terms={
         "ratio": "weights log_weights",
         "p:value": "p",
         "q:reward": "q",
         "return": "estimates",
-        "ess:ratio": "effective",
+        "ess:ratio": "ess",
     },
 )
 FORMULAS = {
@@ -113,13 +116,13 @@ def sampling(settings: ImportanceSettings) -> Figure:
     q = Gaussian(settings.q_mean, settings.q_spread)
     f = FUNCTIONS[settings.f]
     noise = np.random.default_rng(settings.seed).normal(size=(2, SAMPLES))
-    x = q.mean + q.spread * noise[1]
+    x = q.mean + q.std * noise[1]
 
     def measured(samples: Floats, source: Gaussian) -> tuple[Weighted, float, Floats]:
-        run = reweigh(samples, p, source, f)
+        run = reweight(samples, p, source, f)
         return run, exact_variance(p, source, f), _running_variance(run)
 
-    plain = Estimator("plain", "plain", "value", DASHED, *measured(p.mean + p.spread * noise[0], p))
+    plain = Estimator("plain", "plain", "value", DASHED, *measured(p.mean + p.std * noise[0], p))
     weighted = Estimator("weighted", "return", "return", "", *measured(x, q))
     truth = f.mean(p)
     reach = _reach(truth, plain, weighted, settings.f == "tail")
@@ -136,7 +139,7 @@ def sampling(settings: ImportanceSettings) -> Figure:
             "truth": num(truth),
             "plain": num(plain.run.estimates[n - 1]),
             "estimate": num(weighted.run.estimates[n - 1]),
-            "ess": num(weighted.run.effective[n - 1]),
+            "ess": num(weighted.run.ess[n - 1]),
             "n": num(n),
         }
         marks = [
@@ -178,7 +181,7 @@ def _running_variance(run: Weighted) -> Floats:
 
 
 def _densities(p: Gaussian, q: Gaussian, x: Floats, weights: Floats) -> Panel:
-    ends = [g.mean + side * 3.8 * g.spread for g in (p, q) for side in (-1, 1)]
+    ends = [g.mean + side * 3.8 * g.std for g in (p, q) for side in (-1, 1)]
     grid = np.linspace(min(ends), max(ends), 120)
     of_p, of_q = (np.exp(g.log_density(grid)) for g in (p, q))
     # The golden ratio scatters the dots evenly under q's curve.

@@ -147,7 +147,8 @@ def record(settings: MetricSettings) -> Figure:
     """Plays many episodes, so it runs in a worker."""
     env = "Board" if settings.task == "board" else "CartPole-v1"
     recorder = _Recorder(Board() if settings.task == "board" else gym.make(env), settings.gamma)
-    best, mean = MaxDiscountedReturn(settings.gamma), MeanReturn(settings.gamma)
+    best = MaxDiscountedReturn(settings.gamma)
+    mean = MeanReturn(settings.gamma)
     recorder.action_space.seed(settings.seed)
     drive(
         recorder,
@@ -165,7 +166,8 @@ def record(settings: MetricSettings) -> Figure:
     )
     records = np.flatnonzero(np.diff(np.maximum.accumulate(totals), prepend=-np.inf) > 0).tolist()
     size = max(abs(reward) for reward in recorder.episodes[0].rewards)
-    returns, naive = without_dust(totals, size), without_dust(naive, size)
+    returns = without_dust(totals, size)
+    naive = without_dust(naive, size)
     running = {
         "best": np.maximum.accumulate(returns),
         "mean": without_dust(returns.cumsum() / numbers, size),
@@ -256,10 +258,12 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
 
 def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[Frame]:
     """The frames in which an episode is collected, shifted, compounded and summed."""
-    number, texts, last = sheet["number"], sheet["texts"], sheet["steps"][-1]
+    number = sheet["number"]
+    texts = sheet["texts"]
+    last = sheet["steps"][-1]
     frames = []
 
-    def say(caption: str, kind: str, line: str, values: dict[str, str], **show: Any) -> None:
+    def add_frame(caption: str, kind: str, line: str, values: dict[str, str], **show: Any) -> None:
         show |= {"episode": place, "kind": kind, "upto": number - 1}
         stage = "" if kind == "collect" else f"{name}: {kind}"
         frames.append(Frame(caption, kind, values, LISTING.line(line), show, stage))
@@ -271,20 +275,21 @@ def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[F
             f"Episode {number}, step {t}: the driver shows its observers a reward and a discount, "
             "which are collected."
         )
-        reward, discount = texts["reward r"][column], texts["discount d"][column]
+        reward = texts["reward r"][column]
+        discount = texts["discount d"][column]
         values = {"t": str(t), "r": operand(reward), "d": discount}
-        say(caption, "collect", "rewards.append", values, column=column)
+        add_frame(caption, "collect", "append(reward)", values, column=column)
     caption = (
         "A step's discount applies to what follows it, so the list shifts by one and the last is "
         "dropped."
     )
-    say(caption, "shift", "shifted = [", {})
+    add_frame(caption, "shift", "shifted = [", {})
     caption = (
         "Discounts compound: each reward's weight is the product of all the discounts before it."
     )
-    say(caption, "compound", "weights = list", {"t": str(last), "w": texts["weight w"][-1]})
+    add_frame(caption, "compound", "weights = list", {"t": str(last), "w": texts["weight w"][-1]})
     caption = f"The weighted rewards of {counted(last + 1, 'step')} add up to {sheet['total']}."
-    say(caption, "sum", "total = math", {"total": sheet["total"], "naive": naive})
+    add_frame(caption, "sum", "total = math", {"total": sheet["total"], "naive": naive})
     return frames
 
 

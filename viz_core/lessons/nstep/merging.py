@@ -1,7 +1,7 @@
 """n-step merging: steps through the real deque, with each return built term by term."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -119,7 +119,8 @@ def _running(example: str, seed: int) -> Source:
     env = gym.make(name, max_episode_steps=limit)
     env.action_space.seed(seed)
     env.reset(seed=seed)
-    rows, poses = [], []
+    rows = []
+    poses = []
     for _ in range(RUNNING_STEPS):
         observation, reward, terminated, truncated, _ = env.step(env.action_space.sample())
         reward = round(float(reward), 2)  # to keep the sums on screen short
@@ -148,7 +149,8 @@ def steps_of(rows: list[Row], first: int = 0) -> list[Step]:
 
 def merging(settings: NStepSettings) -> Figure:
     given = source(settings)
-    steps, queue = steps_of(given.rows, settings.first), NStepQueue(settings.n, settings.gamma)
+    steps = steps_of(given.rows, settings.first)
+    queue = NStepQueue(settings.n, settings.gamma)
     mistake = NSTEP_MISTAKES.get(settings.mistake)
     buggy = _mistaken(given.rows, settings)
     frames: list[Frame] = []
@@ -157,16 +159,18 @@ def merging(settings: NStepSettings) -> Figure:
     for step in steps:
         frames.append(_entering(step, len(tuples), given.rows[step.state], settings))
         for merged in queue.push(step):
-            window = steps[merged.state : step.state + 1]
+            start = merged.first.state
+            window = steps[start : step.state + 1]
             right = Stored(_total(window, settings.gamma), merged.discount)
-            wrong = _settled(buggy[merged.state], right, window) if mistake else right
+            wrong = _without_rounding_errors(buggy[start], right, window) if mistake else right
             digits = max(map(digits_apart, right, wrong))
             card = {"total": num(right.total, digits), "discount": num(right.discount, digits)}
-            sealing, dropping = _storing(window, merged, card, settings)
+            completing = _completing(merged, card, settings)
+            storing = _storing(completing, merged, settings)
             if mistake and wrong != right:
                 card["wrong"] = wrong.label(digits)
-                sealing = beside(sealing, mistake, card["wrong"], right.label(digits))
-            frames += [*_adding(window, settings), sealing, dropping]
+                completing = beside(completing, mistake, card["wrong"], right.label(digits))
+            frames += [*_adding(window, settings), completing, storing]
             tuples.append(merged._replace(total=right.total))
             cards.append(card)
     if mistake and not any("wrong" in card for card in cards):
@@ -178,7 +182,7 @@ def merging(settings: NStepSettings) -> Figure:
         "done": [step.done for step in steps],
         "R": [merged.total for merged in tuples],
         "k": [merged.k for merged in tuples],
-        "tuple is terminal": [merged.terminal for merged in tuples],
+        "tuple is terminal": [merged.last.terminal for merged in tuples],
         "bootstrap ×": [merged.discount for merged in tuples],
     }
     if mistake:
@@ -213,9 +217,9 @@ def merging(settings: NStepSettings) -> Figure:
 
 
 def _total(window: list[Step], gamma: float) -> float:
-    """The window's R, or 0 if its rewards cancel and leave only floating point's dust."""
+    """The window's R, or 0 if its rewards cancel and leave only a rounding error."""
     sizes = [abs(gamma**i * step.reward) for i, step in enumerate(window)]
-    return float(without_dust(fuse(window, gamma)[0], max(sizes)))
+    return float(without_dust(fuse(window, gamma).total, max(sizes)))
 
 
 def _mistaken(rows: list[Row], settings: NStepSettings) -> list[Stored]:
@@ -228,10 +232,11 @@ def _mistaken(rows: list[Row], settings: NStepSettings) -> list[Stored]:
     return list(map(Stored, wrong.returns.tolist(), wrong.discounts.tolist()))
 
 
-def _settled(wrong: Stored, right: Stored, window: list[Step]) -> Stored:
+def _without_rounding_errors(wrong: Stored, right: Stored, window: list[Step]) -> Stored:
     """Exactly the right number, in place of one that differs from it only by rounding."""
     size = max(abs(step.reward) for step in window)
-    total, discount = float(without_dust(wrong.total, size)), wrong.discount
+    total = float(without_dust(wrong.total, size))
+    discount = wrong.discount
     if math.isclose(wrong.total, right.total, rel_tol=1e-5, abs_tol=DUST * size):
         total = right.total
     if math.isclose(discount, right.discount, rel_tol=1e-5):
@@ -246,7 +251,8 @@ def frame_of(frames: Any, t: int) -> int:
 
 
 def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Frame:
-    held, name = step.state - oldest + 1, f"Step {step.state + settings.first}"
+    held = step.state - oldest + 1
+    name = f"Step {step.state + settings.first}"
     if step.terminal:
         caption = f"{name} is terminal: the task is over, so the whole deque must be flushed."
     elif step.done:
@@ -267,7 +273,8 @@ def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Fra
 
 
 def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
-    gamma, start = settings.gamma, window[0].state + settings.first
+    gamma = settings.gamma
+    start = window[0].state + settings.first
     place = {"newest": window[-1].state, "oldest": window[0].state}
     totals = [0.0, *(_total(window[: i + 1], gamma) for i in range(len(window)))]
     frames = []
@@ -295,12 +302,12 @@ def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
     return frames
 
 
-def _storing(
-    window: list[Step], merged: Merged, card: dict[str, str], settings: NStepSettings
-) -> tuple[Frame, Frame]:
-    """The tuple gets its bootstrap's discount, and then drops into the buffer."""
-    k, n, discount = merged.k, settings.n, card["discount"]
-    if merged.terminal:
+def _completing(merged: Merged, card: dict[str, str], settings: NStepSettings) -> Frame:
+    """The tuple gets its bootstrap's discount."""
+    k = merged.k
+    n = settings.n
+    discount = card["discount"]
+    if merged.last.terminal:
         caption = (
             f"The window ends in a terminal state after {counted(k, 'step')}, so there is no "
             "bootstrap: R is the whole target."
@@ -318,15 +325,32 @@ def _storing(
             f"R covers {counted(k, 'step')}; the value of the state reached stands in for the "
             f"rest, weighted by γ^{{{k}}} = {discount}."
         )
-    kind = "terminal" if merged.terminal else "bootstrap"
+    if merged.last.terminal:
+        kind = "terminal"
+        line = LISTING.line("discount=0")
+    else:
+        kind = "bootstrap"
+        line = LISTING.line("discount=gamma")
+    start = merged.first.state
     values = {**card, "gamma": exact(settings.gamma), "k": str(k)}
-    place = {"newest": window[-1].state, "oldest": merged.state}
-    line, show = LISTING.line("discount = 0"), {"phase": "seal", **place}
-    sealing = Frame(caption, kind, values, line, show, f"tuple {merged.state} is complete")
-    if window[-1].done and k > 1:
+    show = {"phase": "seal", "newest": merged.last.state, "oldest": start}
+    return Frame(caption, kind, values, line, show, f"tuple {start} is complete")
+
+
+def _storing(completing: Frame, merged: Merged, settings: NStepSettings) -> Frame:
+    """The tuple drops into the buffer. The formula stays as it was."""
+    start = merged.first.state
+    if merged.last.done and merged.k > 1:
         caption = "The tuple drops into the buffer; the tail is flushed next, as a shorter window."
     else:
-        start = merged.state + settings.first
-        caption = f"The tuple drops into the replay buffer, and step {start} leaves the deque."
-    line, show = LISTING.line("yield"), {"phase": "drop", **place}
-    return sealing, Frame(caption, kind, values, line, show, f"tuple {merged.state} is stored")
+        caption = (
+            f"The tuple drops into the replay buffer, and step {start + settings.first} leaves "
+            "the deque."
+        )
+    return replace(
+        completing,
+        caption=caption,
+        line=LISTING.line("ever shorter windows" if merged.last.done else "a full window"),
+        show={**completing.show, "phase": "drop"},
+        name=f"tuple {start} is stored",
+    )

@@ -14,8 +14,15 @@ from viz_core.algorithms.nstep import NStepQueue, Step
 from viz_core.algorithms.replay import PrioritizedBuffer
 
 NS = (1, 3, 10)
-STEPS, EVERY = 1200, 40
-GAMMA, RATE, EXPLORE, ALPHA, BETA = 0.9, 0.1, 0.3, 0.6, 0.4
+LEFT = 0
+RIGHT = 1
+STEPS = 1200
+EVERY = 40
+GAMMA = 0.9
+RATE = 0.1
+EXPLORE = 0.3
+ALPHA = 0.6
+BETA = 0.4
 
 
 class Corridor(NamedTuple):
@@ -36,28 +43,45 @@ def learn(task: Corridor, n: int, seed: int) -> Floats:
     """The score after every `EVERY` steps. Each step is followed by one replay."""
     rng = random.Random(seed)
     q = [[0.0, 0.0] for _ in range(task.cells + 1)]
-    queue, buffer = NStepQueue(n, GAMMA), PrioritizedBuffer(256, ALPHA)
-    state, age, scores = rng.randrange(task.cells), 0, [0.0]
+    queue = NStepQueue(n, GAMMA)
+    buffer = PrioritizedBuffer(256, ALPHA)
+    state = rng.randrange(task.cells)
+    episode_steps = 0
+    scores = [0.0]
     for step in range(1, STEPS + 1):
         left, right = q[state]
-        action = rng.randrange(2) if left == right or rng.random() < EXPLORE else int(right > left)
-        reached, age = max(state + 2 * action - 1, 0), age + 1
-        terminal = reached == task.cells
-        reward = task.prize * terminal + task.per_step * (2 * action - 1) + rng.gauss(0, task.noise)
-        done = terminal or age == task.time_limit
-        for merged in queue.push(Step(state, action, reward, reached, terminal, done)):
+        if left == right or rng.random() < EXPLORE:
+            action = rng.randrange(2)
+        else:
+            action = RIGHT if right > left else LEFT
+        move = 1 if action == RIGHT else -1
+        next_state = max(state + move, 0)
+        terminal = next_state == task.cells
+        prize = task.prize if terminal else 0
+        reward = prize + task.per_step * move + rng.gauss(0, task.noise)
+        episode_steps += 1
+        done = terminal or episode_steps == task.time_limit
+        for merged in queue.push(Step(state, action, reward, next_state, terminal, done)):
             buffer.add(merged)
-        state, age = (rng.randrange(task.cells), 0) if done else (reached, age)
+        state = next_state
+        if done:
+            state = rng.randrange(task.cells)
+            episode_steps = 0
 
         if buffer.items:
-            index = buffer.draw(rng.random())
-            old = buffer.items[index]
-            error = old.total + old.discount * max(q[old.next_state]) - q[old.state][old.action]
-            q[old.state][old.action] += RATE * buffer.weight(index, BETA) * error
-            buffer.replayed(index, error)
+            _replay(q, buffer, buffer.draw(rng.random()))
         if step % EVERY == 0:
             scores.append(sum(right > left for left, right in q[:-1]) / task.cells)
     return np.array(scores)
+
+
+def _replay(q: list[list[float]], buffer: PrioritizedBuffer, index: int) -> None:
+    """Move one action's value towards its tuple's n-step target."""
+    first, last, total, _, discount = buffer.items[index]
+    target = total + discount * max(q[last.next_state])
+    error = target - q[first.state][first.action]
+    q[first.state][first.action] += RATE * buffer.weight(index, BETA) * error
+    buffer.update_priority(index, error)
 
 
 def one_seed(seed: int, noise: float) -> Floats:

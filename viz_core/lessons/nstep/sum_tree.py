@@ -33,20 +33,25 @@ class TreeSettings(Settings):
     seed: int = seed()
 
 
-CAPACITY, DRAWS, GAMMA, RATE = 8, 1000, 0.9, 0.5
+CAPACITY = 8
+DRAWS = 1000
+GAMMA = 0.9
+RATE = 0.5
 SCRIPT = "aaaarrarraarrarrr"
-"""Add a tuple, or replay one."""
+"""What happens, in order: "a" adds a tuple, and "r" replays one."""
 LISTING = Listing(
     SumTree.__init__,
+    "viz_core.algorithms.replay:SumTree.total",
     SumTree.climb,
     SumTree.descend,
     PrioritizedBuffer.__init__,
     "viz_core.algorithms.replay:PrioritizedBuffer.priorities",
     PrioritizedBuffer.add,
+    PrioritizedBuffer.draw,
     PrioritizedBuffer.weight,
-    PrioritizedBuffer.replayed,
+    PrioritizedBuffer.update_priority,
     terms={
-        "priority": "priority priorities sums largest",
+        "priority": "priority priorities sums max_priority",
         "mass:reward": "mass",
         "delta": "error",
         "weight:ratio": "weight",
@@ -96,11 +101,12 @@ moves a value by half of its TD error, times the weight $w$.
 """
 
 
-class _Story:
+class _Recorder:
     """Drives the real buffer and writes a frame for each thing that it does."""
 
     def __init__(self, settings: TreeSettings) -> None:
-        self.settings, self.buffer = settings, PrioritizedBuffer(CAPACITY, settings.alpha)
+        self.settings = settings
+        self.buffer = PrioritizedBuffer(CAPACITY, settings.alpha)
         self.rng = np.random.default_rng(settings.seed)
         self.values = np.zeros(CAPACITY + 12)
         self.shown = [0.0] * (2 * CAPACITY)
@@ -108,7 +114,7 @@ class _Story:
         self.frames: list[Frame] = []
         self.replays = 0
 
-    def say(
+    def add_frame(
         self,
         caption: str,
         kind: str,
@@ -118,7 +124,7 @@ class _Story:
         **show: Any,
     ) -> None:
         """`cells` are the nodes whose numbers the formula prints, the active one first."""
-        labels = [f"s_{{{item.state}}}: R = {num(item.total)}" for item in self.buffer.items]
+        labels = [f"s_{{{item.first.state}}}: R = {num(item.total)}" for item in self.buffer.items]
         scene = {
             "sums": list(self.shown),
             "texts": [cells.get(node) or num(value) for node, value in enumerate(self.shown)],
@@ -135,16 +141,17 @@ class _Story:
         self.shown[leaf] = self.buffer.priorities[index]
         priority = num(self.shown[leaf])
         caption = (
-            f"The tuple merged from step {merged.state} has no TD error yet, so it gets the "
+            f"The tuple merged from step {merged.first.state} has no TD error yet, so it gets the "
             f"largest priority so far, {priority}."
         )
         values = {"leaf": str(index), "p": priority}
-        self.say(caption, "add", "index, self.largest", values, {leaf: priority})
+        self.add_frame(caption, "add", "index, self.max_priority", values, {leaf: priority})
         self.climb(leaf)
 
     def climb(self, node: int) -> None:
         sums = self.buffer.tree.sums
-        while (parent := node // 2) >= 1:
+        while node > 1:
+            parent = node // 2
             self.shown[parent] = sums[parent]
             left, right, total = true_sum(add, sums[parent], sums[2 * parent], sums[2 * parent + 1])
             caption = "On the way to the root, each parent is added up afresh from its children."
@@ -153,7 +160,7 @@ class _Story:
                 self.count_draws()
             values = {"sum": total, "left": left, "right": right}
             cells = {parent: total, 2 * parent: left, 2 * parent + 1: right}
-            self.say(caption, "climb", "sums[2 * node] +", values, cells, source=node)
+            self.add_frame(caption, "climb", "sums[2 * node] +", values, cells, source=node)
             node = parent
 
     def count_draws(self) -> None:
@@ -173,35 +180,47 @@ class _Story:
         self.climb(CAPACITY + index)
 
     def draw(self) -> int:
-        tree, uniform = self.buffer.tree, self.rng.random()
-        index, trail = tree.descend(uniform * tree.total)
-        digits = digits_apart(trail[0], tree.total)
-        u, total, mass = true_sum(mul, trail[0], uniform, tree.total, digits=digits)
+        tree = self.buffer.tree
+        uniform = self.rng.random()
+        index, masses = tree.descend(uniform * tree.total)
+        digits = digits_apart(masses[0], tree.total)
+        u, total, mass = true_sum(mul, masses[0], uniform, tree.total, digits=digits)
         caption = f"To draw, pick a mass uniformly between 0 and the total, {total}. It is {mass}."
-        values, chip = {"mass": mass, "u": u, "total": total}, f"m = {u} × {total} = {mass}"
-        self.say(caption, "draw", "trail = self.sums", values, {1: total}, mass=chip)
-        for depth, (before, after) in enumerate(pairwise(trail), 1):
-            self.descend((CAPACITY + index) >> (len(trail) - 1 - depth), before, after)
+        values = {"mass": mass, "u": u, "total": total}
+        label = f"m = {u} × {total} = {mass}"
+        self.add_frame(caption, "draw", "mass = uniform", values, {1: total}, mass=label)
+        path = [CAPACITY + index]
+        while path[0] > 1:
+            path.insert(0, path[0] // 2)
+        for node, (before, after) in zip(path[1:], pairwise(masses), strict=True):
+            self.descend(node, before, after)
         return index
 
     def descend(self, node: int, before: float, after: float) -> None:
-        sums, parent = self.buffer.tree.sums, node // 2
+        sums = self.buffer.tree.sums
+        parent = node // 2
         if node == 2 * parent:
             mass, left = told_apart(before, sums[node])
             caption = f"The mass fits within the left branch's {left}, so go left."
-            kind, line, chip = "left", "node = 2 * node", f"m = {mass}"
-            values, cells = {"mass": mass, "left": left}, {node: left}
+            kind = "left"
+            line = "node = left"
+            label = f"m = {mass}"
+            values = {"mass": mass, "left": left}
+            cells = {node: left}
         else:
             mass, left, rest = true_sum(sub, after, before, sums[node - 1])
             caption = f"The left branch holds only {left}, so subtract that and go right."
-            kind, line, chip = "right", "mass, node =", f"m = {mass} − {left} = {rest}"
+            kind = "right"
+            line = "mass -="
+            label = f"m = {mass} − {left} = {rest}"
             values = {"mass": mass, "left": left, "rest": rest}
             cells = {node: num(sums[node]), node - 1: left}
-        self.say(caption, kind, line, values, cells, mass=chip, source=parent)
+        self.add_frame(caption, kind, line, values, cells, mass=label, source=parent)
 
     def weigh(self, index: int) -> None:
         priorities = self.buffer.priorities
-        own, smallest = priorities[index], min(priorities)
+        own = priorities[index]
+        smallest = min(priorities)
         weight = self.buffer.weight(index, self.settings.beta)
         p, least, beta, w = true_sum(
             lambda p, least, beta: (p / least) ** -beta,
@@ -223,14 +242,15 @@ class _Story:
         values = {"w": w, "p": p, "least": least, "beta": beta}
         cells = {CAPACITY + index: p, CAPACITY + priorities.index(smallest): least}
         notes = [(f"w = {w}", "weight:ratio"), (f"β = {beta}", "muted")]
-        self.say(caption, "weight", "** -beta", values, cells, notes=notes)
+        self.add_frame(caption, "weight", "** -beta", values, cells, notes=notes)
 
     def learn(self, index: int) -> None:
-        old, leaf = self.buffer.items[index], CAPACITY + index
-        target = old.total + old.discount * self.values[old.next_state]
-        error = without_dust(target - self.values[old.state], target)
-        self.values[old.state] += RATE * self.buffer.weight(index, self.settings.beta) * error
-        self.buffer.replayed(index, error)
+        old = self.buffer.items[index]
+        leaf = CAPACITY + index
+        target = old.total + old.discount * self.values[old.last.next_state]
+        error = without_dust(target - self.values[old.first.state], target)
+        self.values[old.first.state] += RATE * self.buffer.weight(index, self.settings.beta) * error
+        self.buffer.update_priority(index, error)
         self.shown[leaf] = self.buffer.priorities[index]
         size, small, alpha, p = true_sum(
             lambda size, small, alpha: (size + small) ** alpha,
@@ -245,31 +265,32 @@ class _Story:
             caption = f"The replay finds a TD error of {signed}, but at α = 0 every priority is 1."
         values = {"p": p, "error": size, "small": small, "alpha": alpha}
         notes = [(f"|δ| = {size}", "delta"), (f"ε = {small}, α = {alpha}", "muted")]
-        self.say(caption, "replay", "** self.alpha", values, {leaf: p}, notes=notes)
+        self.add_frame(caption, "replay", "** self.alpha", values, {leaf: p}, notes=notes)
 
 
 def tree(settings: TreeSettings) -> Figure:
-    queue, story = NStepQueue(settings.n, GAMMA), _Story(settings)
+    queue = NStepQueue(settings.n, GAMMA)
+    recorder = _Recorder(settings)
     steps = nstep.steps_of(nstep.TABLE.decode(nstep.WRITTEN["endings"]))
     tuples = (merged for step in steps for merged in queue.push(step))
     for act in SCRIPT:
         if act == "a":
-            story.add(next(tuples))
+            recorder.add(next(tuples))
         else:
-            story.replay()
+            recorder.replay()
     keys = [
         Mark("bars", [], [], "drawn:priority", "drawn"),
         Mark("points", [], [], "ink", "expected"),
     ]
     slots = Axis("slot", -0.6, CAPACITY - 0.4, ticks=[(i, str(i)) for i in range(CAPACITY)])
     chart = Chart([Panel(f"{DRAWS:,} draws", keys, slots, Axis("", 0, 1))], 1)
-    draws = [i for i, frame in enumerate(story.frames) if frame.formula == "right"]
+    draws = [i for i, frame in enumerate(recorder.frames) if frame.formula == "right"]
     return Figure(
         "tree",
         "A sum tree over eight tuples, with drawn and expected frequencies",
         "tree",
         {"chart": chart, "capacity": CAPACITY},
-        story.frames,
+        recorder.frames,
         FORMULAS,
         LISTING.html,
         start=draws[len(draws) * 3 // 4] if draws else 0,

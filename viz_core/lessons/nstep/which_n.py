@@ -73,7 +73,8 @@ def _clearly_above(these: Floats, those: Floats) -> bool:
 
 def _walk_caption(i: int, winner: int, errors: Floats) -> str:
     """`errors` is `(repetition, n)`, each n at its best step size."""
-    ns, least = random_walk.NS, errors.mean(0)
+    ns = random_walk.NS
+    least = errors.mean(0)
     if i == winner:
         why = "the least of all: far enough to spread the reward, near enough to stay steady"
     elif num(least[i]) == num(least[winner]) or not _clearly_above(errors[:, i], errors[:, winner]):
@@ -89,12 +90,15 @@ def _walk_caption(i: int, winner: int, errors: Floats) -> str:
 
 
 def walk(results: Sequence[Floats]) -> Figure:
-    ns, alphas, runs = random_walk.NS, random_walk.ALPHAS, np.concatenate(results)
+    ns = random_walk.NS
+    alphas = random_walk.ALPHAS
+    runs = np.concatenate(results)
     errors = runs.mean(0)
     best = errors.argmin(1)
     at_best = runs[:, np.arange(len(ns)), best]
     least, low, high = interval(at_best)
-    winner, frames = int(least.argmin()), []
+    winner = int(least.argmin())
+    frames = []
     floor = min(0.24, least.min() - 0.01)
     heights = Axis("", floor, 0.56)
     for i, n in enumerate(ns):
@@ -166,9 +170,11 @@ def _replay_caption(averages: Floats) -> str:
 
 
 def replay(results: Sequence[Floats]) -> Figure:
-    ns, scores = q_learning.NS, np.array(results)
+    ns = q_learning.NS
+    scores = np.array(results)
     mean, low, high = interval(scores)
-    steps, average = np.arange(mean.shape[-1]) * q_learning.EVERY, mean.mean(-1)
+    steps = np.arange(mean.shape[-1]) * q_learning.EVERY
+    average = mean.mean(-1)
     caption = _replay_caption(scores.mean(-1))
     frames = []
     for i, n in enumerate(ns):
@@ -187,7 +193,8 @@ def replay(results: Sequence[Floats]) -> Figure:
     for task, title in enumerate(("Sparse rewards", "Dense rewards")):
         marks = []
         for i, n in enumerate(ns):
-            name, top = f"n = {n} (95% interval)", high[task, i]
+            name = f"n = {n} (95% interval)"
+            top = high[task, i]
             marks.append(
                 Mark("band", steps, low[task, i], METHODS[i], name, top=top, labelled=False)
             )
