@@ -204,5 +204,5 @@ def test_gymnasiums_reset_step_is_a_fault_unless_masked():
     Learner(TrainSettings()).update(TrainSettings(), seen)
     columns = with_advantages(seen.rollout)
     assert check(columns).faults == ["reset-step-kept"]
-    columns["advantage"][~seen.real] = 0
+    columns["advantage"][~seen.valid] = 0
     assert check(columns).verdict == "match"

@@ -48,7 +48,7 @@ def twins(figure, frame):
 
 def claims(settings, figure):
     inspection = inspected(settings)
-    real = inspection.real[:, 0]
+    real = inspection.valid[:, 0]
     trained_on = true_gae(*inspection.rollout, gamma=settings.gamma, lambda_=settings.lambda_)
     bars = figure.data.panels[1].marks[-1]
     assert_allclose(bars.y, trained_on.advantages[real, 0], rtol=1e-4, atol=1e-3)
@@ -60,7 +60,7 @@ def claims(settings, figure):
     answers = {f.values["t"]: f.values["a"] for f in there.frames if f.show["phase"] == "advantage"}
     points = inside.clip_link(inspection, settings)["points"].split("_")
     epochs = figure.data.panels[2]
-    assert len(points) == min(inside.POINTS, inspection.real.sum())
+    assert len(points) == min(inside.POINTS, inspection.valid.sum())
     assert f"for {len(points)} samples" in epochs.x.label
     assert any(mark.kind == "region" for mark in epochs.marks) == (settings.objective == "clip")
     ratios = iter(inspection.ratios)

@@ -182,7 +182,7 @@ def test_a_time_limit_bootstraps_from_the_final_observation_however_it_resets(na
     settings = TrainSettings(env="Counting", envs=2, horizon=horizon, normalise=False)
     learner, inspection = Learner(settings, envs=RESETTING[name]()), Inspection()
     policy = learner.policy
-    values = policy.value(policy.network.both(policy.parameters(), policy.columns(np.eye(4)))[1])
+    values = policy.value(policy.network.forward(policy.parameters(), policy.inputs(np.eye(4)))[1])
     learner.update(settings, inspection)
     expected = gae([1, 2, 3], values[:3], values[1:], [0, 0, 0], [0, 0, 1], lambda_=0.95).advantages
     assert_allclose(inspection.advantages, np.tile(expected.repeat(2), 2), rtol=1e-5)

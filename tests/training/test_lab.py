@@ -61,7 +61,7 @@ def test_any_past_update_can_be_revisited_from_a_few_kept_states(lab):
         lambda_=float(link["lambda"]),
     )
     real = gae(*seen.rollout, gamma=settings.gamma, lambda_=settings.lambda_).advantages[
-        seen.real[:, 3], 3
+        seen.valid[:, 3], 3
     ]
     assert_allclose(shown.advantages, real, atol=1e-3)
     points = inside.clip_link(seen, settings)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from viz_core import MeanReturn, gae, train
 from viz_core.ppo import network
-from viz_core.ppo.optimiser import Optimiser
+from viz_core.ppo.optimizer import Optimiser
 from viz_core.ppo.ppo import Learner
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import OBJECTIVES, TrainSettings
@@ -103,7 +103,7 @@ def test_a_time_limit_bootstraps_from_the_true_final_observation():
     _, _, seen = inspected(env="Counting-v0", envs=1, horizon=8, normalise=False)
     fresh = Learner(TrainSettings(env="Counting-v0")).policy
     values = fresh.value(
-        fresh.network.both(fresh.parameters(), fresh.columns(np.arange(10, 14)))[1]
+        fresh.network.forward(fresh.parameters(), fresh.inputs(np.arange(10, 14)))[1]
     )
     expected = gae([1, 2, 3], values[:3], values[1:], [0, 0, 0], [0, 0, 1], lambda_=0.95).advantages
     assert_allclose(seen.advantages, np.tile(expected, 2), rtol=1e-5)
@@ -111,7 +111,7 @@ def test_a_time_limit_bootstraps_from_the_true_final_observation():
 
 def test_diagnostics_describe_the_ratios():
     _, record, seen = inspected(epochs=10, epsilon=0.1)
-    ratios, real = seen.ratios[-1], seen.real
+    ratios, real = seen.ratios[-1], seen.valid
     result = gae(*seen.rollout, gamma=TrainSettings().gamma, lambda_=TrainSettings().lambda_)
     assert_allclose(seen.ratios[0], 1, atol=1e-6)
     assert record.approx_kl == pytest.approx(np.mean(ratios - 1 - np.log(ratios)), rel=1e-3)
@@ -159,9 +159,9 @@ def test_the_optimiser_is_torchs_adam_with_norm_clipping():
     ours, theirs = Optimiser(shape, weights), torch.tensor(weights, requires_grad=True)
     adam, x = torch.optim.Adam([theirs], 0.01, (0.6, 0.999), 1e-5), torch.ones(3, 5)
     for _ in range(5):
-        ours.step(shape.both(ours.parameters, x)[1].sum(), 0.01, 0.5)
+        ours.step(shape.forward(ours.parameters, x)[1].sum(), 0.01, 0.5)
         adam.zero_grad()
-        shape.both(shape.unpack(theirs), x)[1].sum().backward()
+        shape.forward(shape.unpack(theirs), x)[1].sum().backward()
         torch.nn.utils.clip_grad_norm_(theirs, 0.5)
         adam.step()
     assert_allclose(ours.weights, theirs.detach(), atol=1e-6)

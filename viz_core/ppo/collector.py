@@ -21,7 +21,7 @@ class Batch(NamedTuple):
     rewards: Floats
     terminated: Flags
     truncated: Flags
-    real: Flags
+    valid: Flags
     """False on the step after an ending, if Gymnasium only resets then and ignores the action."""
     final_observations: dict[tuple[int, int], Array]
     """By step and environment: where a time limit struck, if the next row is a new episode's."""
@@ -58,7 +58,7 @@ class Collector:
         finals: dict[tuple[int, int], Array] = {}
         resets_next_step = self.mode is AutoresetMode.NEXT_STEP
         for t, noise in enumerate(policy.noise(rng, horizon, count)):
-            output = policy.network.actor(parameters, policy.columns(observations[t]))
+            output = policy.network.actor(parameters, policy.inputs(observations[t]))
             actions.append(policy.choose(output + noise))
             step = self.envs.step(self.spaces.decode(actions[t]))
             following, rewards[t], terminated[t], truncated[t], info = step
@@ -107,7 +107,7 @@ class Collector:
 
     def _report(self, batch: Batch, ended: Flags, resets: Flags) -> None:
         """Hand over each episode that ended, whole and in the order of ending."""
-        rewards, starts = batch.rewards.T.tolist(), (~batch.real[0]).astype(int).tolist()
+        rewards, starts = batch.rewards.T.tolist(), (~batch.valid[0]).astype(int).tolist()
         for t, env in np.argwhere(ended).tolist():
             *before, last = self.unfinished[env] + rewards[env][starts[env] : t + 1]
             for metric in self.metrics:

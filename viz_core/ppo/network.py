@@ -32,7 +32,7 @@ class Network:
         """A logit, or the mean of a Gaussian, for each action."""
         return layer(parameters, "actor.head", self.features(parameters, "actor", x))
 
-    def both(self, parameters: Parameters, x: Array) -> tuple[Array, Array]:
+    def forward(self, parameters: Parameters, x: Array) -> tuple[Array, Array]:
         """The actor's output and the critic's value."""
         features = self.features(parameters, "actor", x)
         output = layer(parameters, "actor.head", features)

@@ -67,7 +67,7 @@ class Policy:
     def parameters(self) -> Parameters:
         return self.network.unpack(self.weights)
 
-    def columns(self, rows: Array) -> Floats:
+    def inputs(self, rows: Array) -> Floats:
         """The network's input for a batch of observations, as `Spaces.rows` gives them."""
         scaled = (self.spaces.encode(rows) - self.input_scale.mean) / self.input_scale.spread
         return scaled.T.astype(np.float32, order="C")
@@ -91,5 +91,5 @@ class Policy:
 
     def act(self, observations: Any) -> Array:
         """Greedy actions for a batch of raw observations, ready for `env.step`."""
-        columns = self.columns(self.spaces.checked_rows(observations))
+        columns = self.inputs(self.spaces.checked_rows(observations))
         return self.spaces.decode(self.choose(self.network.actor(self.parameters(), columns)))

@@ -23,7 +23,7 @@ from viz_core.algorithms.objectives import (
 from viz_core.errors import Refusal
 from viz_core.ppo.collector import Batch, Collector
 from viz_core.ppo.network import entropy, log_probability
-from viz_core.ppo.optimiser import Optimiser
+from viz_core.ppo.optimizer import Optimiser
 from viz_core.ppo.policy import Policy
 from viz_core.ppo.record import Diverged, Inspection, Record
 from viz_core.runs.environments import goal, make_envs, spaces_of
@@ -107,7 +107,7 @@ class Learner:
         batch = self.collector.collect(self.policy, settings.horizon, self.rng)
         rollout, gae, samples = self.estimate(batch, settings)
         if inspection:
-            inspection.rollout, inspection.real = rollout, batch.real
+            inspection.rollout, inspection.valid = rollout, batch.valid
             inspection.advantages = samples.advantages.numpy()
             self.note(inspection, samples, settings)
 
@@ -126,7 +126,7 @@ class Learner:
         # Inputs are rescaled only now, so the batch was learned from just as it was collected.
         scale = self.policy.input_scale
         if settings.scale_inputs and not self.policy.spaces.observation.binary:
-            scale = scale.including(batch.observations[:-1][batch.real])
+            scale = scale.including(batch.observations[:-1][batch.valid])
         self.policy = replace(self.policy, weights=self.optimiser.weights.copy(), input_scale=scale)
         self.updates, self.steps = record.update, record.steps
         return record
@@ -142,13 +142,13 @@ class Learner:
         """Values and old log-probabilities in one pass, then GAE."""
         policy, parameters = self.policy, self.optimiser.parameters
         observations = batch.observations.reshape(-1, *batch.observations.shape[2:])
-        inputs = torch.from_numpy(policy.columns(observations))
-        output, head = policy.network.both(parameters, inputs)
+        inputs = torch.from_numpy(policy.inputs(observations))
+        output, head = policy.network.forward(parameters, inputs)
         values = policy.value(head.numpy().reshape(-1, settings.envs).astype(float))
         # After a time limit the next row holds the final observation, unless it was kept apart.
         next_values = values[1:].copy()
         for place, observation in batch.final_observations.items():
-            _, head = policy.network.both(policy.parameters(), policy.columns(observation[None]))
+            _, head = policy.network.forward(policy.parameters(), policy.inputs(observation[None]))
             next_values[place] = policy.value(head.item())
         terminated = batch.terminated
         if settings.time_limit == "terminal":
@@ -156,17 +156,17 @@ class Learner:
         rollout = Rollout(batch.rewards, values[:-1], next_values, terminated, batch.truncated)
         gae = estimate(rollout, settings.gamma, settings.lambda_)
 
-        advantages, returns = gae.advantages[batch.real], gae.returns[batch.real]
+        advantages, returns = gae.advantages[batch.valid], gae.returns[batch.valid]
         if settings.normalise:
             advantages = normalise(advantages)
         scale = policy.value_scale.including(returns)
         self.policy = replace(policy, value_scale=scale)
         targets = (returns - scale.mean) / scale.spread
 
-        actions = batch.actions[batch.real]
+        actions = batch.actions[batch.valid]
         if not policy.network.continuous:
             actions = policy.spaces.one_hot(actions)
-        taken, real = as_columns(actions), torch.from_numpy(np.flatnonzero(batch.real))
+        taken, real = as_columns(actions), torch.from_numpy(np.flatnonzero(batch.valid))
         old = log_probability(parameters, output[:, real], taken, self.choices)
         samples = Samples(inputs[:, real], taken, old, as_columns(advantages), as_columns(targets))
         return rollout, gae, samples
@@ -183,7 +183,7 @@ class Learner:
 
     def loss(self, samples: Samples, settings: TrainSettings) -> Losses:
         parameters, advantages = self.optimiser.parameters, samples.advantages
-        output, values = self.policy.network.both(parameters, samples.inputs)
+        output, values = self.policy.network.forward(parameters, samples.inputs)
         log_p = log_probability(parameters, output, samples.actions, self.choices)
         log_ratio = (log_p - samples.old_log_probability).clamp(max=LARGEST_LOG_RATIO)
         ratio = log_ratio.exp()
@@ -235,7 +235,7 @@ class Learner:
                 "longer finite. Try a lower learning rate, or clipping. Earlier updates are kept."
             )
         mean, best = self.mean_return.result(), self.max_return.result()
-        variance, unexplained = gae.returns[batch.real].var(), gae.advantages[batch.real].var()
+        variance, unexplained = gae.returns[batch.valid].var(), gae.advantages[batch.valid].var()
         return Record(
             update=self.updates + 1,
             steps=self.steps + len(log_ratio),

@@ -30,7 +30,7 @@ class Inspection:
     """One update's inner workings, filled in by the learner on request."""
 
     rollout: Rollout = field(init=False)
-    real: Flags = field(init=False)
+    valid: Flags = field(init=False)
     advantages: Floats = field(init=False)
     """As the loss saw them: the real steps only, normalised if that is on."""
     ratios: list[Floats] = field(default_factory=list)

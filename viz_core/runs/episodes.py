@@ -48,7 +48,7 @@ def watch(policy: Policy, settings: TrainSettings, seed: int, steps: int, most: 
     end = most
     while True:
         batches.append(collector.collect(policy, horizon, rng))
-        real = np.concatenate([batch.real[:, 0] for batch in batches])
+        real = np.concatenate([batch.valid[:, 0] for batch in batches])
         ended = np.concatenate([(b.terminated | b.truncated)[:, 0] for b in batches])[real]
         if late := np.flatnonzero(ended[steps - 1 :]).tolist():
             end = min(most, steps + late[0])
@@ -61,8 +61,8 @@ def watch(policy: Policy, settings: TrainSettings, seed: int, steps: int, most: 
 
     observations = column([batch.observations[:-1] for batch in batches])
     following = column([batch.observations[1:] for batch in batches])
-    outputs, heads = policy.network.both(policy.parameters(), policy.columns(observations))
-    _, next_heads = policy.network.both(policy.parameters(), policy.columns(following))
+    outputs, heads = policy.network.forward(policy.parameters(), policy.inputs(observations))
+    _, next_heads = policy.network.forward(policy.parameters(), policy.inputs(following))
     rollout = Rollout(
         column([batch.rewards for batch in batches]),
         policy.value(heads),

@@ -87,7 +87,7 @@ def _steps(inspection: Inspection, env: int) -> Rollout:
 
     The call after an ending only resets the environment, so it is not a step.
     """
-    rollout = inspection.rollout.at(inspection.real[:, env], env)
+    rollout = inspection.rollout.at(inspection.valid[:, env], env)
 
     def rounded(array: Floats) -> Floats:
         return np.array([float(f"{value:.{LINK_DIGITS}g}") for value in array])
