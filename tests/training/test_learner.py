@@ -6,10 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from viz_core import MeanReturn, gae, train
 from viz_core.ppo import network
+from viz_core.ppo.hyperparameters import OBJECTIVES
 from viz_core.ppo.optimizer import Optimiser
 from viz_core.ppo.ppo import Learner
 from viz_core.ppo.record import Inspection
-from viz_core.runs.settings import OBJECTIVES, TrainSettings
+from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
 
 

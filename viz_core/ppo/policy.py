@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
+from viz_core.ppo.hyperparameters import Hyperparameters
 from viz_core.ppo.network import Network, Parameters, split
 from viz_core.ppo.spaces import Spaces
-from viz_core.runs.settings import TrainSettings
 
 
 class Scale(NamedTuple):
@@ -29,7 +29,7 @@ class Scale(NamedTuple):
         return np.sqrt(self.variance + 1e-4)
 
 
-def network_for(spaces: Spaces, settings: TrainSettings) -> Network:
+def network_for(spaces: Spaces, settings: Hyperparameters) -> Network:
     return Network(
         spaces.inputs,
         spaces.actions,
@@ -52,7 +52,7 @@ class Policy:
     """The critic's head works in these units, so one learning rate suits any size of reward."""
 
     @classmethod
-    def initial(cls, spaces: Spaces, settings: TrainSettings, rng: np.random.Generator) -> Self:
+    def initial(cls, spaces: Spaces, settings: Hyperparameters, rng: np.random.Generator) -> Self:
         network = network_for(spaces, settings)
         weights = network.initial_weights(rng)
         if spaces.low and spaces.high:  # at first, two deviations reach each bound

@@ -6,63 +6,18 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 from viz_core.envs.tracks import CORNERS
 from viz_core.errors import Refusal
-from viz_core.settings import Settings, choice, number, seed, slider, text, toggle
+from viz_core.ppo.hyperparameters import BUILT_IN, Hyperparameters
+from viz_core.settings import Settings, choice, text, toggle
 from viz_core.tasks import TASKS, Goal
 
-OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
-STRUCTURE = (
-    *("env", "seed", "envs", "track", "see_speed"),
-    *("network", "width", "depth", "activation", "scale_inputs"),
-)
-"""Settings that are built into a learner, so a branch cannot change them."""
-LARGEST_BATCH = 2**18
-LONGEST_HORIZON = 1024
+STRUCTURE = ("env", "track", "see_speed", *BUILT_IN)
+"""Settings that are built into a learner or its environments, so a branch cannot change them."""
 
 
-class TrainSettings(Settings):
-    """The defaults here suit an unknown task; those of a listed task replace them."""
+class TrainSettings(Hyperparameters, Settings):
+    """The hyperparameters and the task. A listed task's own defaults replace the general ones."""
 
     env: str = text("CartPole-v1", 100, "A Gymnasium environment id.")
-    seed: int = seed()
-    objective: str = choice(
-        "clip", "Objective", OBJECTIVES, "A2C uses log π · A and one pass over each batch."
-    )
-    learning_rate: float = number(0.001, "Learning rate", 1e-6, 10, 0.001, "Adam's step size.")
-    gamma: float = slider(0.99, "Discount γ", 0, 1, 0.01, "How much later rewards count.")
-    lambda_: float = slider(0.95, "Trace λ", 0, 1, 0.01, "How far back a TD error reaches.")
-    epsilon: float = slider(0.2, "Clip ε", 0.01, 1, 0.01, "The ratio's band is 1 ± ε.")
-    epochs: int = slider(8, "Epochs", 1, 60, help="Passes over each batch.")
-    minibatch: int = number(
-        1024, "Minibatch size", 1, LARGEST_BATCH, 64, "The most samples in one gradient step."
-    )
-    c1: float = number(0.5, "Critic weight c₁", 0, 10, 0.1, "Weight of the value loss.")
-    c2: float = number(0.0, "Entropy weight c₂", 0, 1, 0.005, "Weight of the entropy bonus.")
-    kl_target: float = number(0.01, "KL target", 1e-4, 1, 0.005, "What the KL penalty aims for.")
-    normalise: bool = toggle(True, "Normalise advantages", "Mean 0 and spread 1 in each batch.")
-    max_grad_norm: float = number(
-        0.5, "Gradient clipping", 0, 100, 0.1, "The largest gradient norm; 0 turns it off."
-    )
-    time_limit: str = choice(
-        "bootstrap",
-        "At a time limit",
-        {"bootstrap": "Bootstrap", "terminal": "Treat as terminal"},
-        "Treating a time limit as terminal is a classic mistake.",
-    )
-    network: str = choice(
-        "separate",
-        "Actor and critic",
-        {"separate": "Separate", "shared": "Shared"},
-        "Two networks, or one with two heads.",
-    )
-    width: int = number(64, "Width", 1, 512, 8, "Units in each hidden layer.")
-    depth: int = number(2, "Hidden layers", 1, 4, help="Hidden layers in each network.")
-    activation: str = choice("relu", "Activation", {"relu": "ReLU", "tanh": "tanh"})
-    scale_inputs: bool = toggle(True, "Scale observations", "By their running mean and spread.")
-    envs: int = number(16, "Environments", 1, 256, help="Copies of the task, stepped together.")
-    horizon: int = number(
-        128, "Steps per batch", 2, LONGEST_HORIZON, 8, "Steps in each copy per update."
-    )
-    steps: int = number(500_000, "Step budget", 1, 10**9, 10_000, "Training stops after this.")
     track: str = choice(
         "bean", "Track", {name: name.capitalize() for name in CORNERS}, "For the car."
     )

@@ -12,8 +12,9 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
 from viz_core.errors import Refusal
+from viz_core.ppo.hyperparameters import LONGEST_HORIZON
 from viz_core.runs.environments import full_id, goal, goal_of
-from viz_core.runs.settings import LONGEST_HORIZON, Plan, TrainSettings
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
 Instance = gym.Env[Any, Any] | VectorEnv
