@@ -196,12 +196,10 @@ def test_a_done_that_may_mark_first_steps_is_ambiguous():
 
 
 def test_gymnasiums_reset_step_is_a_fault_unless_masked():
-    from viz_core.ppo.ppo import Learner
-    from viz_core.ppo.record import Inspection
-    from viz_core.runs.settings import TrainSettings
+    from viz_core.runs.settings import Plan, TrainSettings
+    from viz_core.runs.slices import inspect_next
 
-    seen = Inspection()
-    Learner(TrainSettings()).update(TrainSettings(), seen)
+    seen, _ = inspect_next(Plan(settings=TrainSettings()), None)
     columns = with_advantages(seen.rollout)
     assert check(columns).faults == ["reset-step-kept"]
     columns["advantage"][~seen.valid] = 0

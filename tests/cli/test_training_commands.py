@@ -73,7 +73,7 @@ def test_an_error_on_a_worker_is_not_called_bad_input(command, own_envs):
 
 @pytest.mark.parametrize("error", [ValueError, OSError])
 def test_our_own_bug_is_not_called_bad_input(command, monkeypatch, error):
-    monkeypatch.setattr("viz_core.ppo.ppo.Learner.update", Mock(side_effect=error("bug")))
+    monkeypatch.setattr("viz_core.ppo.ppo.update", Mock(side_effect=error("bug")))
     done = command("train", "CartPole-v1")
     assert done.exit_code == 70 and "Traceback" in done.stderr
 

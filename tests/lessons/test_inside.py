@@ -12,16 +12,16 @@ from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.train import inside
-from viz_core.ppo.ppo import Learner
-from viz_core.ppo.record import Inspection
-from viz_core.runs.settings import TrainSettings
+from viz_core.ppo.inspection import Inspector
+from viz_core.runs.learners import new_learner
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.slices import inspect_next
 
 pytestmark = pytest.mark.slow
 
 
 def inspected(settings):
-    inspection = Inspection()
-    Learner(settings).update(settings, inspection)
+    inspection, _ = inspect_next(Plan(settings=settings), None)
     return inspection
 
 
@@ -48,13 +48,14 @@ def twins(figure, frame):
 
 def claims(settings, figure):
     inspection = inspected(settings)
-    real = inspection.valid[:, 0]
+    valid = inspection.valid[:, 0]
     trained_on = true_gae(*inspection.rollout, gamma=settings.gamma, lambda_=settings.lambda_)
     bars = figure.data.panels[1].marks[-1]
-    assert_allclose(bars.y, trained_on.advantages[real, 0], rtol=1e-4, atol=1e-3)
+    assert_allclose(bars.y, trained_on.advantages[valid, 0], rtol=1e-4, atol=1e-3)
 
     there = linked(inspection, settings)
-    first, is_cut = there.data["first"], real.sum() > MOST_STEPS
+    first = there.data["first"]
+    is_cut = valid.sum() > MOST_STEPS
     assert_allclose(there.data["table"]["advantage"], bars.y[first:], atol=1e-9)
     assert (first > 0) == is_cut == ("left out" in there.frames[0].caption)
     answers = {f.values["t"]: f.values["a"] for f in there.frames if f.show["phase"] == "advantage"}
@@ -66,8 +67,8 @@ def claims(settings, figure):
     ratios = iter(inspection.ratios)
     for frame in figure.frames:
         if frame.formula == "collect":
-            assert ("resetting" in frame.caption) == (not real.all())
-            assert frame.values["horizon"] == str(real.sum())
+            assert ("resetting" in frame.caption) == (not valid.all())
+            assert frame.values["horizon"] == str(valid.sum())
         elif frame.formula in ("gae", "cut"):
             assert ("only the last" in frame.caption) == is_cut
             assert int(frame.values["t"]) < first or answers[frame.values["t"]] == frame.values["a"]
@@ -77,6 +78,7 @@ def claims(settings, figure):
             if "every ratio is 1" in frame.caption:
                 assert frame.values["low"] == frame.values["high"] == "1"
                 assert ("normalised" in frame.caption) == settings.normalise
+                assert ("each minibatch" in frame.caption) == settings.normalises("minibatch")
             elif settings.objective != "clip":
                 assert "ε" not in frame.caption
             else:
@@ -85,13 +87,30 @@ def claims(settings, figure):
 
 
 def rerun(settings, figure, names):
-    learner, inspection = Learner(settings), Inspection()
-    names["update"](learner, settings, inspection)
-    printed.assert_twins(figure.frames[-1], {"high": inspection.ratios[-1].max()})
+    learner = new_learner(Plan(settings=settings))
+    inspector = Inspector(learner, settings)
+    names["update"](learner, settings, inspector)
+    printed.assert_twins(figure.frames[-1], {"high": inspector.inspection.ratios[-1].max()})
+
+
+def test_the_listing_fits_its_pane_and_each_stage_lights_its_own_line():
+    settings = TrainSettings(envs=2, horizon=30, epochs=1)
+    figure = inside.slow_motion(inspected(settings), settings, 0)
+    lines = printed.listing_text(figure).splitlines()
+    code = lines[lines.index("def update(") :]
+    assert max(map(len, code)) <= 72
+    lit = [lines[line].strip() for line in dict.fromkeys(frame.line for frame in figure.frames)]
+    assert lit == [
+        "collector.step(actions)",
+        "gae = estimate(rollout, settings.gamma, settings.lambda_)",
+        "ratio = log_ratio.exp()",
+        "optimizer.step()",
+    ]
 
 
 def test_look_inside_and_its_gae_link_show_the_same_steps():
     varied = {"gamma", "lambda", "epsilon", "normalise", "objective", "time_limit", "seed"}
+    varied |= {"normalise_per", "clip_value_loss", "scale_values"}
     small = {"envs": 2, "horizon": 30, "epochs": 2}
     defaults = TrainSettings().model_dump() | small
     fixed = {name: st.just(value) for name, value in defaults.items() if name not in varied}

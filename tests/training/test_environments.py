@@ -13,10 +13,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from viz_core import MeanReturn, gae, train
 from viz_core.envs.car import RacingCars
 from viz_core.errors import Refusal
-from viz_core.ppo.ppo import Learner
-from viz_core.ppo.record import Inspection
+from viz_core.ppo.inspection import inspected_update
 from viz_core.runs import files
-from viz_core.runs.settings import TrainSettings
+from viz_core.runs.learners import new_learner
+from viz_core.runs.settings import Plan, TrainSettings
 
 SMALL = {"horizon": 8, "steps": 40, "width": 8}
 
@@ -180,10 +180,9 @@ def test_no_step_is_lost_however_it_resets(name, horizon):
 def test_a_time_limit_bootstraps_from_the_final_observation_however_it_resets(name):
     horizon = 8 if name == "next step" else 6
     settings = TrainSettings(env="Counting", envs=2, horizon=horizon, normalise=False)
-    learner, inspection = Learner(settings, envs=RESETTING[name]()), Inspection()
-    policy = learner.policy
-    values = policy.value(policy.network.forward(policy.parameters(), policy.inputs(np.eye(4)))[1])
-    learner.update(settings, inspection)
+    learner = new_learner(Plan(settings=settings), envs=RESETTING[name]())
+    values = learner.policy.values(np.eye(4))
+    _, inspection = inspected_update(learner, settings)
     expected = gae([1, 2, 3], values[:3], values[1:], [0, 0, 0], [0, 0, 1], lambda_=0.95).advantages
     assert_allclose(inspection.advantages, np.tile(expected.repeat(2), 2), rtol=1e-5)
 

@@ -14,12 +14,16 @@ from numpy.testing import assert_array_equal
 from viz_core import load_run, save_run, train
 from viz_core.errors import Refusal
 from viz_core.runs import files
+from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
 
 FORMAT_1 = Path(__file__).with_name("format-1.npz")
 """A CartPole run as the first release saved it. It must open in every later one."""
 FORMAT_2 = Path(__file__).with_name("format-2.npz")
 """A run on `Echo`, with Dict observations, MultiDiscrete actions and a threshold of its own."""
+FORMAT_3 = Path(__file__).with_name("format-3.npz")
+"""A CartPole run in which each setting that format 3 added is changed."""
+ADDED_IN_FORMAT_3 = ("anneal_lr", "momentum", "normalise_per", "clip_value_loss", "scale_values")
 
 
 @pytest.mark.parametrize("env", TASKS)
@@ -39,13 +43,40 @@ def test_a_run_comes_back_whole_and_acts_alike(env, tmp_path):
     assert len(files.curves_csv(loaded).splitlines()) == run.updates + 1
 
 
-def test_the_first_format_still_opens_and_balances_the_pole():
-    run, env = load_run(FORMAT_1), gym.make("CartPole-v1")
+@pytest.mark.parametrize("source", [FORMAT_1, FORMAT_3], ids=lambda path: path.stem)
+def test_a_saved_cartpole_run_still_opens_and_balances_the_pole(source):
+    run = load_run(source)
+    env = gym.make("CartPole-v1")
     observation, steps, ended = env.reset(seed=0)[0], 0, [False]
     while not any(ended):
         observation, _, *ended, _ = env.step(run.act([observation])[0])
         steps += 1
     assert run.solved and steps == 500
+
+
+def added_settings(settings):
+    return [settings.value(name) for name in ADDED_IN_FORMAT_3]
+
+
+def test_the_third_format_keeps_the_settings_that_it_added():
+    assert added_settings(load_run(FORMAT_3).settings) == [True, 0.9, "minibatch", True, False]
+
+
+@pytest.mark.parametrize("env", [*TASKS, "Unlisted-v0"])
+@pytest.mark.parametrize("source", [FORMAT_1, FORMAT_2], ids=lambda path: path.stem)
+def test_an_older_run_has_the_settings_that_it_was_trained_under(source, env):
+    header = json.loads(str(np.load(source)["header"]))
+    header["plan"]["settings"]["env"] = env
+    run = files.from_bytes(altered(source, header=json.dumps(header)))
+    assert added_settings(run.settings) == [False, 0.6, "batch", False, True]
+
+
+def test_the_newest_format_has_a_saved_run_with_every_setting():
+    """An older release calls an unknown setting damage, so a new setting needs a new format."""
+    newest = Path(__file__).with_name(f"format-{files.VERSION}.npz")
+    header = json.loads(str(np.load(newest)["header"]))
+    assert header["version"] == files.VERSION
+    assert header["plan"]["settings"].keys() == TrainSettings.fields().keys()
 
 
 def test_the_second_format_still_opens_and_echoes():

@@ -11,8 +11,9 @@ from numpy.testing import assert_array_equal
 from tests.elsewhere import saved_elsewhere
 from viz_core import load_run, train
 from viz_core.errors import Refusal
-from viz_core.ppo.ppo import Learner
+from viz_core.ppo.diagnostics import recorded_update
 from viz_core.runs import files
+from viz_core.runs.learners import new_learner
 from viz_core.runs.run import Run
 from viz_core.runs.settings import STRUCTURE, Plan, TrainSettings
 from viz_core.runs.slices import advance_state, state_from
@@ -22,6 +23,8 @@ SMALL = {"envs": 4, "horizon": 30, "objective": "penalty", "until_solved": False
 OTHER_VALUES = {
     "objective": "a2c",
     "learning_rate": 0.1,
+    "anneal_lr": True,
+    "momentum": 0.9,
     "gamma": 1.0,
     "lambda": 0.5,
     "epsilon": 0.01,
@@ -31,6 +34,8 @@ OTHER_VALUES = {
     "c2": 0.3,
     "kl_target": 1.0,
     "normalise": False,
+    "normalise_per": "minibatch",
+    "clip_value_loss": True,
     "max_grad_norm": 0.0,
     "time_limit": "terminal",
     "horizon": 40,
@@ -53,9 +58,10 @@ def gone_on(run, updates, **changes):
 @pytest.mark.parametrize("name", [name for name in TrainSettings.fields() if name not in STRUCTURE])
 def test_nothing_that_a_branch_may_change_is_built_into_the_learner(name):
     old, new = TrainSettings(**SMALL), TrainSettings(**SMALL | {name: OTHER_VALUES[name]})
-    built_before, built_after = Learner(old), Learner(new)
+    built_before = new_learner(Plan(settings=old))
+    built_after = new_learner(Plan(settings=new))
     for _ in range(2):
-        assert_array_equal(built_before.update(new), built_after.update(new))
+        assert_array_equal(recorded_update(built_before, new), recorded_update(built_after, new))
 
 
 @pytest.mark.parametrize(("gamma", "best"), [(1.0, 500), (0.5, 2)])
@@ -67,9 +73,10 @@ def test_a_branch_discounts_its_best_return_by_its_own_gamma(gamma, best):
     assert best / 2 < curve[-1] <= best
 
 
-def test_a_branch_cannot_change_the_units_that_the_weights_were_learned_in():
-    with pytest.raises(Refusal, match="cannot change scale_inputs"):
-        branched(train(steps=1), 1, scale_inputs=False)
+@pytest.mark.parametrize("name", ["scale_inputs", "scale_values"])
+def test_a_branch_cannot_change_the_units_that_the_weights_were_learned_in(name):
+    with pytest.raises(Refusal, match=f"cannot change {name}"):
+        branched(train(steps=1), 1, **{name: False})
 
 
 @pytest.mark.parametrize("last_objective", ["penalty", "clip"])
@@ -81,11 +88,11 @@ def test_a_state_from_a_file_holds_what_the_learner_held(last_objective):
     kept, rebuilt = pickle.loads(state), pickle.loads(state_from(run))
     assert (rebuilt.updates, rebuilt.steps, rebuilt.beta) == (5, kept.steps, kept.beta)
     assert rebuilt.beta != 1
-    assert rebuilt.collector.episodes == kept.collector.episodes
-    assert rebuilt.max_return.result() == kept.max_return.result()
-    assert rebuilt.mean_return.result() == pytest.approx(kept.mean_return.result())
-    assert len(rebuilt.mean_return.totals) == len(kept.mean_return.totals)
-    assert_array_equal(rebuilt.optimiser.weights, kept.optimiser.weights)
+    assert rebuilt.metrics.episodes == kept.metrics.episodes
+    assert rebuilt.metrics.max_return.result() == kept.metrics.max_return.result()
+    assert rebuilt.metrics.mean_return.result() == pytest.approx(kept.metrics.mean_return.result())
+    assert len(rebuilt.metrics.mean_return.totals) == len(kept.metrics.mean_return.totals)
+    assert_array_equal(rebuilt.agent.weights, kept.agent.weights)
     assert_array_equal(rebuilt.policy.input_scale.mean, kept.policy.input_scale.mean)
     assert rebuilt.policy.value_scale == kept.policy.value_scale
 

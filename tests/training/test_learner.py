@@ -4,13 +4,16 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
-from viz_core import MeanReturn, gae, train
-from viz_core.ppo import network
+from viz_core import MeanReturn, clip_objective, gae, train
+from viz_core.ppo import network, ppo
+from viz_core.ppo.agent import Agent
+from viz_core.ppo.callback import Callback
+from viz_core.ppo.diagnostics import Diagnostics, recorded_update
 from viz_core.ppo.hyperparameters import OBJECTIVES
-from viz_core.ppo.optimizer import Optimiser
-from viz_core.ppo.ppo import Learner
-from viz_core.ppo.record import Inspection
-from viz_core.runs.settings import TrainSettings
+from viz_core.ppo.inspection import inspected_update
+from viz_core.ppo.optimizer import Adam
+from viz_core.runs.learners import new_learner
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
 
@@ -34,9 +37,8 @@ gym.register("Counting-v0", Counting)
 
 
 def inspected(**options):
-    settings, inspection = TrainSettings(**options), Inspection()
-    learner = Learner(settings)
-    return learner, learner.update(settings, inspection), inspection
+    settings = TrainSettings(**options)
+    return inspected_update(new_learner(Plan(settings=settings)), settings)
 
 
 @pytest.mark.slow
@@ -73,6 +75,10 @@ def test_every_objective_and_network_improves_on_chance(objective, shape):
         {"width": 8},
         {"activation": "tanh"},
         {"scale_inputs": False},
+        {"scale_values": False},
+        {"anneal_lr": True},
+        {"momentum": 0.9},
+        {"clip_value_loss": True},
         {"seed": 1},
     ],
     ids=str,
@@ -101,23 +107,24 @@ def test_reset_steps_stay_out_of_steps_and_metrics(horizon):
 
 
 def test_a_time_limit_bootstraps_from_the_true_final_observation():
-    _, _, seen = inspected(env="Counting-v0", envs=1, horizon=8, normalise=False)
-    fresh = Learner(TrainSettings(env="Counting-v0")).policy
-    values = fresh.value(
-        fresh.network.forward(fresh.parameters(), fresh.inputs(np.arange(10, 14)))[1]
-    )
+    _, inspection = inspected(env="Counting-v0", envs=1, horizon=8, normalise=False)
+    untrained = new_learner(Plan(settings=TrainSettings(env="Counting-v0"))).policy
+    values = untrained.values(np.arange(10, 14))
     expected = gae([1, 2, 3], values[:3], values[1:], [0, 0, 0], [0, 0, 1], lambda_=0.95).advantages
-    assert_allclose(seen.advantages, np.tile(expected, 2), rtol=1e-5)
+    assert_allclose(inspection.advantages, np.tile(expected, 2), rtol=1e-5)
 
 
 def test_diagnostics_describe_the_ratios():
-    _, record, seen = inspected(epochs=10, epsilon=0.1)
-    ratios, real = seen.ratios[-1], seen.valid
-    result = gae(*seen.rollout, gamma=TrainSettings().gamma, lambda_=TrainSettings().lambda_)
-    assert_allclose(seen.ratios[0], 1, atol=1e-6)
+    record, inspection = inspected(epochs=10, epsilon=0.1)
+    ratios = inspection.ratios[-1]
+    valid = inspection.valid
+    result = gae(*inspection.rollout, gamma=TrainSettings().gamma, lambda_=TrainSettings().lambda_)
+    assert_allclose(inspection.ratios[0], 1, atol=1e-6)
     assert record.approx_kl == pytest.approx(np.mean(ratios - 1 - np.log(ratios)), rel=1e-3)
     assert record.clip_fraction == pytest.approx(np.mean(abs(ratios - 1) > 0.1), abs=2e-3)
-    unexplained = (result.returns - seen.rollout.values)[real].var() / result.returns[real].var()
+    unexplained = (result.returns - inspection.rollout.values)[valid].var() / result.returns[
+        valid
+    ].var()
     assert record.explained_variance == pytest.approx(1 - unexplained)
 
 
@@ -154,31 +161,83 @@ def test_several_choices_are_independent_categoricals():
 
 
 @pytest.mark.slow
-def test_the_optimiser_is_torchs_adam_with_norm_clipping():
+def test_the_optimizer_is_torchs_adam_with_norm_clipping():
     shape = network.Network(3, 2, False, 4, 1, True, "tanh")
     weights = shape.initial_weights(np.random.default_rng(0))
-    ours, theirs = Optimiser(shape, weights), torch.tensor(weights, requires_grad=True)
-    adam, x = torch.optim.Adam([theirs], 0.01, (0.6, 0.999), 1e-5), torch.ones(3, 5)
+    inputs = torch.ones(3, 5)
+    agent = Agent(shape, weights)
+    ours = Adam(agent)
+    ours.lr = 0.01
+    ours.momentum = 0.6
+    expected = torch.tensor(weights, requires_grad=True)
+    theirs = torch.optim.Adam([expected], 0.01, (0.6, 0.999), 1e-5)
     for _ in range(5):
-        ours.step(shape.forward(ours.parameters, x)[1].sum(), 0.01, 0.5)
-        adam.zero_grad()
-        shape.forward(shape.unpack(theirs), x)[1].sum().backward()
-        torch.nn.utils.clip_grad_norm_(theirs, 0.5)
-        adam.step()
-    assert_allclose(ours.weights, theirs.detach(), atol=1e-6)
+        ours.zero_grad()
+        agent.forward(inputs)[1].sum().backward()
+        ours.clip_grad_norm(0.5)
+        ours.step()
+        theirs.zero_grad()
+        shape.forward(shape.unpack(expected), inputs)[1].sum().backward()
+        torch.nn.utils.clip_grad_norm_(expected, 0.5)
+        theirs.step()
+    assert_allclose(agent.weights, expected.detach(), atol=1e-6)
 
 
-def test_one_sample_minibatches_and_huge_ratios_stay_finite():
-    assert np.isfinite(train(envs=1, horizon=2, minibatch=1, steps=60).policy.weights).all()
-    learner, settings = Learner(TrainSettings()), TrainSettings()
-    samples = learner.estimate(
-        learner.collector.collect(learner.policy, 60, learner.rng), settings
-    )[2]
-    loss = learner.loss(
-        samples._replace(old_log_probability=samples.old_log_probability - 100), settings
+@pytest.mark.parametrize("per", ["batch", "minibatch"])
+def test_one_sample_minibatches_stay_finite(per):
+    run = train(envs=1, horizon=2, minibatch=1, steps=60, normalise_per=per)
+    assert run.steps >= 60 and not run.problem
+
+
+def test_huge_ratios_stay_finite():
+    settings = TrainSettings()
+    learner = new_learner(Plan(settings=settings))
+    diagnostics = Diagnostics(learner, settings)
+    recorded_update(learner, settings, diagnostics)
+    samples = diagnostics.samples
+    unlikely = samples._replace(old_log_prob=samples.old_log_prob - 100)
+    ppo.optimize(learner, unlikely, settings, Callback())
+    assert np.isfinite(learner.agent.weights).all()
+
+
+def test_with_normalising_off_it_does_not_matter_per_what():
+    batch, minibatch = (
+        train(steps=1, minibatch=500, normalise=False, normalise_per=per).policy.weights
+        for per in ("batch", "minibatch")
     )
-    learner.optimiser.step(loss.total, 0.01, 0.5)
-    assert np.isfinite(learner.optimiser.weights).all()
+    assert_array_equal(batch, minibatch)
+
+
+@pytest.mark.parametrize(("steps", "share"), [(0, 1), (750, 0.25), (5000, 0)])
+def test_annealing_follows_the_budget_and_stops_at_0(steps, share):
+    """A branch may have a smaller budget than its parent has spent."""
+    settings = TrainSettings(envs=2, steps=1000, anneal_lr=True)
+    learner = new_learner(Plan(settings=settings))
+    learner.steps = steps
+    recorded_update(learner, settings)
+    assert learner.optimizer.lr == pytest.approx(share * settings.learning_rate)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1"])
+def test_no_callback_changes_what_is_learned(env, objective):
+    settings = TrainSettings(
+        env=env, objective=objective, envs=2, horizon=30, minibatch=25, epochs=2
+    )
+    alone = new_learner(Plan(settings=settings))
+    watched = new_learner(Plan(settings=settings))
+    for _ in range(2):
+        ppo.update(alone, settings, Callback())
+        inspected_update(watched, settings)
+    assert_array_equal(alone.agent.weights, watched.agent.weights)
+
+
+def test_an_inspection_has_the_losses_of_the_whole_batch():
+    _, inspection = inspected(minibatch=200, epsilon=0.05, normalise_per="minibatch")
+    assert inspection.advantages.std() == pytest.approx(1, abs=1e-3)
+    for ratios, parts in zip(inspection.ratios, inspection.parts, strict=True):
+        expected = clip_objective(ratios, inspection.advantages, epsilon=0.05).mean()
+        assert parts.objective == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.slow

@@ -43,7 +43,8 @@ def with_settings(command: Callable[..., None]) -> Callable[..., None]:
     parameters = list(signature.parameters.values())[:-1]
     for name, info in TrainSettings.fields().items():
         if name not in ("env", "until_solved"):
-            spec, flag = control_of(info), name.replace("_", "-")
+            spec = control_of(info)
+            flag = name.replace("_", "-")
             flags = f"--{flag}/--no-{flag}" if spec.kind == "toggle" else f"--{flag}"
             described = f"{spec.label}: {spec.rule()}."
             option = typer.Option(
@@ -96,7 +97,8 @@ def train(
     """Train PPO. Ctrl-C or SIGTERM stops it and saves what was learned. Exits 1 if it diverges."""
     plan = plan_for_id(env, _given(env, settings) | {"until_solved": until_solved})
     saving.check_targets(out, csv)
-    run, finished = Run(plan), False
+    run = Run(plan)
+    finished = False
     with Signals() as signals:
         try:
             signals.interrupting = True
@@ -116,7 +118,7 @@ def train(
         raise typer.Exit(128 + (signals.received or signal.SIGINT))
     if any(each.failed for each in saved.values()):
         raise typer.Exit(BAD_INPUT)
-    raise typer.Exit(bool(run.problem))
+    raise typer.Exit(1 if run.problem else 0)
 
 
 def _with_progress(plan: Plan) -> Generator[Run, None, None]:
@@ -170,13 +172,12 @@ def sweep(
     **settings: Any,
 ) -> None:
     """Train several seeds of one setting's values on workers, and print their differences."""
-    base, (setting, _, values) = _given(env, settings), vary.partition("=")
+    base = _given(env, settings)
+    setting, _, values = vary.partition("=")
     if vary and not values.strip():
         raise Refusal(f"--vary needs a setting and its values, as in lambda=0,0.95,1, not {vary!r}")
-    chosen, first = (
-        comparison.sweep(base, setting.strip().replace("-", "_"), values),
-        base.get("seed", 0),
-    )
+    chosen = comparison.sweep(base, setting.strip().replace("-", "_"), values)
+    first = base.get("seed", 0)
     plans = chosen.plans(range(first, first + seeds))
     with _progress() as progress:
         bar = progress.add_task(

@@ -1,9 +1,20 @@
 """Every choice that the learner leaves open."""
 
+from typing import Literal
+
 from viz_core.settings import Settings, choice, number, seed, slider, toggle
 
 OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
-BUILT_IN = ("seed", "envs", "network", "width", "depth", "activation", "scale_inputs")
+BUILT_IN = (
+    "seed",
+    "envs",
+    "network",
+    "width",
+    "depth",
+    "activation",
+    "scale_inputs",
+    "scale_values",
+)
 """These are fixed when a learner is made. The others may change from one update to the next."""
 LARGEST_BATCH = 2**18
 LONGEST_HORIZON = 1024
@@ -17,6 +28,17 @@ class Hyperparameters(Settings):
         "clip", "Objective", OBJECTIVES, "A2C uses log π · A and one pass over each batch."
     )
     learning_rate: float = number(0.001, "Learning rate", 1e-6, 10, 0.001, "Adam's step size.")
+    anneal_lr: bool = toggle(
+        False, "Anneal the learning rate", "Lower it steadily, to 0 at the end of the step budget."
+    )
+    momentum: float = number(
+        0.6,
+        "Momentum β₁",
+        0,
+        0.99,
+        0.05,
+        "How much of its last gradients Adam keeps. 0.9 is usual.",
+    )
     gamma: float = slider(0.99, "Discount γ", 0, 1, 0.01, "How much later rewards count.")
     lambda_: float = slider(0.95, "Trace λ", 0, 1, 0.01, "How far back a TD error reaches.")
     epsilon: float = slider(0.2, "Clip ε", 0.01, 1, 0.01, "The ratio's band is 1 ± ε.")
@@ -27,7 +49,16 @@ class Hyperparameters(Settings):
     c1: float = number(0.5, "Critic weight c₁", 0, 10, 0.1, "Weight of the value loss.")
     c2: float = number(0.0, "Entropy weight c₂", 0, 1, 0.005, "Weight of the entropy bonus.")
     kl_target: float = number(0.01, "KL target", 1e-4, 1, 0.005, "What the KL penalty aims for.")
-    normalise: bool = toggle(True, "Normalise advantages", "Mean 0 and spread 1 in each batch.")
+    normalise: bool = toggle(True, "Normalise advantages", "To mean 0 and standard deviation 1.")
+    normalise_per: str = choice(
+        "batch",
+        "Normalise per",
+        {"batch": "Batch", "minibatch": "Minibatch"},
+        "Once for the whole batch, or afresh in each minibatch.",
+    )
+    clip_value_loss: bool = toggle(
+        False, "Clip the value loss", "The critic gains nothing by moving a value further than ε."
+    )
     max_grad_norm: float = number(
         0.5, "Gradient clipping", 0, 100, 0.1, "The largest gradient norm; 0 turns it off."
     )
@@ -47,8 +78,14 @@ class Hyperparameters(Settings):
     depth: int = number(2, "Hidden layers", 1, 4, help="Hidden layers in each network.")
     activation: str = choice("relu", "Activation", {"relu": "ReLU", "tanh": "tanh"})
     scale_inputs: bool = toggle(True, "Scale observations", "By their running mean and spread.")
+    scale_values: bool = toggle(
+        True, "Scale value targets", "The critic learns returns in units of their running spread."
+    )
     envs: int = number(16, "Environments", 1, 256, help="Copies of the task, stepped together.")
     horizon: int = number(
         128, "Steps per batch", 2, LONGEST_HORIZON, 8, "Steps in each copy per update."
     )
     steps: int = number(500_000, "Step budget", 1, 10**9, 10_000, "Training stops after this.")
+
+    def normalises(self, per: Literal["batch", "minibatch"]) -> bool:
+        return self.normalise and self.normalise_per == per

@@ -62,7 +62,8 @@ class Network:
 
     def unpack(self, weights: Floats) -> Parameters:
         """Named views into the one flat vector that holds every weight."""
-        parameters, start = {}, 0
+        parameters = {}
+        start = 0
         for name, (rows, columns) in self.shapes.items():
             parameters[name] = weights[start : start + rows * columns].reshape(rows, columns)
             start += rows * columns
@@ -80,7 +81,8 @@ class Network:
 
 
 def layer(parameters: Parameters, name: str, x: Array) -> Array:
-    weight, bias = parameters[f"{name}.weight"], parameters[f"{name}.bias"]
+    weight = parameters[f"{name}.weight"]
+    bias = parameters[f"{name}.bias"]
     # torch's addmm is the same sum as one operation, and small networks pay by the operation.
     return weight @ x + bias if isinstance(x, np.ndarray) else bias.addmm(weight, x)
 

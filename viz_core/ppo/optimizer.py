@@ -6,49 +6,59 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
-from viz_core.algorithms.inputs import Floats
-from viz_core.ppo.network import Network
+from viz_core.ppo.agent import Agent
+
+BETA_2 = 0.999
+EPSILON = 1e-5
+"""Keeps a step finite where the gradient has been 0. CleanRL uses the same."""
 
 
-class Optimiser:
-    """Holds the weights. `parameters` are views of them that autograd follows.
-
-    It calls the functional `adam`: `torch.optim.Adam` gives the same numbers, but imports torch's
-    compiler, which costs seconds and about 100 MB in every worker.
+class Adam:
+    """It calls the functional `adam`: `torch.optim.Adam` gives the same numbers, but imports
+    torch's compiler, which costs seconds and about 100 MB in every worker.
     """
 
-    def __init__(self, network: Network, weights: Floats, state: Any = None) -> None:
-        self.network, self.weights = network, weights.copy()
-        self.state = state or [np.zeros_like(weights), np.zeros_like(weights), np.zeros((), "f")]
-        gradient = np.zeros_like(weights)
-        self._tensors = [[torch.from_numpy(a)] for a in (self.weights, gradient, *self.state)]
-        self.parameters = {}
-        views = zip(network.unpack(self.weights).items(), network.unpack(gradient).values())  # noqa: B905
-        for (name, view), gradient_view in views:
-            self.parameters[name] = torch.from_numpy(view).requires_grad_()
-            self.parameters[name].grad = torch.from_numpy(gradient_view)
+    lr = 0.0
+    momentum = 0.0
+    """β₁. Each update sets it, and `lr`."""
+
+    def __init__(self, agent: Agent, state: Any = None) -> None:
+        """`state` has the running means of the gradient and of its square, and the step count."""
+        if state is None:
+            state = np.zeros_like(agent.weights), np.zeros_like(agent.weights), np.zeros((), "f")
+        self._agent = agent
+        self._state = state
+        self._weights = torch.from_numpy(agent.weights)
+        self._gradient = torch.from_numpy(agent.gradient)
+        self._means, self._squares, self._count = map(torch.from_numpy, state)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.network, self.weights, self.state)
+        return type(self), (self._agent, self._state)
 
-    def step(self, loss: torch.Tensor, learning_rate: float, max_grad_norm: float) -> None:
-        weights, gradients, means, squares, steps = self._tensors
-        gradient = gradients[0].zero_()
-        loss.backward()
-        if max_grad_norm and (norm := gradient.norm().item()) > max_grad_norm:
-            gradient *= max_grad_norm / norm
+    def zero_grad(self) -> None:
+        self._gradient.zero_()
+
+    def clip_grad_norm(self, max_norm: float) -> None:
+        """Shorten the gradient to `max_norm` if it is longer. 0 stands for no limit."""
+        if not max_norm:
+            return
+        norm = self._gradient.norm().item()
+        if norm > max_norm:
+            self._gradient *= max_norm / norm
+
+    def step(self) -> None:
         adam(
-            weights,
-            gradients,
-            means,
-            squares,
-            [],
-            steps,
+            params=[self._weights],
+            grads=[self._gradient],
+            exp_avgs=[self._means],
+            exp_avg_sqs=[self._squares],
+            max_exp_avg_sqs=[],
+            state_steps=[self._count],
             fused=True,
-            lr=learning_rate,
-            beta1=0.6,  # less momentum than usual: each batch gets only a few steps
-            beta2=0.999,
-            eps=1e-5,
+            lr=self.lr,
+            beta1=self.momentum,
+            beta2=BETA_2,
+            eps=EPSILON,
             weight_decay=0,
             amsgrad=False,
             maximize=False,

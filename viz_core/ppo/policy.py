@@ -1,32 +1,16 @@
 """A network with its weights and scales: all that is needed to act, without torch."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.ppo.hyperparameters import Hyperparameters
 from viz_core.ppo.network import Network, Parameters, split
+from viz_core.ppo.scaling import RunningMeanStd
 from viz_core.ppo.spaces import Spaces
-
-
-class Scale(NamedTuple):
-    """The running mean and variance of everything seen so far."""
-
-    mean: Any = 0.0
-    variance: Any = 1.0
-    seen: int = 0
-
-    def including(self, samples: Floats) -> Self:
-        seen = self.seen + len(samples)
-        share, shift = len(samples) / seen, samples.mean(0, dtype=np.float64) - self.mean
-        variance = (1 - share) * (self.variance + share * shift**2) + share * samples.var(0)
-        return type(self)(self.mean + share * shift, variance, seen)
-
-    @property
-    def spread(self) -> Any:
-        return np.sqrt(self.variance + 1e-4)
 
 
 def network_for(spaces: Spaces, settings: Hyperparameters) -> Network:
@@ -47,49 +31,60 @@ class Policy:
     spaces: Spaces
     network: Network
     weights: Floats
-    input_scale: Scale
-    value_scale: Scale
+    input_scale: RunningMeanStd
+    value_scale: RunningMeanStd
     """The critic's head works in these units, so one learning rate suits any size of reward."""
 
     @classmethod
     def initial(cls, spaces: Spaces, settings: Hyperparameters, rng: np.random.Generator) -> Self:
         network = network_for(spaces, settings)
         weights = network.initial_weights(rng)
-        if spaces.low and spaces.high:  # at first, two deviations reach each bound
+        if spaces.low and spaces.high:
+            # At first, each bound is two standard deviations from the mean.
             quarter = np.subtract(spaces.high, spaces.low) / 4
-            spread = np.nan_to_num(quarter, posinf=1).clip(1e-3, 1e3)
-            mean = np.clip(0, spaces.low + 2 * spread, spaces.high - 2 * spread)
+            std = np.nan_to_num(quarter, posinf=1).clip(1e-3, 1e3)
+            mean = np.clip(0, spaces.low + 2 * std, spaces.high - 2 * std)
             parameters = network.unpack(weights)
-            parameters["log_std"][:, 0] = np.log(spread)
+            parameters["log_std"][:, 0] = np.log(std)
             parameters["actor.head.bias"][:, 0] = mean
-        return cls(spaces, network, weights, Scale(), Scale())
+        return cls(spaces, network, weights, RunningMeanStd(), RunningMeanStd())
 
     def parameters(self) -> Parameters:
+        return self._parameters
+
+    @cached_property
+    def _parameters(self) -> Parameters:
         return self.network.unpack(self.weights)
 
     def inputs(self, rows: Array) -> Floats:
         """The network's input for a batch of observations, as `Spaces.rows` gives them."""
-        scaled = (self.spaces.encode(rows) - self.input_scale.mean) / self.input_scale.spread
+        scaled = self.input_scale.standardise(self.spaces.encode(rows))
         return scaled.T.astype(np.float32, order="C")
 
-    def noise(self, rng: np.random.Generator, steps: int, envs: int) -> Floats:
-        """What turns outputs into samples. Logits plus Gumbel noise peak at a softmax draw."""
-        shape = (steps, self.spaces.actions, envs)
+    def sample(self, rows: Array, rng: np.random.Generator) -> Array:
+        """An action drawn for each observation. Continuous ones are not yet clipped."""
+        parameters = self.parameters()
+        output = self.network.actor(parameters, self.inputs(rows))
         if self.network.continuous:
-            return rng.normal(size=shape) * np.exp(self.parameters()["log_std"])
-        return rng.gumbel(size=shape)
+            noise = rng.normal(size=output.shape) * np.exp(parameters["log_std"])
+        else:  # the largest of logits plus Gumbel noise is a draw from their softmax
+            noise = rng.gumbel(size=output.shape)
+        return self._greedy(output + noise)
 
-    def choose(self, output: Floats) -> Array:
+    def _greedy(self, output: Floats) -> Array:
         if self.network.continuous:
             return output.T
         if len(self.network.choices) == 1:
             return output.argmax(0)
         return np.column_stack([part.argmax(0) for part in split(output, self.network.choices)])
 
-    def value(self, head: Array) -> Floats:
-        return head * self.value_scale.spread + self.value_scale.mean
+    def values(self, rows: Array) -> Floats:
+        """The critic's value of each observation, in the units of the rewards."""
+        _, scaled = self.network.forward(self.parameters(), self.inputs(rows))
+        return self.value_scale.restore(scaled.astype(float))
 
     def act(self, observations: Any) -> Array:
         """Greedy actions for a batch of raw observations, ready for `env.step`."""
-        columns = self.inputs(self.spaces.checked_rows(observations))
-        return self.spaces.decode(self.choose(self.network.actor(self.parameters(), columns)))
+        inputs = self.inputs(self.spaces.checked_rows(observations))
+        output = self.network.actor(self.parameters(), inputs)
+        return self.spaces.decode(self._greedy(output))

@@ -1,11 +1,10 @@
 """What one update leaves behind."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.errors import Refusal
 
 
 class Record(NamedTuple):
@@ -25,19 +24,24 @@ class Record(NamedTuple):
     beta: float
 
 
-@dataclass
+class LossParts(NamedTuple):
+    """Each is a mean over the whole batch."""
+
+    objective: float
+    value_loss: float
+    entropy: float
+
+
+@dataclass(frozen=True)
 class Inspection:
-    """One update's inner workings, filled in by the learner on request."""
+    """What happened inside one update."""
 
-    rollout: Rollout = field(init=False)
-    valid: Flags = field(init=False)
-    advantages: Floats = field(init=False)
-    """As the loss saw them: the real steps only, normalised if that is on."""
-    ratios: list[Floats] = field(default_factory=list)
+    rollout: Rollout
+    valid: Flags
+    """False on the steps that only reset an environment."""
+    advantages: Floats
+    """Those of the valid steps. If normalising is on, they are normalised over the whole batch."""
+    ratios: list[Floats]
     """Before the first epoch, then after each."""
-    parts: list[tuple[float, float, float]] = field(default_factory=list)
-    """The mean objective, value loss and entropy over the batch, at the same moments."""
-
-
-class Diverged(Refusal):
-    """The numbers stopped being finite, so there is nothing to go on from."""
+    parts: list[LossParts]
+    """At the same moments."""

@@ -13,7 +13,7 @@ from viz_core.algorithms.metrics import Metric
 from viz_core.runs.environments import make_envs
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan
-from viz_core.runs.slices import SLICE_SECONDS, advance, wake
+from viz_core.runs.slices import SLICE_SECONDS, advance, load_learner
 from viz_core.runs.supplied import Supplied, plan_for_id, prepare
 
 
@@ -26,12 +26,14 @@ def training(
         if envs is None:
             envs = make_envs(plan.at(0), plan.settings.envs)
             cleanup.callback(envs.close)
-        making = time.perf_counter() - started
-        learner, waking = wake(plan, None, metrics, envs)
-        run, finished = Run(plan, seconds=making + waking), False
+        making_seconds = time.perf_counter() - started
+        learner, loading_seconds = load_learner(plan, None, metrics, envs)
+        run = Run(plan, seconds=making_seconds + loading_seconds)
+        finished = False
         while not finished:
-            done = advance(learner, plan, math.inf, SLICE_SECONDS)
-            run, finished = done.added_to(run), done.finished
+            result = advance(learner, plan, math.inf, SLICE_SECONDS)
+            run = result.added_to(run)
+            finished = result.finished
             yield run
 
 

@@ -13,7 +13,8 @@ from viz_core.errors import Refusal
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
 
-MOST_POINTS, MOST_VARIANTS = 400, 8
+MOST_POINTS = 400
+MOST_VARIANTS = 8
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Watch a policy play, keeping what it saw, thought and did at each step."""
+"""Watch a policy play, keeping each step's observation, action and value."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ from viz_core.runs.settings import TrainSettings
 
 @dataclass(frozen=True)
 class Footage:
-    """Real steps of one environment, across episodes. Actions are sampled, as in training."""
+    """Valid steps of one environment, across episodes. Actions are sampled, as in training."""
 
     poses: Array
     """What to draw: the observation, after the `info["pose"]` of a task that has one."""
@@ -28,13 +28,14 @@ class Footage:
 class _Poses(VectorWrapper):
     def reset(self, **options: Any) -> Any:
         self.poses: list[Array] = []
-        return self._noted(super().reset(**options))
+        return self._keep_pose(super().reset(**options))
 
     def step(self, actions: Any) -> Any:
-        return self._noted(super().step(actions))
+        return self._keep_pose(super().step(actions))
 
-    def _noted(self, result: tuple[Any, ...]) -> Any:
-        observations, info = result[0].reshape(self.num_envs, -1), result[-1]
+    def _keep_pose(self, result: tuple[Any, ...]) -> Any:
+        observations = result[0].reshape(self.num_envs, -1)
+        info = result[-1]
         self.poses.append(np.hstack([info.get("pose", observations[:, :0]), observations]))
         return result
 
@@ -42,14 +43,17 @@ class _Poses(VectorWrapper):
 def watch(policy: Policy, settings: TrainSettings, seed: int, steps: int, most: int) -> Footage:
     """Play at least `steps` steps, and on to the end of that episode, but at most `most`."""
     envs = _Poses(make_envs(settings, 1))
-    collector, rng = Collector(envs, seed), np.random.default_rng(seed)
+    collector = Collector(envs, policy.spaces, seed)
+    rng = np.random.default_rng(seed)
     horizon = max(steps, 25)
     batches: list[Batch] = []
     end = most
     while True:
-        batches.append(collector.collect(policy, horizon, rng))
-        real = np.concatenate([batch.valid[:, 0] for batch in batches])
-        ended = np.concatenate([(b.terminated | b.truncated)[:, 0] for b in batches])[real]
+        for _ in range(horizon):
+            collector.step(policy.sample(collector.observations, rng))
+        batches.append(collector.take_batch())
+        valid = np.concatenate([batch.valid[:, 0] for batch in batches])
+        ended = np.concatenate([(b.terminated | b.truncated)[:, 0] for b in batches])[valid]
         if late := np.flatnonzero(ended[steps - 1 :]).tolist():
             end = min(most, steps + late[0])
         if len(ended) >= end:
@@ -57,16 +61,15 @@ def watch(policy: Policy, settings: TrainSettings, seed: int, steps: int, most: 
     collector.envs.close()
 
     def column(parts: list[Array]) -> Array:
-        return np.concatenate(parts)[real, 0][:end]
+        return np.concatenate(parts)[valid, 0][:end]
 
     observations = column([batch.observations[:-1] for batch in batches])
-    following = column([batch.observations[1:] for batch in batches])
-    outputs, heads = policy.network.forward(policy.parameters(), policy.inputs(observations))
-    _, next_heads = policy.network.forward(policy.parameters(), policy.inputs(following))
+    next_observations = column([batch.observations[1:] for batch in batches])
+    outputs = policy.network.actor(policy.parameters(), policy.inputs(observations))
     rollout = Rollout(
         column([batch.rewards for batch in batches]),
-        policy.value(heads),
-        policy.value(next_heads),
+        policy.values(observations),
+        policy.values(next_observations),
         column([batch.terminated for batch in batches]),
         column([batch.truncated for batch in batches]),
     )

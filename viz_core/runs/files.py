@@ -14,14 +14,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from viz_core.archives import Arrays, damaged, decoding
 from viz_core.errors import Refusal
 from viz_core.ppo.layouts import layout_of
-from viz_core.ppo.policy import Policy, Scale, network_for
+from viz_core.ppo.policy import Policy, network_for
 from viz_core.ppo.record import Record
+from viz_core.ppo.scaling import RunningMeanStd
 from viz_core.ppo.spaces import ACTION_KINDS, Spaces
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan
 from viz_core.runs.writing import write_whole
 
-VERSION = 2
+VERSION = 3
 KIND = "a Rollout Lens run"
 LARGEST_FILE = 200_000_000
 
@@ -30,7 +31,7 @@ class Header(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     format: Literal["rollout-lens-run"]
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     plan: Plan
     spaces: Spaces
     """Without the bounds of continuous actions: JSON has no infinity, so they travel as an array."""
@@ -51,7 +52,9 @@ def to_bytes(run: Run) -> bytes:
     }
     arrays |= {f"curves/{name}": curve for name, curve in run.curves.items()}
     for name, scale in (("input", policy.input_scale), ("value", policy.value_scale)):
-        arrays |= {f"{name}_scale/{part}": value for part, value in scale._asdict().items()}
+        arrays[f"{name}_scale/mean"] = scale.mean
+        arrays[f"{name}_scale/variance"] = scale.variance
+        arrays[f"{name}_scale/seen"] = scale.count
     file = io.BytesIO()
     np.savez_compressed(file, allow_pickle=False, **arrays)
     return file.getvalue()
@@ -127,10 +130,11 @@ def _numbers(arrays: Arrays, name: str, *shapes: tuple[int, ...], finite: bool =
     return array
 
 
-def _scale(arrays: Arrays, name: str, *shapes: tuple[int, ...]) -> Scale:
+def _scale(arrays: Arrays, name: str, *shapes: tuple[int, ...]) -> RunningMeanStd:
     mean = _numbers(arrays, f"{name}/mean", (), *shapes)
     variance = _numbers(arrays, f"{name}/variance", (), *shapes)
-    return Scale(mean, np.abs(variance), abs(int(_numbers(arrays, f"{name}/seen", ()))))
+    count = int(_numbers(arrays, f"{name}/seen", ()))
+    return RunningMeanStd(mean, np.abs(variance), abs(count))
 
 
 def load_run(path: str | PathLike[str]) -> Run:

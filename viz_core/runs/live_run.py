@@ -26,7 +26,7 @@ Status = Literal["running", "paused", "finished", "stopped", "failed"]
 
 
 def same_course(repeated: Sequence[Record] | Floats, recorded: Floats) -> bool:
-    """Whether the learner did the same. The best return only watches, so it is left out."""
+    """Whether two histories agree. The best return does not affect learning, so it is left out."""
     if len(repeated) != len(recorded):
         return False
     close = np.isclose(repeated, recorded, rtol=1e-4, atol=1e-7, equal_nan=True)
@@ -57,7 +57,7 @@ class LiveRun(Job):
         self.repeats_alike = True
         """False once its past has come out otherwise here."""
         self._last_call = -math.inf
-        self._accept: Callable[[Any], None] = self._went_on
+        self._accept: Callable[[Any], None] = self._accept_new
 
     @property
     def status(self) -> Status:
@@ -66,24 +66,25 @@ class LiveRun(Job):
     def due(self) -> float:
         if self.status != "running":
             return math.inf
-        done = self.run.updates
-        paced = self.until == math.inf and done > self.run.plan.fork
-        return self._last_call + self.interval if paced and done in self.checkpoints else 0.0
+        updates = self.run.updates
+        paced = self.until == math.inf and updates > self.run.plan.fork
+        return self._last_call + self.interval if paced and updates in self.checkpoints else 0.0
 
     def call(self) -> Callable[[], Any]:
-        done, plan = self.run.updates, self.run.plan
-        nearest, state = self.nearest_state(done)
-        if nearest < done and self.repeats_alike:
-            self._accept = partial(self._repeated, nearest)
-            return partial(advance_state, plan, state, done, SLICE_SECONDS)
-        if nearest < done:
-            self._accept = self._restarted
+        plan = self.run.plan
+        updates = self.run.updates
+        nearest, state = self.nearest_state(updates)
+        if nearest < updates and self.repeats_alike:
+            self._accept = partial(self._accept_repeated, nearest)
+            return partial(advance_state, plan, state, updates, SLICE_SECONDS)
+        if nearest < updates:
+            self._accept = self._accept_restart
             return partial(state_from, self.run)
-        self._accept = self._went_on
+        self._accept = self._accept_new
         self._last_call = time.monotonic()
-        until = done + 1 if self.interval else self.until
-        # A newcomer's first turn is brief, so that everyone sees a first point at once.
-        return partial(advance_state, plan, state, until, SLICE_SECONDS if done else 0.0)
+        until = updates + 1 if self.interval else self.until
+        # A run's first slice is one update, so that its curves get a first point at once.
+        return partial(advance_state, plan, state, until, SLICE_SECONDS if updates else 0.0)
 
     def accept(self, result: Any) -> None:
         self._accept(result)
@@ -111,29 +112,29 @@ class LiveRun(Job):
         """Keep only the newest state. The others can be rebuilt."""
         self.checkpoints = dict(sorted(self.checkpoints.items())[-1:])
 
-    def _went_on(self, result: tuple[bytes, Slice]) -> None:
-        state, done = result
-        if self.ended or self.run.updates + len(done.records) > self.until:
+    def _accept_new(self, result: tuple[bytes, Slice]) -> None:
+        state, trained = result
+        if self.ended or self.run.updates + len(trained.records) > self.until:
             return  # it was paused meanwhile, and these updates will come out the same again
-        self.run = done.added_to(self.run)
-        if not done.problem:
+        self.run = trained.added_to(self.run)
+        if not trained.problem:
             self._keep(self.run.updates, state)
-        if done.finished:
-            self.ended = "failed" if done.problem else "finished"
+        if trained.finished:
+            self.ended = "failed" if trained.problem else "finished"
 
-    def _repeated(self, start: int, result: tuple[bytes, Slice]) -> None:
-        state, done = result
-        reached = start + len(done.records)
-        if done.problem or not same_course(done.records, self.run.history[start:reached]):
+    def _accept_repeated(self, start: int, result: tuple[bytes, Slice]) -> None:
+        state, trained = result
+        reached = start + len(trained.records)
+        if trained.problem or not same_course(trained.records, self.run.history[start:reached]):
             self.repeats_alike = False
             if self.run.policy is None:
                 self.fail(OTHER_COURSE)
             return
         self._keep(reached, state)
         if reached == self.run.updates and self.run.policy is None:
-            self.run = replace(self.run, policy=done.policy)
+            self.run = replace(self.run, policy=trained.policy)
 
-    def _restarted(self, state: bytes) -> None:
+    def _accept_restart(self, state: bytes) -> None:
         self.restarts = {**self.restarts, self.run.updates: state}
 
     def _keep(self, update: int, state: bytes) -> None:

@@ -54,9 +54,10 @@ class Plan(BaseModel):
         """How many updates it shares with its parent."""
         return self.earlier[-1][1] if self.earlier else 0
 
-    def at(self, done: int) -> TrainSettings:
-        """The settings of the update that follows `done` finished ones."""
-        return next((settings for settings, until in self.earlier if done < until), self.settings)
+    def at(self, updates: int) -> TrainSettings:
+        """The settings of the update that follows so many finished ones."""
+        stages = (settings for settings, until in self.earlier if updates < until)
+        return next(stages, self.settings)
 
     def built_in(self, settings: TrainSettings) -> list[str]:
         """The names of those settings that differ, and that a branch cannot change."""

@@ -17,14 +17,15 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from viz_core.algorithms.metrics import Metric
+from viz_core.ppo.divergence import Diverged
 from viz_core.ppo.policy import Policy
-from viz_core.ppo.record import Diverged, Inspection, Record
-from viz_core.runs.run import Run, goal_in, is_last
+from viz_core.ppo.record import Inspection, Record
+from viz_core.runs.run import Run, is_last
 from viz_core.runs.settings import Plan
 from viz_core.tasks import TASKS
 
 if TYPE_CHECKING:
-    from viz_core.ppo.ppo import Learner
+    from viz_core.ppo.learner import Learner
 
 SLICE_SECONDS = 0.1
 """Long enough that shipping the state is a small part; short enough that 30 people take turns."""
@@ -62,31 +63,33 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def wake(
+def load_learner(
     plan: Plan, state: bytes | None, metrics: Sequence[Metric] = (), envs: VectorEnv | None = None
 ) -> tuple["Learner", float]:
-    """A new learner, or the one that our own worker put to sleep; and the seconds that took."""
-    from viz_core.ppo.ppo import Learner
+    """The learner in a state from our own worker, or else a new one; and the seconds that took."""
+    from viz_core.runs.learners import new_learner
 
     started = time.perf_counter()
-    if state is None:
-        learner = Learner(plan.at(0), metrics, envs, goal_in(plan).window)
-    else:
-        learner = pickle.loads(state)
+    learner = new_learner(plan, metrics, envs) if state is None else pickle.loads(state)
     return learner, time.perf_counter() - started
 
 
 def advance(learner: "Learner", plan: Plan, until: float, seconds: float) -> Slice:
     """Train until `until` updates are done, the plan ends, or `seconds` have passed."""
+    from viz_core.ppo.diagnostics import recorded_update
+
+    started = time.perf_counter()
     records: list[Record] = []
-    finished, problem, started = False, "", time.perf_counter()
     policy = learner.policy
+    finished = False
+    problem = ""
     with one_thread():
         while learner.updates < until and not finished:
             try:
-                records.append(learner.update(plan.at(learner.updates)))
+                records.append(recorded_update(learner, plan.at(learner.updates)))
             except Diverged as error:
-                finished, problem = True, str(error)
+                finished = True
+                problem = str(error)
                 break
             policy = learner.policy
             past_fork = learner.updates > plan.fork
@@ -100,29 +103,29 @@ def advance_state(
     plan: Plan, state: bytes | None, until: float = math.inf, seconds: float = math.inf
 ) -> tuple[bytes, Slice]:
     """`advance`, for a worker: the learner comes and goes as bytes."""
-    learner, waking = wake(plan, state)
+    learner, loading_seconds = load_learner(plan, state)
     if plan.settings.env in TASKS:
-        done = advance(learner, plan, until, seconds)
+        result = advance(learner, plan, until, seconds)
         state = cloudpickle.dumps(learner)
     else:  # Box2D and MuJoCo silently lose their state when pickled, so these run in one go.
         with closing(learner.collector.envs):
-            done = advance(learner, plan, until, math.inf)
+            result = advance(learner, plan, until, math.inf)
         state = b""
-    return state, replace(done, seconds=done.seconds + waking)
+    return state, replace(result, seconds=result.seconds + loading_seconds)
 
 
 def state_from(run: Run) -> bytes:
     """A state that goes on from a run's final policy, for a run that cannot be repeated here."""
-    from viz_core.ppo.ppo import Learner
+    from viz_core.runs.learners import resumed_learner
 
-    learner = Learner(run.plan.at(run.updates - 1), window=run.goal.window)
-    learner.resume(run)
-    return cloudpickle.dumps(learner)
+    return cloudpickle.dumps(resumed_learner(run))
 
 
 def inspect_next(plan: Plan, state: bytes | None) -> tuple[Inspection, Slice]:
-    """Make the next update with its inner workings on record."""
-    learner, inspection = wake(plan, state)[0], Inspection()
+    """Make the next update, and keep what happened inside it."""
+    from viz_core.ppo.inspection import inspected_update
+
+    learner, _ = load_learner(plan, state)
     with one_thread():
-        record = learner.update(plan.at(learner.updates), inspection)
+        record, inspection = inspected_update(learner, plan.at(learner.updates))
     return inspection, Slice([record], learner.policy, 0.0, finished=True)

@@ -49,12 +49,12 @@ def _from_instance(env: Instance, given: Mapping[str, Any]) -> tuple[Plan, Vecto
         return _plan_with(env.num_envs, why, env, given), env
     plan = _plan(env, given)
     try:
-        return plan, _together([copy.deepcopy(env) for _ in range(plan.settings.envs)])
+        return plan, _vectorised([copy.deepcopy(env) for _ in range(plan.settings.envs)])
     except Exception as error:  # copying fails, or gives something that is no longer whole
         why = (
             f"this environment cannot be copied ({error}). For more, pass a function that makes one"
         )
-        return _plan_with(1, why, env, given), _together([env])
+        return _plan_with(1, why, env, given), _vectorised([env])
 
 
 def _from_vector_class(
@@ -88,10 +88,10 @@ def _from_factory(
         made.append(another)
     if len(made) > 1 or isinstance(make, type):
         cleanup.callback(first.close)
-    return plan, _together(made)
+    return plan, _vectorised(made)
 
 
-def _together(envs: list[Any]) -> VectorEnv:
+def _vectorised(envs: list[Any]) -> VectorEnv:
     return SyncVectorEnv([iter(envs).__next__] * len(envs), copy=False)
 
 
@@ -108,9 +108,9 @@ def _plan(env: Instance, given: Mapping[str, Any]) -> Plan:
 
 def _plan_with(count: int, why: str, env: Instance, given: Mapping[str, Any]) -> Plan:
     """A plan for so many environments. If they are few, a longer horizon keeps the batch's size."""
-    usual = _plan(env, given).settings
-    if "envs" in given and usual.envs != count:
-        raise Refusal(f"envs must be {count}, not {usual.envs}: {why}.")
+    asked = _plan(env, given).settings
+    if "envs" in given and asked.envs != count:
+        raise Refusal(f"envs must be {count}, not {asked.envs}: {why}.")
     usual = _plan(env, {}).settings
     horizon = max(usual.horizon, usual.envs * usual.horizon // count)
     return _plan(env, {"horizon": min(horizon, LONGEST_HORIZON), **given, "envs": count})

@@ -6,7 +6,7 @@ from typing import Any
 from viz_core.ppo.record import Inspection
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
-from viz_core.runs.slices import advance_state, one_thread, wake
+from viz_core.runs.slices import advance_state, load_learner, one_thread
 
 EPOCHS = 30
 SMALL = {"envs": 2, "horizon": 24, "epochs": EPOCHS, "width": 32, "depth": 1, "network": "shared"}
@@ -14,11 +14,13 @@ SMALL = {"envs": 2, "horizon": 24, "epochs": EPOCHS, "width": 32, "depth": 1, "n
 
 def optimise(changes: Mapping[str, Any], beta: float = 1.0) -> Inspection:
     """The same seed gives the same policy and batch, whatever the objective."""
+    from viz_core.ppo.inspection import inspected_update  # the server must not import torch
+
     settings = TrainSettings.checked({**SMALL, **changes})
-    learner, inspection = wake(Plan(settings=settings), None)[0], Inspection()
+    learner, _ = load_learner(Plan(settings=settings), None)
     learner.beta = beta
     with one_thread():
-        learner.update(settings, inspection)
+        _, inspection = inspected_update(learner, settings)
     return inspection
 
 

@@ -1,4 +1,4 @@
-"""Runs side by side. The captions report what the seeds showed, whichever way it fell."""
+"""Runs side by side. The captions report what the seeds showed, whether or not it was expected."""
 
 import math
 import textwrap
@@ -145,7 +145,8 @@ def _scores(result: Outcome, compared: Sequence[Outcome]) -> tuple[str, str]:
     """The table's cells for a variant's average return, and for its difference from the first."""
     if not result.shared.any():
         return "–", "–"
-    average, difference = _average(result, compared), _figure(_gap(result, compared), compared)
+    average = _average(result, compared)
+    difference = _figure(_gap(result, compared), compared)
 
     def between(low: float, high: float) -> str:
         return f" ({_figure(low, compared)} to {_figure(high, compared)})"
@@ -191,7 +192,8 @@ def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
 def _lines(index: int, result: Outcome, heights: Floats, *, labelled: bool) -> list[Mark]:
     """A full line over the shared steps, and a thin one over the rest of this variant's."""
     name = textwrap.shorten(result.name, LONGEST_LEGEND, placeholder="…")
-    steps, shared = result.steps, result.shared
+    steps = result.steps
+    shared = result.shared
     marks = [method(index, steps[shared], heights[shared], name, width=3, labelled=labelled)]
     if not shared.all():
         whole = f"{name} (all of its steps)"

@@ -24,7 +24,7 @@ GUIDE = """
 | Return | The mean over the latest training episodes | Up. It lags, since an episode counts only once it ends |
 | Max discounted return | The best single episode so far, discounted by γ | It rewards luck; trust the mean |
 | Policy loss | Minus the objective, averaged over an update's gradient steps | Near 0. It is measured against each new batch, so it is no measure of progress |
-| Value loss | The critic's squared error, in units of the returns' running spread | Spikes when the policy finds something new |
+| Value loss | The critic's squared error, in units of the returns' running spread if value targets are scaled | Spikes when the policy finds something new |
 | Entropy | How undecided the policy is | A slow fall |
 | Approx. KL | How far one update moved the policy | Large jumps often come before a collapse |
 | Clip fraction | The share of ratios outside 1 ± ε after an update | 0 means that clipping did nothing |
@@ -52,7 +52,8 @@ def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
         return Panel(heading, [line, *extra, *marks], across, up, term, span)
 
     threshold = run.goal.threshold
-    target, returns = [], Axis()
+    target = []
+    returns = Axis()
     if threshold is not None:
         target.append(level(threshold, f"solved: {exact(threshold)}"))
         if np.isnan(columns["mean_return"]).all():  # until there is a return, leave room for one

@@ -20,14 +20,24 @@ from viz_core.numerals import counted, num, operand, percent
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import TrainSettings
 
-POINTS, GLIMPSES = 200, 4
+POINTS = 200
+STAGE_FRAMES = 4
+"""The frames that collecting takes, and those that GAE takes."""
 LINK_DIGITS = 7
 """What the critic computes in single precision is good to this many. More would lengthen the link."""
 SINGLE_DUST = 1e-6
 """What single precision leaves of a mean that is really 0, as a share of its largest term."""
 LISTING = Listing(
     "viz_core.ppo.ppo:update",
-    terms={"advantage": "gae", "objective": "loss losses", "policy": "policy"},
+    "viz_core.ppo.ppo:optimize",
+    terms={
+        "advantage": "advantages",
+        "value": "values next_values",
+        "reward": "rewards",
+        "ratio": "ratio log_ratio",
+        "objective": "objective",
+        "policy": "policy",
+    },
 )
 _RECURSION = (
     r"«advantage|A_t» = «delta|\delta_t» + «discount|\gamma\lambda» \cdot «advantage|A_{t+1}»"
@@ -103,40 +113,41 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
     estimate = gae.shown_estimate(rollout, settings.gamma, settings.lambda_)
     advantages = estimate.advantages
     bars = Mark("bars", times, advantages, "advantage", "advantage", opacity=0.8, labelled=False)
-    some = _drawn(inspection)
+    shown = _drawn(inspection)
     frames = [
         *_collecting(len(times), settings, env),
         *_estimating(rollout, estimate, bars),
-        *_improving(inspection, settings, some, bars),
+        *_improving(inspection, settings, shown, bars),
     ]
 
-    axis, epsilon = Axis("step", -1, len(times), whole=True), settings.epsilon
+    axis = Axis("step", -1, len(times), whole=True)
+    epsilon = settings.epsilon
     ends = np.flatnonzero(rollout.terminated | rollout.truncated)
     endings = [moment(t + 0.5, "episode ends", labelled=False) for t in ends]
-    seen = [
+    collected = [
         Mark("line", times, rollout.values, "value", "value", grows=True),
         Mark("points", times, rollout.rewards, "reward", "reward", 2.2, grows=True),
     ]
     farthest = float(np.abs(np.array(inspection.ratios) - 1).max())
     reach = max(1.5 * epsilon, 1.1 * farthest)
-    tall = 1.1 * float(np.abs(inspection.advantages[some]).max()) or 1
+    tall = 1.1 * float(np.abs(inspection.advantages[shown]).max()) or 1
     band = (
         [region(1 - epsilon, 1 + epsilon, "1 ± ε", "accent")]
         if settings.objective == "clip"
         else []
     )
     panels = [
-        Panel("1 · Collect", [*endings, *seen], axis),
+        Panel("1 · Collect", [*endings, *collected], axis),
         Panel("2 · Advantages", [*endings, replace(bars, opacity=0.08)], axis, term="advantage"),
         Panel(
             "3 · Epochs: A against ρ",
             [*band, moment(1, "ρ = 1", labelled=False)],
-            Axis(f"ratio ρ, for {len(some)} samples", max(0, 1 - reach), 1 + reach),
+            Axis(f"ratio ρ, for {len(shown)} samples", max(0, 1 - reach), 1 + reach),
             Axis("", -tall, tall),
             "ratio",
         ),
     ]
-    chapters = [(0, "collect"), (GLIMPSES, "GAE"), (2 * GLIMPSES, "epochs")]
+    chapters = [(0, "collect"), (STAGE_FRAMES, "GAE"), (2 * STAGE_FRAMES, "epochs")]
     title = "One update: the collected steps, their advantages, and the ratios over the epochs"
     return Figure(
         "inside",
@@ -159,10 +170,10 @@ def _collecting(length: int, settings: TrainSettings, env: int) -> Iterator[Fram
     )
     if resets := settings.horizon - length:
         caption += f" It spent {resets} of its {settings.horizon} turns on resetting."
-    for count in np.ceil(np.linspace(0, length, GLIMPSES + 1)[1:]).astype(int).tolist():
+    for count in np.ceil(np.linspace(0, length, STAGE_FRAMES + 1)[1:]).astype(int).tolist():
         values = {"t": str(count), "horizon": str(length)}
         name = "batch collected" if count == length else ""
-        line = LISTING.line(".collect(")
+        line = LISTING.line("collector.step(")
         yield Frame(caption, "collect", values, line, {"upto": count - 1}, name)
 
 
@@ -179,7 +190,7 @@ def _estimating(rollout: Rollout, estimate: Estimate, bars: Mark) -> Iterator[Fr
     caption = "GAE runs back from the last step, stopping at each ending, and scores every action."
     if len(bars.x) > MOST_STEPS:
         caption += f" The GAE lesson has room for only the last {MOST_STEPS} of these steps."
-    for t in np.linspace(len(bars.x) - 1, 0, GLIMPSES + 1)[1:].astype(int).tolist():
+    for t in np.linspace(len(bars.x) - 1, 0, STAGE_FRAMES + 1)[1:].astype(int).tolist():
         kind, values = _recursion(rollout, estimate, t)
         known = replace(bars, y=np.where(bars.x >= t, bars.y, np.nan))
         label = note(t, bars.y[t], f"A_{{{t}}} = {values['a']}", "advantage")
@@ -188,12 +199,13 @@ def _estimating(rollout: Rollout, estimate: Estimate, bars: Mark) -> Iterator[Fr
             marks[0].append(note(t, rollout.values[t], f"δ_{{{t}}} = {values['delta']}", "delta"))
             marks[1].append(_inherited(bars, t, values))
         name = "advantages estimated" if t == 0 else ""
-        yield Frame(caption, kind, values, LISTING.line("self.estimate("), {"marks": marks}, name)
+        yield Frame(caption, kind, values, LISTING.line("gae = estimate("), {"marks": marks}, name)
 
 
 def _inherited(bars: Mark, t: int, values: dict[str, str]) -> Mark:
     """Names the next advantage and its weight, at the edge that is far from step t's own label."""
-    low, high = min(0, bars.y.min()), max(0, bars.y.max())
+    low = min(0, bars.y.min())
+    high = max(0, bars.y.max())
     edge = low if bars.y[t] > (low + high) / 2 else high
     following = values["next"].strip("()")
     return note(t + 1, edge, f"A_{{{t + 1}}} = {following}, γλ = {values['carry']}", "advantage")
@@ -206,6 +218,8 @@ def _epoch_caption(epoch: int, ratios: Floats, settings: TrainSettings) -> str:
             f"All {len(ratios):,} steps are pooled{scaled}. Nothing has moved yet, so every "
             "ratio is 1."
         )
+        if settings.normalises("minibatch"):
+            pooled += " In training, each minibatch is normalised by itself."
         if settings.objective == "a2c":
             return f"{pooled} A2C weighs each A by log π, so a positive A can make L negative."
         return pooled
@@ -217,19 +231,19 @@ def _epoch_caption(epoch: int, ratios: Floats, settings: TrainSettings) -> str:
 
 
 def _improving(
-    inspection: Inspection, settings: TrainSettings, some: Any, bars: Mark
+    inspection: Inspection, settings: TrainSettings, shown: Any, bars: Mark
 ) -> Iterator[Frame]:
-    advantages = inspection.advantages[some]
+    advantages = inspection.advantages[shown]
     dust = SINGLE_DUST * np.abs(inspection.advantages).max()
     for epoch, (ratios, parts) in enumerate(zip(inspection.ratios, inspection.parts, strict=True)):
         caption = _epoch_caption(epoch, ratios, settings)
         values = {
             "low": num(ratios.min()),
             "high": num(ratios.max()),
-            "objective": num(parts[0] if abs(parts[0]) > dust else 0),
+            "objective": num(parts.objective if abs(parts.objective) > dust else 0),
         }
-        points = Mark("points", ratios[some], advantages, "ratio", "sample", 3.2, opacity=0.6)
-        line = LISTING.line("optimiser.step" if epoch else "for _ in range")
+        points = Mark("points", ratios[shown], advantages, "ratio", "sample", 3.2, opacity=0.6)
+        line = LISTING.line("optimizer.step()" if epoch else "ratio = log_ratio.exp()")
         name = "last epoch" if epoch == len(inspection.ratios) - 1 else f"epoch {epoch}"
         yield Frame(caption, "epoch", values, line, {"marks": [[], [bars], [points]]}, name)
 
@@ -247,6 +261,6 @@ def gae_link(inspection: Inspection, settings: TrainSettings, env: int) -> dict[
 
 
 def clip_link(inspection: Inspection, settings: TrainSettings) -> dict[str, str]:
-    some = _drawn(inspection)
-    points = clip.encode_points(inspection.ratios[-1][some], inspection.advantages[some])
+    shown = _drawn(inspection)
+    points = clip.encode_points(inspection.ratios[-1][shown], inspection.advantages[shown])
     return {"points": points, "epsilon": str(settings.epsilon)}

@@ -21,8 +21,9 @@ def described(name: str, value: Any) -> str:
 
 
 def differences(settings: TrainSettings, other: TrainSettings) -> list[str]:
-    """What `settings` has where `other` has something else. Another task says it all."""
-    own, others = settings.model_dump(), other.model_dump()
+    """What `settings` has where `other` has something else. For another task, only that is named."""
+    own = settings.model_dump()
+    others = other.model_dump()
     names = [name for name in own if own[name] != others[name]]
     return [described(name, own[name]) for name in (["env"] if "env" in names else names)]
 

@@ -1,0 +1,62 @@
+"""Watch an update closely, for the lessons that show one epoch by epoch."""
+
+import copy
+
+from torch import Tensor
+
+from viz_core.algorithms.gae import Estimate, Rollout, normalise
+from viz_core.ppo import ppo
+from viz_core.ppo.callback import Callback
+from viz_core.ppo.collector import Batch
+from viz_core.ppo.diagnostics import Diagnostics, recorded_update
+from viz_core.ppo.hyperparameters import LARGEST_BATCH, Hyperparameters
+from viz_core.ppo.learner import Learner
+from viz_core.ppo.optimizer import Adam
+from viz_core.ppo.record import Inspection, LossParts, Record
+from viz_core.ppo.samples import Samples
+
+
+class Inspector(Diagnostics):
+    """Measures the whole batch before the first epoch, and after each."""
+
+    def on_batch(self, batch: Batch, rollout: Rollout, gae: Estimate, samples: Samples) -> None:
+        super().on_batch(batch, rollout, gae, samples)
+        advantages = samples.advantages
+        if self.settings.normalises("minibatch") and len(advantages) > 1:
+            advantages = normalise(advantages)
+        self.inspection = Inspection(rollout, batch.valid, advantages.numpy(), [], [])
+        self._measure()
+
+    def on_epoch(self) -> None:
+        self._measure()
+
+    def _measure(self) -> None:
+        measures = self.learner.agent.measure(self.samples)
+        losses = _whole_batch_losses(self.learner, self.samples, self.settings)
+        self.inspection.ratios.append(measures.log_ratio.exp().numpy())
+        self.inspection.parts.append(LossParts(*losses, measures.entropy))
+
+
+class _LastLosses(Callback):
+    def on_step(self, objective: Tensor, value_loss: Tensor) -> None:
+        self.losses = objective.item(), value_loss.item()
+
+
+def _whole_batch_losses(
+    learner: Learner, samples: Samples, settings: Hyperparameters
+) -> tuple[float, float]:
+    """The objective and the value loss, from the real loop: it takes one step of size 0."""
+    stand_in = copy.copy(learner)
+    stand_in.optimizer = Adam(learner.agent)
+    stand_in.optimizer.lr = 0.0
+    one_step = settings.model_copy(update={"epochs": 1, "minibatch": LARGEST_BATCH})
+    last = _LastLosses()
+    ppo.optimize(stand_in, samples, one_step, last)
+    return last.losses
+
+
+def inspected_update(learner: Learner, settings: Hyperparameters) -> tuple[Record, Inspection]:
+    """`recorded_update`, together with what happened inside it."""
+    inspector = Inspector(learner, settings)
+    record = recorded_update(learner, settings, inspector)
+    return record, inspector.inspection
