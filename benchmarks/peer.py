@@ -53,7 +53,9 @@ class UntilSolved(BaseCallback):
 
     def __init__(self, threshold):
         super().__init__()
-        self.threshold, self.returns, self.solved = threshold, deque(maxlen=20), False
+        self.threshold = threshold
+        self.returns = deque(maxlen=20)
+        self.solved = False
 
     def _on_step(self):
         if ended := [info["episode"]["r"] for info in self.locals["infos"] if "episode" in info]:
@@ -65,7 +67,8 @@ class UntilSolved(BaseCallback):
 def solve(env, seed):
     """Seconds from making the environments until the task is solved, and whether it was."""
     count, budget, options = ZOO[env]
-    started, callback = time.perf_counter(), UntilSolved(TASKS[env].threshold)
+    callback = UntilSolved(TASKS[env].threshold)
+    started = time.perf_counter()
     envs = make_vec_env(env, count, seed)
     if env == "Acrobot-v1":
         envs = VecNormalize(envs, gamma=options["gamma"])

@@ -26,7 +26,7 @@ TEXTBOOK = dict(re.findall(r"`(\w+)=(\S+)`", TABLE))
 
 def test_the_textbooks_settings_learn_cartpole():
     plan = Plan(settings=TrainSettings.checked(TEXTBOOK))
-    _, trained = advance_state(plan, None, until=70)
+    _, trained = advance_state(plan, None, until=50)
     returns = trained.added_to(Run(plan)).curves["mean_return"]
     assert returns[0] < 40 and returns.max() > 90
 
