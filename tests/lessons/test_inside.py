@@ -1,5 +1,7 @@
 """Look inside, and the GAE lesson that its link opens."""
 
+from itertools import dropwhile
+
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -97,7 +99,7 @@ def test_the_listing_fits_its_pane_and_each_stage_lights_its_own_line():
     settings = TrainSettings(envs=2, horizon=30, epochs=1)
     figure = inside.slow_motion(inspected(settings), settings, 0)
     lines = printed.listing_text(figure).splitlines()
-    code = lines[lines.index("def update(") :]
+    code = dropwhile(lambda line: not line.startswith("def update("), lines)
     assert max(map(len, code)) <= 72
     lit = [lines[line].strip() for line in dict.fromkeys(frame.line for frame in figure.frames)]
     assert lit == [

@@ -151,6 +151,12 @@ def test_an_error_in_the_users_code_reaches_them_as_it_is(method, error, monkeyp
     assert all(env.closed for env in Counting.made)
 
 
+@pytest.mark.parametrize("reward", [np.nan, np.inf])
+def test_an_episode_with_a_reward_that_is_not_finite_is_refused(reward):
+    with pytest.raises(Refusal, match=r"reward.* must be finite"):
+        train(gym.wrappers.TransformReward(Counting(), lambda _: reward), **SMALL)
+
+
 def test_an_import_that_fails_inside_the_users_module_is_theirs(tmp_path, monkeypatch):
     (tmp_path / "needy.py").write_text("import a_package_that_is_missing")
     monkeypatch.syspath_prepend(tmp_path)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from viz_core.algorithms.metrics import MaxDiscountedReturn, MeanReturn, Metric
+from viz_core.algorithms import inputs
+from viz_core.algorithms.metrics import MaxDiscountedReturn, MeanReturn, Metric, score
 from viz_core.ppo.collector import Batch
 
 
@@ -15,7 +16,7 @@ class EpisodeMetrics:
         self.episodes = 0
         self.mean_return = MeanReturn(window=window)
         self.max_return = MaxDiscountedReturn()
-        self._metrics: list[Metric] = [self.mean_return, self.max_return, *others]
+        self._others = others
         self._unfinished: dict[int, list[float]] = defaultdict(list)
         """The rewards so far of each environment's episode."""
 
@@ -47,7 +48,11 @@ class EpisodeMetrics:
             keep_rewards(env, len(batch.rewards))
 
     def _show(self, rewards: list[float], terminated: bool, truncated: bool) -> None:
-        for metric in self._metrics:
+        inputs.numbers("reward", rewards)
+        # Our own two are given the episode's return, which is much quicker than step by step.
+        for own in (self.mean_return, self.max_return):
+            own.record(score(rewards, [own.gamma] * len(rewards)).total)
+        for metric in self._others:
             for reward in rewards[:-1]:
                 metric.observe(reward, False, False)
             metric.observe(rewards[-1], terminated, truncated)
