@@ -12,7 +12,8 @@ from viz_core.lessons.clip import surfaces
 epsilon = st.slider("Clip ε", 0.0, 1.0, 0.2, 0.01)
 if st.query_params.get("view") == "surface":
     made = surfaces.surfaces(surfaces.SurfaceSettings(epsilon=epsilon))
-    figure = go.Figure(json.loads(made.json)["data"]["figure"])
+    data = json.loads(made.json)["data"]
+    figure = go.Figure(data["meshes"], data["figure"]["layout"])
     figure.update_layout(scene_domain_x=[0, 0.46], scene2_domain_x=[0.54, 1])
 else:
     figure = make_subplots(cols=2, subplot_titles=["Good action, A > 0", "Bad action, A < 0"])

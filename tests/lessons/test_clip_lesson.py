@@ -59,6 +59,70 @@ def test_the_gradient_surface_is_the_objective_surface_differentiated(over, sign
     )
 
 
+def sent(**settings):
+    """The surfaces' data as the browser gets it, in single precision."""
+    return json.loads(surfaces.surfaces(surfaces.SurfaceSettings(**settings)).json)["data"]
+
+
+def points_of(trace):
+    return np.array([trace[axis] for axis in "xyz"], float).T
+
+
 def test_surfaces_are_valid_plotly_figures():
-    figure = json.loads(surfaces.surfaces(surfaces.SurfaceSettings()).json)["data"]["figure"]
-    assert [trace.name for trace in go.Figure(figure).data] == ["A > 0", "A < 0"]
+    data = sent()
+    assert [trace.name for trace in go.Figure(data["figure"]).data] == ["A > 0", "A < 0"]
+    assert [trace.colorbar.title.text for trace in go.Figure(data["figure"]).data] == [
+        "A > 0",
+        "A < 0",
+    ]
+    assert [trace.type for trace in go.Figure(data["meshes"]).data] == ["mesh3d", "scatter3d"] * 2
+
+
+@pytest.mark.parametrize("epsilon", [0, 0.01, 0.2, 0.213, 0.7, 0.89, 0.9, 1])
+@pytest.mark.parametrize(("over", "height"), surfaces.CAPTIONS)
+def test_the_triangles_cover_the_chart_and_none_cuts_across_the_fold(over, height, epsilon):
+    settings = surfaces.SurfaceSettings(over=over, height=height, epsilon=epsilon)
+    meshes = surfaces.surfaces(settings).data["meshes"]
+    for sign, mesh, lines in zip((1, -1), meshes[::2], meshes[1::2], strict=True):
+
+        def truth(points, sign=sign):
+            """How far each point is past the fold, and the height that belongs there."""
+            x, y = points[..., 0], points[..., 1]
+            ratio, advantage, per_x = (x, y, 1) if over == "ratio" else (x / y, sign, 1 / y)
+            past = sign * (ratio - 1) - epsilon
+            if height == "gradient":
+                return past, np.where(past > 1e-9, 0, advantage * per_x)
+            return past, np.where(past > 0, 1 + sign * epsilon, ratio) * advantage
+
+        triangles = points_of(mesh)[np.transpose([mesh[corner] for corner in "ijk"])]
+        past, heights = truth(triangles)
+        assert_allclose(triangles[..., 2], heights, atol=1e-9)
+        # The last four entries are the box's two corners, each with a gap after it.
+        drawn = points_of(lines)[:-4]
+        drawn = drawn[~np.isnan(drawn[:, 0])]
+        assert_allclose(drawn[:, 2], truth(drawn)[1], atol=1e-9)
+
+        before, beyond = (past < 1e-9).all(axis=1), (past > 1e-9).all(axis=1)
+        on_the_cliff = (np.abs(past) < 2e-4).all(axis=1)
+        assert (before | beyond | on_the_cliff).all()
+        middles = triangles[before | beyond].mean(axis=1)
+        assert_allclose(middles[:, 2], truth(middles)[1], rtol=0.01, atol=0.01)
+
+        areas = np.linalg.det(triangles[:, 1:, :2] - triangles[:, :1, :2]) / 2
+        assert np.abs(areas).sum() == pytest.approx(2 * 2 if over == "ratio" else 0.9 * 0.9)
+
+
+@pytest.mark.parametrize(("over", "height"), surfaces.CAPTIONS)
+def test_the_axes_and_the_extent_of_the_data_stand_still_as_epsilon_moves(over, height):
+    first, *others = (sent(over=over, height=height, epsilon=e) for e in (0, 0.07, 0.5, 0.93, 1))
+
+    def extent(data, scene):
+        points = np.concatenate([points_of(t) for t in data["meshes"] if t["scene"] == scene])
+        return [np.nanmin(points, axis=0).tolist(), np.nanmax(points, axis=0).tolist()]
+
+    for data, scene in itertools.product(others, ["scene", "scene2"]):
+        assert data["figure"]["layout"] == first["figure"]["layout"]
+        assert extent(data, scene) == extent(first, scene)
+        for axis, low, high in zip("xyz", *extent(data, scene), strict=True):
+            shown = data["figure"]["layout"][scene][f"{axis}axis"]["range"]
+            assert min(shown) < low < high < max(shown)

@@ -34,7 +34,7 @@ function arrange({ data, width, memory, host, zoom }) {
     paper_bgcolor: "rgba(0,0,0,0)",
     annotations: [],
   };
-  const traces = data.figure.data.map((trace, i) => {
+  const maps = data.figure.data.map((trace, i) => {
     const suffix = i ? i + 1 : "";
     const half = [i * 0.54, i * 0.54 + 0.46];
     const domain = stacked ? { x: [0, 1], y: [0.54 - half[0], 0.96 - half[0]] } : { x: half, y: [0, 0.94] };
@@ -58,33 +58,18 @@ function arrange({ data, width, memory, host, zoom }) {
     if (!memory.webGl) {
       layout[`xaxis${suffix}`] = { title: scene.xaxis.title, domain: domain.x, anchor: `y${suffix}` };
       layout[`yaxis${suffix}`] = { title: scene.yaxis.title, domain: domain.y, anchor: `x${suffix}` };
-      const colours = {
-        colorscale: trace.colorscale,
-        zmin: trace.cmin,
-        zmax: trace.cmax,
-        showscale: i === 0,
-      };
-      const { x, y, z, name, hovertemplate } = trace;
-      return {
-        type: "heatmap",
-        x,
-        y,
-        z,
-        name,
-        hovertemplate,
-        ...colours,
-        xaxis: `x${suffix}`,
-        yaxis: `y${suffix}`,
-      };
+      return { ...trace, xaxis: `x${suffix}`, yaxis: `y${suffix}` };
     }
     for (const axis of ["xaxis", "yaxis", "zaxis"]) {
-      Object.assign(scene[axis], { gridcolor: "rgb(140,143,160)", zerolinecolor: color, showspikes: false });
+      Object.assign(scene[axis], { gridcolor: "rgb(140,143,160)", zerolinecolor: color, spikecolor: color });
     }
-    const camera = memory.plot._fullLayout?.[`scene${suffix}`]?._scene?.getCamera() ?? scene.camera;
-    layout[`scene${suffix}`] = { ...scene, domain, camera };
+    const shown = memory.plot._fullLayout?.[`scene${suffix}`]?._scene;
+    layout[`scene${suffix}`] = { ...scene, domain, camera: shown?.getCamera() ?? scene.camera };
+    // Plotly remembers the point under the pointer by its number, which the new mesh gives to another.
+    if (shown) shown.glplot.selection.object = null;
     return trace;
   });
-  return { traces, layout };
+  return { traces: memory.webGl ? data.meshes : maps, layout };
 }
 
 const TURNS = { ArrowLeft: [-0.15, 0], ArrowRight: [0.15, 0], ArrowUp: [0, 0.15], ArrowDown: [0, -0.15] };
@@ -117,25 +102,34 @@ export function picture({ plot }, format, paper) {
   return window.Plotly.toImage({ data: plot.data, layout }, { format, width, height });
 }
 
-export async function draw(stage) {
-  const { memory, host, data } = stage;
-  const depends = [data, stage.width, stage.height, getComputedStyle(host).color];
-  if (memory.depends?.every((value, i) => value === depends[i])) return;
-  memory.depends = depends;
-  memory.webGl ??= hasWebGl();
-  memory.plot ??= addPlot(host);
+// Draws the newest data, unless that is on screen already or the view has been left.
+async function catchUp(stage, memory) {
   await loadPlotly();
-  if (memory.depends !== depends) return;
+  if (!memory.wanted || memory.wanted === memory.shown) return;
+  memory.shown = memory.wanted;
   const { traces, layout } = arrange(stage);
   await window.Plotly.react(memory.plot, traces, layout, {
     displayModeBar: false,
     showSendToCloud: false,
     plotGlPixelRatio: devicePixelRatio,
   });
+  await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+}
+
+// One drawing runs at a time. The promise resolves when this data, or newer, has been painted.
+export function draw(stage) {
+  const { memory, host, data } = stage;
+  const wanted = [data, stage.width, stage.height, getComputedStyle(host).color];
+  if (memory.wanted?.every((value, i) => value === wanted[i])) return memory.drawn;
+  memory.wanted = wanted;
+  memory.webGl ??= hasWebGl();
+  memory.plot ??= addPlot(host);
+  memory.drawn = Promise.allSettled([memory.drawn]).then(() => catchUp(stage, memory));
+  return memory.drawn;
 }
 
 export function dispose(memory) {
-  memory.depends = null; // a drawing that is still waiting for Plotly gives up
+  memory.wanted = null;
   if (memory.plot) window.Plotly?.purge(memory.plot);
   memory.plot?.remove();
 }
