@@ -56,6 +56,7 @@ function arrange({ data, width, memory, host, zoom }) {
       text: `<b>${trace.name}</b>`,
     });
     if (!memory.webGl) {
+      scene.xaxis.title.standoff = 2; // clear of the map below
       layout[`xaxis${suffix}`] = { title: scene.xaxis.title, domain: domain.x, anchor: `y${suffix}` };
       layout[`yaxis${suffix}`] = { title: scene.yaxis.title, domain: domain.y, anchor: `x${suffix}` };
       return { ...trace, xaxis: `x${suffix}`, yaxis: `y${suffix}` };
