@@ -14,6 +14,7 @@ from viz_core.ppo.inspection import inspected_update
 from viz_core.ppo.optimizer import Adam
 from viz_core.runs.learners import new_learner
 from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.slices import advance_state, inspect_next
 from viz_core.tasks import TASKS
 
 
@@ -244,6 +245,9 @@ def test_an_inspection_has_the_losses_of_the_whole_batch():
 def test_divergence_stops_with_an_explanation_and_keeps_the_history():
     run = train("Pendulum-v1", objective="a2c", learning_rate=10, max_grad_norm=0, normalise=False)
     assert "diverged" in run.problem and run.updates > 0 and np.isfinite(run.policy.weights).all()
+    state, _ = advance_state(run.plan, None, until=run.updates - 1)
+    _, last = inspect_next(run.plan, state)
+    assert_array_equal(last.policy.weights, run.policy.weights)
 
 
 def test_the_same_seed_gives_the_same_run():

@@ -11,7 +11,6 @@ from viz_core.ppo.collector import Batch
 from viz_core.ppo.diagnostics import Diagnostics, recorded_update
 from viz_core.ppo.hyperparameters import LARGEST_BATCH, Hyperparameters
 from viz_core.ppo.learner import Learner
-from viz_core.ppo.optimizer import Adam
 from viz_core.ppo.record import Inspection, LossParts, Record
 from viz_core.ppo.samples import Samples
 
@@ -45,10 +44,9 @@ class _LastLosses(Callback):
 def _whole_batch_losses(
     learner: Learner, samples: Samples, settings: Hyperparameters
 ) -> tuple[float, float]:
-    """The objective and the value loss, from the real loop: it takes one step of size 0."""
+    """The objective and the value loss, as the real loop finds them on a copy of the agent."""
     stand_in = copy.copy(learner)
-    stand_in.optimizer = Adam(learner.agent)
-    stand_in.optimizer.lr = 0.0
+    stand_in.start_from(learner.policy)
     one_step = settings.model_copy(update={"epochs": 1, "minibatch": LARGEST_BATCH})
     last = _LastLosses()
     ppo.optimize(stand_in, samples, one_step, last)
