@@ -12,7 +12,8 @@ SMALL = ["--envs", 2, "--horizon", 20, "--steps", 20_000]
 
 @pytest.mark.slow
 def test_train_solves_saves_and_matches_python(command, tmp_path):
-    out, curves = tmp_path / "a.lens", tmp_path / "a.csv"
+    out = tmp_path / "a.lens"
+    curves = tmp_path / "a.csv"
     done = command(
         "train",
         "CartPole-v1",
@@ -27,7 +28,8 @@ def test_train_solves_saves_and_matches_python(command, tmp_path):
         curves,
         "--json",
     )
-    result, same = json.loads(done.stdout), train(seed=3, lambda_=0.9)
+    result = json.loads(done.stdout)
+    same = train(seed=3, lambda_=0.9)
     assert (done.exit_code, result["solved"], result["steps"]) == (0, True, same.steps)
     assert_array_equal(load_run(out).history, same.history)
     assert curves.read_text().startswith("update,steps,episodes,mean_return")

@@ -36,7 +36,8 @@ def twins(figure, frame):
     if frame.formula == "collect":
         return {"t": frame.show["upto"] + 1}
     if frame.formula == "epoch":
-        ratios, axis = frame.show["marks"][2][0].x, figure.data.panels[2].x
+        ratios = frame.show["marks"][2][0].x
+        axis = figure.data.panels[2].x
         assert axis.low <= ratios.min() and ratios.max() <= axis.high
         return {"low": ratios.min(), "high": ratios.max()}
     errors, (bars, label, *inherited), _ = frame.show["marks"]

@@ -80,7 +80,8 @@ def loss_claims(settings, figure):
         bars = marks(figure, frame, 0, "bars")
         assert [bar.name for bar in bars] == ["actor", "critic", "entropy", "total"]
         *moved, change = np.array([bar.y[0] for bar in bars]) - start
-        was, now = first.values["total"], frame.values["total"]
+        was = first.values["total"]
+        now = frame.values["total"]
         conditions = {
             f"risen from {was} to {now};": change > 0 and was != now,
             f"fallen from {was} to {now};": change < 0 and was != now,
@@ -120,7 +121,8 @@ def betas(frame):
 
 
 def penalty_claims(settings, figure):
-    low, high = settings.kl_target / 1.5, settings.kl_target * 1.5
+    low = settings.kl_target / 1.5
+    high = settings.kl_target * 1.5
     for frame in figure.frames:
         kl = named(figure, frame, 2, "KL at").y[0]
         beta, following = betas(frame)

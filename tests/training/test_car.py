@@ -25,7 +25,8 @@ def test_a_track_has_no_short_cut_and_stays_off_the_rim(name):
 
 
 def test_one_car_and_many_drive_alike():
-    one, many = gym.make(CAR), gym.make_vec(CAR, 1)
+    one = gym.make(CAR)
+    many = gym.make_vec(CAR, 1)
     assert_allclose(one.reset(seed=3)[0], many.reset(seed=3)[0][0])
     terminated = False
     while not terminated:
@@ -43,7 +44,8 @@ def test_progress_pays_only_the_right_way_round_until_the_time_limit(direction):
     env = gym.make(CAR, track="oval")
     seen, _ = env.reset(seed=0)
     env.unwrapped.cars.heading += np.pi * (direction < 0)
-    rewards, ended = [], [False]
+    rewards = []
+    ended = [False]
     while not any(ended):
         seen, reward, *ended, _ = env.step(
             2 if abs(seen[1] - seen[3]) < 0.05 else int(seen[3] > seen[1])

@@ -57,7 +57,8 @@ def assert_reproducible(groups):
     if len(groups) > 1:
         assert any(title.startswith(f"difference from “{next(iter(groups))}”") for title in columns)
     for (name, runs), average, gap in zip(groups.items(), averages, gaps, strict=True):
-        line, text = marks[name], average.split()[0]
+        line = marks[name]
+        text = average.split()[0]
         assert (line["x"][0], line["x"][-1]) == (first, last)
         assert all(last <= run.steps for run in runs)
         size = np.abs(line["y"]).max()

@@ -29,7 +29,8 @@ class Counting(gym.Env):
     made: ClassVar[list] = []
 
     def __init__(self):
-        self.count, self.closed = None, False
+        self.count = None
+        self.closed = False
         self.made.append(self)
 
     def reset(self, *, seed=None, options=None):
@@ -49,7 +50,8 @@ class Unlabelled(VectorWrapper):
 
     def __init__(self, env, metadata, info=True):
         super().__init__(env)
-        self.metadata, self.info = metadata, info
+        self.metadata = metadata
+        self.info = info
 
     def step(self, actions):
         *step, info = super().step(actions)
@@ -79,7 +81,8 @@ def none_made():
     ids=["instance", "factory", "spec", "vector", "vector factory", "no version", "module"],
 )
 def test_every_form_trains_as_the_id_does(supply):
-    run, by_id = train(supply(), steps=400), train("Acrobot-v1", steps=400)
+    run = train(supply(), steps=400)
+    by_id = train("Acrobot-v1", steps=400)
     assert_array_equal(run.policy.weights, by_id.policy.weights)
     assert files.from_bytes(files.to_bytes(run)).goal == (-100, 20)
 

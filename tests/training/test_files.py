@@ -30,7 +30,8 @@ ADDED_IN_FORMAT_3 = ("anneal_lr", "momentum", "normalise_per", "clip_value_loss"
 def test_a_run_comes_back_whole_and_acts_alike(env, tmp_path):
     run = train(env, steps=2000)
     save_run(run, tmp_path / "run.lens")
-    loaded, envs = load_run(tmp_path / "run.lens"), gym.make_vec(env, 5)
+    loaded = load_run(tmp_path / "run.lens")
+    envs = gym.make_vec(env, 5)
     observations = envs.reset(seed=0)[0]
     assert (loaded.plan, loaded.seconds, loaded.policy.spaces) == (
         run.plan,
@@ -47,7 +48,9 @@ def test_a_run_comes_back_whole_and_acts_alike(env, tmp_path):
 def test_a_saved_cartpole_run_still_opens_and_balances_the_pole(source):
     run = load_run(source)
     env = gym.make("CartPole-v1")
-    observation, steps, ended = env.reset(seed=0)[0], 0, [False]
+    observation = env.reset(seed=0)[0]
+    steps = 0
+    ended = [False]
     while not any(ended):
         observation, _, *ended, _ = env.step(run.act([observation])[0])
         steps += 1

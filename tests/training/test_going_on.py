@@ -57,7 +57,8 @@ def gone_on(run, updates, **changes):
 
 @pytest.mark.parametrize("name", [name for name in TrainSettings.fields() if name not in STRUCTURE])
 def test_nothing_that_a_branch_may_change_is_built_into_the_learner(name):
-    old, new = TrainSettings(**SMALL), TrainSettings(**SMALL | {name: OTHER_VALUES[name]})
+    old = TrainSettings(**SMALL)
+    new = TrainSettings(**SMALL | {name: OTHER_VALUES[name]})
     built_before = new_learner(Plan(settings=old))
     built_after = new_learner(Plan(settings=new))
     for _ in range(2):
@@ -85,7 +86,8 @@ def test_a_state_from_a_file_holds_what_the_learner_held(last_objective):
     plan = branched(first, 3, objective=last_objective, kl_target=1e-4)
     state, done = advance_state(plan, None, until=5)
     run = files.from_bytes(files.to_bytes(done.added_to(Run(plan))))
-    kept, rebuilt = pickle.loads(state), pickle.loads(state_from(run))
+    kept = pickle.loads(state)
+    rebuilt = pickle.loads(state_from(run))
     assert (rebuilt.updates, rebuilt.steps, rebuilt.beta) == (5, kept.steps, kept.beta)
     assert rebuilt.beta != 1
     assert rebuilt.metrics.episodes == kept.metrics.episodes

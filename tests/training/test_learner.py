@@ -132,14 +132,16 @@ def test_diagnostics_describe_the_ratios():
 @pytest.mark.parametrize("continuous", [False, True])
 def test_log_probability_and_entropy_agree_with_torch_distributions(continuous):
     torch.manual_seed(0)
-    output, log_std = torch.randn(3, 9), torch.randn(3, 1)
+    output = torch.randn(3, 9)
+    log_std = torch.randn(3, 1)
     if continuous:
         reference = torch.distributions.Independent(
             torch.distributions.Normal(output.T, log_std.T.exp()), 1
         )
     else:
         reference = torch.distributions.Categorical(logits=output.T)
-    drawn, parameters = reference.sample(), {"log_std": log_std} if continuous else {}
+    drawn = reference.sample()
+    parameters = {"log_std": log_std} if continuous else {}
     actions = drawn.T if continuous else torch.eye(3)[drawn].T
     assert_allclose(
         network.log_probability(parameters, output, actions), reference.log_prob(drawn), atol=1e-5
@@ -151,7 +153,8 @@ def test_log_probability_and_entropy_agree_with_torch_distributions(continuous):
 
 def test_several_choices_are_independent_categoricals():
     torch.manual_seed(0)
-    output, choices = torch.randn(5, 9), (2, 3)
+    output = torch.randn(5, 9)
+    choices = (2, 3)
     references = [torch.distributions.Categorical(logits=part.T) for part in output.split(choices)]
     drawn = [reference.sample() for reference in references]
     actions = torch.cat([torch.eye(n)[each].T for n, each in zip(choices, drawn, strict=True)])

@@ -82,7 +82,8 @@ def test_a_run_from_another_processor_keeps_its_past_and_goes_on_from_its_policy
 
 
 def test_it_cannot_be_branched_from_a_past_that_cannot_be_rebuilt(lab, foreign):
-    parent, update = lab.find(lab.open("ann", foreign)), foreign.updates - 1
+    parent = lab.find(lab.open("ann", foreign))
+    update = foreign.updates - 1
     branch = still(lab, lab.branch("ann", parent, update, longer(foreign)))
     assert branch.run.problem == OTHER_COURSE
     assert_array_equal(branch.run.history, foreign.history[:update])

@@ -11,7 +11,8 @@ from viz_core import train
 from viz_core.errors import Refusal
 from viz_core.runs import files
 
-FLAT, TWO = spaces.Box(-1, 1, (2,)), spaces.Discrete(2)
+FLAT = spaces.Box(-1, 1, (2,))
+TWO = spaces.Discrete(2)
 SMALL = {"envs": 3, "horizon": 10, "steps": 50, "width": 8, "epochs": 1}
 OBSERVATIONS = [
     spaces.Box(-60_000, 60_000, (2,), np.float16),
@@ -47,7 +48,8 @@ class Strict(gym.Env):
     """Shows random observations, and accepts only members of its action space."""
 
     def __init__(self, observation_space, action_space):
-        self.observation_space, self.action_space = observation_space, action_space
+        self.observation_space = observation_space
+        self.action_space = action_space
 
     def reset(self, *, seed=None, options=None):
         self.observation_space.seed(seed)

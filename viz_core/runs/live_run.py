@@ -15,7 +15,8 @@ from viz_core.ppo.record import Record
 from viz_core.runs.run import Run
 from viz_core.runs.slices import SLICE_SECONDS, Slice, advance_state, state_from
 
-CHECKPOINTS, CHECKPOINT_BYTES = 8, 1_000_000
+CHECKPOINTS = 8
+CHECKPOINT_BYTES = 1_000_000
 OTHER_COURSE = (
     "This run was trained on another processor or release, and takes another course when it is "
     "repeated here. So its past updates cannot be rebuilt, but its curves are as they were saved, "
