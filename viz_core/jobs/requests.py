@@ -18,12 +18,18 @@ class Request(Job):
     problem = ""
     progress = 0.0
 
+    def __init__(self, owner: str) -> None:
+        super().__init__(owner)
+        self.askers: dict[str, float] = {}
+        """When each screen that waits for it last asked."""
+
     @property
     def done(self) -> bool:
         return bool(self.problem) or self.result is not None
 
     def due(self) -> float:
-        return math.inf if self.done or time.monotonic() - self.touched > PATIENCE else 0.0
+        last_asked = max(self.askers.values(), default=-math.inf)
+        return math.inf if self.done or time.monotonic() - last_asked > PATIENCE else 0.0
 
     def fail(self, message: str) -> None:
         self.problem = message

@@ -142,11 +142,17 @@ class Lab:
         queue = self._scheduler.queue()
         return queue.index(live) + 1 if live in queue else 0
 
-    def request(self, key: Hashable, make: Callable[[], R]) -> R:
-        """Have the workers do this once for everyone who asks with the same key, while they ask."""
+    def request(self, key: Hashable, make: Callable[[], R], screen: str = "") -> R:
+        """Have the workers do this once for everyone who asks with the same key, while they ask.
+
+        A `screen` that names itself no longer waits for what it asked for before.
+        """
         with self._changed:
+            for earlier in self._jobs.values() if screen else ():
+                if isinstance(earlier, Request):
+                    earlier.askers.pop(screen, None)
             job = cast(R, self._jobs.get((key,)) or self._jobs.setdefault((key,), make()))
-            job.touched = time.monotonic()
+            job.touched = job.askers[screen] = time.monotonic()
             if job.problem:
                 del self._jobs[(key,)]  # reported once; the next request tries again
             elif not job.done and not job.busy:
