@@ -154,6 +154,6 @@ class Settings(BaseModel):
         return f"{name} must be {rule}, not {str(error['input'])[:40]!r}"
 
 
-def every_name() -> set[str]:
+def every_name(kind: type[Settings] = Settings) -> set[str]:
     """The names of all settings that have been declared."""
-    return {name for kind in Settings.__subclasses__() for name in kind.fields()}
+    return set(kind.fields()).union(*map(every_name, kind.__subclasses__()))

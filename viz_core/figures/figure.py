@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import orjson
@@ -51,6 +51,15 @@ class Figure:
     def json(self) -> bytes:
         """Arrays travel in single precision, and NaN as null."""
         return orjson.dumps({f.name: getattr(self, f.name) for f in fields(self)}, _from_numpy)
+
+
+class Cue(NamedTuple):
+    """Tells the player to move its playhead, once for each new `id`, and to light a term."""
+
+    id: str
+    frame: int | str
+    """Its place or its name."""
+    term: str | None = None
 
 
 def _from_numpy(value: Any) -> Any:

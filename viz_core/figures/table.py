@@ -37,9 +37,12 @@ class Table:
         flags = ["1" if row.get(name) else "" for name in self.flags]
         return numbers + flags
 
-    def encode(self, rows: Sequence[Row]) -> str:
+    def text(self, rows: Sequence[Row]) -> str:
         lines = ("_".join(self.cells(row)).rstrip("_") for row in rows)
-        return packed("".join(f"{line}~" for line in lines) or "empty")
+        return "".join(f"{line}~" for line in lines) or "empty"
+
+    def encode(self, rows: Sequence[Row]) -> str:
+        return packed(self.text(rows))
 
     def decode(self, data: str, first: int = 0) -> list[Row]:
         """Blank and unreadable cells are kept, so that an unfinished edit can be shown again."""
