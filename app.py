@@ -9,27 +9,18 @@ from functools import cache
 import streamlit as st
 
 from viz_core.errors import OUR_FAULT
+from viz_core.lessons.registry import lessons
 from viz_core.ui import assets, network, text
 from viz_core.ui.lab import close_lab, lab
 from viz_core.ui.routes import routes
 
-PAGES = {
-    "home": "Home",
-    "gae": "GAE",
-    "importance": "Importance sampling",
-    "clip": "PPO clip",
-    "train": "Train",
-    "nstep": "n-step",
-    "metrics": "Metrics",
-    "check": "Check your code",
-}
-
 
 @cache
 def pages() -> list[st.Page]:
+    home = st.Page("pages/home.py", title="Home", default=True)
     return [
-        st.Page(f"pages/{path}.py", title=title, default=path == "home")
-        for path, title in PAGES.items()
+        home,
+        *(st.Page(f"pages/{path}.py", title=each.label) for path, each in lessons().items()),
     ]
 
 
@@ -52,6 +43,7 @@ def apologise(_: Exception) -> bool:
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     lab()  # the workers warm up while the first visitor reads
+    lessons()
     network.announce()
     gc.freeze()  # later collections need not walk the imported modules
     try:

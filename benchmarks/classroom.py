@@ -105,7 +105,7 @@ async def lesson():
         for kind, seen in times.items():
             median, p95 = 1000 * np.quantile(seen, [0.5, 0.95])
             print(
-                f"100 visitors, 30 training: {len(seen)} reruns for a {kind}, median {median:.0f} "
+                f"100 visitors, 30 training: {len(seen)} answers to a {kind}, median {median:.0f} "
                 f"ms, p95 {p95:.0f} ms"
             )
         print(f"  {len(errors)} errors {errors[:2]}; {memory(site):.0f} MB")

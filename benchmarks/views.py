@@ -9,13 +9,13 @@ from tests.harness import server
 from tests.views import VIEWS
 from tests.visitor import Visitor
 
-RERUNS = 30
+REPEATS = 30
 
 
 async def bystander(url, waits):
     async with Visitor(url, "/gae") as visitor:
         while True:
-            waits.append(await visitor.rerun())
+            waits.append(await visitor.again())
             await asyncio.sleep(0.1)
 
 
@@ -33,9 +33,9 @@ async def main():
                 if watching:
                     watching.cancel()
                 before = sum(site.process.cpu_times()[:2])
-                for _ in range(RERUNS):
-                    await visitor.rerun()
-                cost = (sum(site.process.cpu_times()[:2]) - before) / RERUNS
+                for _ in range(REPEATS):
+                    await visitor.again()
+                cost = (sum(site.process.cpu_times()[:2]) - before) / REPEATS
                 plain, ends = plain or cost, []
                 for share in (0, 1):
                     ends.append(

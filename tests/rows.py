@@ -9,6 +9,16 @@ def parts(blob):
     return json.loads(header), json.loads(body) if body else None
 
 
+def nodes_of(header):
+    """Those of a row, or of all the rows of a lesson's answer."""
+    rows = header.get("rows", {"only": header.get("nodes", [])})
+    return [node for row in rows.values() for node in row]
+
+
+def alerts(nodes):
+    return [text_of(node) for node in walk(nodes) if node[1].get("role") == "alert"]
+
+
 def walk(nodes):
     for node in nodes:
         if not isinstance(node, str):

@@ -1,31 +1,8 @@
-"""A link to every view that opens on a figure."""
+"""A link to every view that the lessons declare, and to the home page."""
 
-VIEWS = [
-    "/",
-    "/gae",
-    "/gae?example=random",
-    "/gae?example=real",
-    "/clip",
-    "/clip?view=surface",
-    "/nstep",
-    "/nstep?example=cartpole",
-    "/gae?view=trade",
-    "/gae?view=normalising",
-    "/importance",
-    "/importance?view=derivation",
-    "/clip?view=penalty",
-    "/clip?view=epochs",
-    "/clip?view=loss",
-    "/nstep?view=tree",
-    "/nstep?view=walk",
-    "/nstep?view=replay",
-    "/metrics",
-    "/metrics?task=cartpole",
-    "/check",
-    "/train",
-    "/train?env=RacingCar-v0",
-    "/train?view=inside",
-    "/train?view=compare",
-    "/train?view=race",
-    "/train?view=drive",
-]
+from viz_core.lessons.declaration import View
+from viz_core.lessons.registry import links
+
+VIEWS = ["/", *links()]
+PLAIN_VIEWS = [link for link, view in links().items() if isinstance(view, View)]
+"""Those that are functions of their settings alone."""

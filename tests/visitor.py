@@ -1,12 +1,14 @@
-"""A visitor without a browser: speaks Streamlit's own protocol over the real websocket."""
+"""A visitor without a browser: speaks Streamlit's own protocol over the real websocket,
+and asks for a lesson's figures as web/lesson.js does.
+"""
 
 import asyncio
 import json
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, urlencode
 
+import aiohttp
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
@@ -31,10 +33,12 @@ class Visitor:
             ping_interval=None,
             open_timeout=60,
         )
+        self.http = aiohttp.ClientSession(f"{self.url}/")
         self.opening = await self.rerun()
         return self
 
     async def __aexit__(self, *_):
+        await self.http.close()
         await self.socket.close()
 
     @property
@@ -42,7 +46,7 @@ class Visitor:
         return urlencode(self.params)
 
     async def rerun(self, **fields):
-        """Seconds until the script has finished."""
+        """Seconds until the script has finished, and a lesson has its figure."""
         place = {"page_name": self.page, "page_script_hash": self.page_hash}
         message = BackMsg(rerun_script={"query_string": self.query, **place, **fields})
         started = time.perf_counter()
@@ -50,7 +54,27 @@ class Visitor:
         async with asyncio.timeout(120):
             while not self._take(ForwardMsg.FromString(await self.socket.recv())):
                 pass
+        if "lesson" in self.blobs:
+            await self.ask()
         return time.perf_counter() - started
+
+    async def ask(self):
+        """Seconds until the lesson's answer for the link has come."""
+        started = time.perf_counter()
+        sender = {"X-Lens-Visitor": self.headers[0]["visitor"], "X-Lens-Screen": str(id(self))}
+        header = {"waiting": True}
+        while header["waiting"]:
+            async with self.http.get(
+                f"lens-figure/{self.page}?{self.query}", headers=sender
+            ) as got:
+                self.blobs["figure"] = await got.read()
+            header = self.headers[-1]
+        self.errors += rows.alerts(rows.nodes_of(header))
+        return time.perf_counter() - started
+
+    async def again(self):
+        """What a change of the link costs."""
+        return await (self.ask() if "lesson" in self.blobs else self.rerun())
 
     def _take(self, message):
         kind = message.WhichOneof("type")
@@ -82,7 +106,7 @@ class Visitor:
 
     @property
     def nodes(self):
-        return [node for header in self.headers for node in header.get("nodes", [])]
+        return [node for header in self.headers for node in rows.nodes_of(header)]
 
     @property
     def status(self):
@@ -96,17 +120,15 @@ class Visitor:
         slider = rows.sliders(self.nodes)[label]
         value = {slider["name"]: rows.notch(slider, share)}
         self.params = rows.changed(self.params, slider["data-link"], **value)
-        return await self.rerun()
+        return await self.again()
 
     async def press(self, label):
         """Seconds until the button's action has been done, and the page shows it."""
         started = time.perf_counter()
-        request = urllib.request.Request(
-            f"{self.url}/lens-act/{rows.button(self.nodes, label)['data-act']}?{self.query}",
-            b"",
-            {"X-Lens-Visitor": self.headers[0]["visitor"]},
-        )
-        reply = await asyncio.to_thread(lambda: json.load(urllib.request.urlopen(request)))
+        action = f"lens-act/{rows.button(self.nodes, label)['data-act']}?{self.query}"
+        sender = {"X-Lens-Visitor": self.headers[0]["visitor"]}
+        async with self.http.post(action, headers=sender) as got:
+            reply = await got.json()
         if "problem" in reply:
             self.errors.append(reply["problem"])
         else:

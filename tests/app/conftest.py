@@ -4,7 +4,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests import rows
-from tests.harness import ROOT
+from tests.harness import ROOT, eventually
+from viz_core.lessons.registry import lessons
+from viz_core.ui import figure_server
 from viz_core.ui.actions import Asked
 from viz_core.ui.lab import close_lab
 from viz_core.ui.routes import ACTIONS
@@ -18,6 +20,7 @@ class Visit:
         self.app = AppTest.from_file(ROOT / "app.py", default_timeout=90)
         if visitor:
             self.app.session_state["visitor"] = visitor
+        self.path = path
         self.app.switch_page(f"pages/{path or 'home'}.py")
         self.open(dict(parse_qsl(query)))
 
@@ -26,9 +29,17 @@ class Visit:
         self.app.query_params = dict(params)
         self.app.run()
         found = [rows.parts(element.proto.bytes) for element in self.app.get("bidi_component")]
-        self.nodes = [node for header, _ in found for node in header.get("nodes", [])]
+        if any(header["part"] == "lesson" for header, _ in found):
+            found = [eventually(self.answer, 90)]
+        self.cues = [header["cue"] for header, _ in found if header.get("cue")]
+        self.nodes = [node for header, _ in found for node in rows.nodes_of(header)]
         self.figures = [figure for _, figure in found if figure]
         return self
+
+    def answer(self):
+        workers = figure_server.Workers(self.app.session_state["visitor"], "screen")
+        reply = figure_server.answer(lessons()[self.path], self.params, "", workers)
+        return not reply.unfinished and rows.parts(reply.to_bytes())
 
     def set(self, **values):
         return self.open(self.params | {name: str(value) for name, value in values.items()})
@@ -36,7 +47,7 @@ class Visit:
     @property
     def complaints(self):
         assert not self.app.exception
-        said = (box.value for box in [*self.app.error, *self.app.warning])
+        said = [box.value for box in [*self.app.error, *self.app.warning]] + rows.alerts(self.nodes)
         return " ".join(said).replace("\\", "").replace("\u2060", "")
 
     def text(self, look):

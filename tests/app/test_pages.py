@@ -7,12 +7,12 @@ import pytest
 
 from tests import rows
 from tests.harness import ROOT
-from tests.views import VIEWS
+from tests.views import PLAIN_VIEWS, VIEWS
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.errors import OUR_FAULT
 from viz_core.lessons.clip import objective as clip
-from viz_core.lessons.questions import QUESTIONS
+from viz_core.lessons.registry import questions
 
 pytestmark = pytest.mark.slow
 
@@ -23,14 +23,12 @@ def test_every_view_opens_on_a_figure(visit, link):
     assert page.figures and page.complaints == ""
 
 
-@pytest.mark.parametrize(
-    "link", [link for link in VIEWS if not link.startswith(("/train", "/check"))]
-)
+@pytest.mark.parametrize("link", PLAIN_VIEWS)
 @pytest.mark.parametrize("end", [0, 1])
 def test_every_view_survives_its_sliders_at_their_ends(visit, link, end):
     page = visit(link)
     sliders = rows.sliders(page.nodes).values()
-    assert sliders or link == "/"
+    assert sliders
     page.set(**{slider["name"]: rows.notch(slider, end) for slider in sliders})
     assert page.complaints == "" and page.figures
 
@@ -76,8 +74,8 @@ def test_a_fraction_may_be_typed_with_a_comma(visit):
 
 
 def test_our_own_bug_is_logged_and_not_blamed_on_the_visitor(visit, monkeypatch, caplog):
-    monkeypatch.setattr(clip, "objective", lambda settings: int("seven"))
-    page = visit("/clip")
+    monkeypatch.setattr(clip, "curves", lambda *_: int("seven"))
+    page = visit("/clip?epsilon=0.123")
     assert OUR_FAULT in page.complaints and "seven" not in page.complaints
     assert "Traceback" in caplog.text and "seven" in caplog.text
     assert page.press("In 3D").figures
@@ -88,11 +86,19 @@ def test_the_server_leaves_torch_to_its_workers():
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"False"
 
 
-@pytest.mark.parametrize("number", range(1, 13))
-def test_each_question_opens_on_its_answer(visit, number):
-    question = QUESTIONS[number - 1]
-    page = visit(f"/{question.path}?{urlencode({**question.params, 'question': number})}")
-    assert page.complaints == "" and question.answer in page.app.markdown[0].value
+@pytest.mark.parametrize(
+    ("lesson", "question"), questions(), ids=lambda each: getattr(each, "number", "")
+)
+def test_each_question_opens_on_its_answer_and_its_frame(visit, lesson, question):
+    page = visit(f"/{lesson.path}?{urlencode(question.link)}")
+    assert page.complaints == "" and question.answer in page.text("answer")
+    assert [cue["frame"] for cue in page.cues] == [question.frame] * bool(question.frame)
+
+
+def test_a_questions_link_may_give_its_frame_as_a_number(visit):
+    page = visit("/clip?step=30&question=6")
+    assert "two cases of six" in page.text("answer") and page.cues[0]["frame"] == 30
+    assert page.set(epsilon=0.9).text("answer") == ""
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ import pytest
 
 from tests import rows
 from tests.samples import parsed
-from viz_core.lessons.tours import TOURS
+from viz_core.lessons.registry import lessons
 
+TOURS = {path: lesson.tour for path, lesson in lessons().items() if lesson.tour}
 ANSWERS = {
     "gae": [-1 - 2, 3 + 0.9 * 7 - 4, 2.6 + 0.72 * 2.4],
     "importance": [10_000, 0.7],
@@ -22,16 +23,17 @@ def guess(page, typed):
 @pytest.mark.slow
 @pytest.mark.parametrize("path", TOURS)
 def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
-    page, answers = visit(f"/{path}").press("Tour"), iter(ANSWERS[path])
+    page, answers = visit(f"/{path}").press("Tour"), iter(ANSWERS.get(path, ()))
     for number, stop in enumerate(TOURS[path], 1):
         (figure,) = page.figures
-        assert page.complaints == "" and figure["frames"][stop.frame]
+        named = {frame["name"]: frame for frame in figure["frames"]}
+        assert page.complaints == "" and stop.frame in named
         assert f'"{stop.term}"' in str(figure).replace("'", '"') or stop.term in figure["listing"]
         if stop.ask:
             expected = next(answers)
-            assert parsed(
-                figure["frames"][stop.ask.frame]["values"][stop.ask.slot]
-            ) == pytest.approx(expected, rel=0.005, abs=1e-4)
+            assert parsed(named[stop.ask.frame]["values"][stop.ask.slot]) == pytest.approx(
+                expected, rel=0.005, abs=1e-4
+            )
             assert guess(page, expected).startswith("Right")
         page.press("Next" if number < len(TOURS[path]) else "End tour")
     assert next(answers, None) is None and "tour" not in page.params

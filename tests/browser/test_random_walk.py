@@ -25,11 +25,13 @@ STARTS = {
 }
 SLOW_TABS = ("Which n? Prediction", "Which n? Q-learning", "Compare")
 """These are opened and left mid-wait."""
+WARNINGS = ":is(.st-key-messages, [data-row=messages]) [role=alert]"
+STRIP = ":is(.st-key-controls, [data-row=controls])"
 CONTROLS = """() => [...document.querySelectorAll('.lens-row :is(input, select, [role=tab])')]
   .filter((e) => !e.closest('form, .editor') && e.type !== 'file')
   .map((e) => [e.name || e.ariaSelected && e.textContent,
                e.ariaSelected ?? (e.type === 'checkbox' ? String(e.checked) : e.value)])"""
-FIGURES = """() => [...document.querySelectorAll('.lens, .stAlert')]
+FIGURES = """() => [...document.querySelectorAll('.lens, [role=alert]')]
   .map((e) => e.player ? e.player.text : e.textContent)"""
 DRAWN = (
     "() => [...document.querySelectorAll('.lens')].every((e) => e.player.loaded === e.player.text)"
@@ -55,7 +57,7 @@ class Walker:
         return self.rng.choice(found) if found else None
 
     def move(self):
-        moves = [self.slide, self.slide, self.pick, self.tab, self.leave, self.back, self.reload]
+        moves = [self.slide, self.drag, self.pick, self.tab, self.leave, self.back, self.reload]
         moves += {
             "/gae": [self.edit] * 4,
             "/nstep": [self.edit] * 4,
@@ -69,11 +71,20 @@ class Walker:
         self.note_run()
 
     def slide(self):
-        if slider := self.any(".st-key-controls [type=range]:visible"):
+        if slider := self.any(f"{STRIP} [type=range]:visible"):
             slider.press(self.rng.choice(["ArrowLeft", "ArrowRight"]), timeout=SOON)
 
+    def drag(self):
+        if (slider := self.any(f"{STRIP} [type=range]:visible")) and (box := slider.bounding_box()):
+            middle = box["y"] + box["height"] / 2
+            start, end = (box["x"] + box["width"] * self.rng.uniform(0.1, 0.5) for _ in range(2))
+            self.page.mouse.move(start, middle)
+            self.page.mouse.down()
+            self.page.mouse.move(end, middle, steps=3)
+            self.page.mouse.up()
+
     def pick(self):
-        if select := self.any(".st-key-controls select:visible"):
+        if select := self.any(f"{STRIP} select:visible"):
             count = select.evaluate("e => e.options.length")
             select.select_option(index=self.rng.randrange(count), timeout=SOON)
 
@@ -160,7 +171,7 @@ def test_link_controls_and_figure_agree_and_no_run_or_edit_is_lost(visit, site, 
             page.get_by_role("tab").first.click()
         controls, figures = at_rest(page)
         for name, value in controls:
-            if name in walker.params and not page.locator(".st-key-messages .stAlert").count():
+            if name in walker.params and not page.locator(WARNINGS).count():
                 assert agree(value, walker.params[name]), (name, walker.moves)
         with visit(page.url, shows=".lens-row h1") as afresh:
             assert at_rest(afresh) == (controls, figures), walker.moves

@@ -6,24 +6,18 @@ from numpy.testing import assert_allclose
 
 from tests.samples import parsed
 from viz_core.lessons.clip import epochs
-from viz_core.lessons.clip import objective as clip
-from viz_core.lessons.gae import normalising, trajectories
-from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.gae.estimate_errors import measure
-from viz_core.lessons.importance import derivation
-from viz_core.lessons.nstep import merging as nstep
 from viz_core.lessons.nstep import which_n
-from viz_core.lessons.questions import QUESTIONS
+from viz_core.lessons.registry import questions
 
 
-def opened(number, kind, build):
-    params = QUESTIONS[number - 1].params
-    figure = build(kind.checked({k: v for k, v in params.items() if k in kind.fields()}))
-    return figure, figure.frames[int(params.get("step", figure.start))]
-
-
-def recursion(settings):
-    return gae.recursion(trajectories.rollout_of(gae.example_rows(settings)), settings)
+def opened(number):
+    lesson, question = questions()[number - 1]
+    assert question.number == number
+    view = lesson.views[question.params.get("view", next(iter(lesson.views)))]
+    figure = view.figure(view.settings.from_link(question.params)[0])
+    (frame,) = (frame for frame in figure.frames if frame.name == question.frame)
+    return figure, frame
 
 
 def ratios(frame, panel):
@@ -31,25 +25,25 @@ def ratios(frame, panel):
 
 
 def test_the_ratio_is_1_only_at_first():
-    figure, frame = opened(1, epochs.EpochSettings, epochs.three_ways)
+    figure, frame = opened(1)
     assert_allclose([ratios(frame, panel) for panel in range(3)], 1, atol=1e-6)
     assert np.ptp(ratios(figure.frames[5], 2)) > 0.1
 
 
 def test_advantage_plus_value_is_the_discounted_return():
-    figure, frame = opened(2, gae.GaeSettings, recursion)
+    figure, frame = opened(2)
     assert frame.formula == "return"
     assert_allclose(figure.data["table"]["return"], 0.9 ** np.arange(9, -1, -1))
 
 
 def test_a_time_limit_taken_as_terminal_punishes_every_action():
-    figure, frame = opened(3, gae.GaeSettings, recursion)
+    figure, frame = opened(3)
     assert_allclose(figure.data["table"]["advantage"], 0, atol=1e-12)
     assert (figure.data["wrong"] < 0).all() and "A mistake" in frame.caption
 
 
 def test_ratios_leave_the_band_despite_clipping():
-    _, frame = opened(4, epochs.EpochSettings, epochs.three_ways)
+    _, frame = opened(4)
     assert np.mean(np.abs(ratios(frame, 2) - 1) > 0.2) > 0.75
     assert "After epoch 1," in frame.caption and "outside the band" in frame.caption
     gentle = epochs.three_ways(epochs.EpochSettings(learning_rate=0.02)).frames[1]
@@ -57,20 +51,18 @@ def test_ratios_leave_the_band_despite_clipping():
 
 
 def test_the_minimum_and_its_slopes():
-    assert opened(5, clip.ClipSettings, clip.objective)[1].values["o1"] == "−0.8"
-    notes = [
-        marks[3].name for marks in opened(6, clip.ClipSettings, clip.objective)[1].show["marks"]
-    ]
+    assert opened(5)[1].values["o1"] == "−0.8"
+    notes = [marks[3].name for marks in opened(6)[1].show["marks"]]
     assert notes == ["value 1.2, slope 0", "value −1.5, slope −1"]
 
 
 def test_the_surrogate_is_wrong_far_from_the_old_policy():
-    values = opened(7, derivation.DerivationSettings, derivation.to_ppo)[1].values
+    values = opened(7)[1].values
     assert parsed(values["value"]) > 2 * parsed(values["truth"])
 
 
 def test_a_shift_flips_signs_but_leaves_the_gradient_and_quietens_it():
-    figure, frame = opened(8, normalising.NormaliseSettings, normalising.normalising)
+    figure, frame = opened(8)
     mean, spread = figure.data.panels[1].marks
     assert np.ptp(mean.y) < 1e-12 and np.isfinite(frame.show["marks"][0][1].y).any()
     assert spread.x[spread.y.argmin()] == pytest.approx(parsed(frame.values["mean"]), abs=0.2)
@@ -90,7 +82,7 @@ def test_bias_needs_a_wrong_critic_and_variance_grows_with_lambda_and_gamma():
 
 
 def test_either_constraint_keeps_the_kl_low():
-    kl = opened(10, epochs.EpochSettings, epochs.three_ways)[1].values
+    kl = opened(10)[1].values
     assert parsed(kl["unclipped"]) > 10 * max(parsed(kl["penalty"]), parsed(kl["clip"]))
 
 
@@ -102,4 +94,4 @@ def test_three_is_a_compromise():
 
 
 def test_an_ending_shortens_the_window():
-    assert "closed after 2 of 3" in opened(12, nstep.NStepSettings, nstep.merging)[1].caption
+    assert "closed after 2 of 3" in opened(12)[1].caption

@@ -14,8 +14,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from viz_core.errors import OUR_FAULT, Refusal
+from viz_core.lessons.declaration import Params
 from viz_core.ui.lab import lab
-from viz_core.ui.link import Params
 from viz_core.ui.visit import LONGEST_NAME
 
 logger = logging.getLogger(__name__)
@@ -37,9 +37,13 @@ Reply = dict[str, Any]
 Action = Callable[[Asked], Reply]
 
 
-async def perform(actions: Mapping[str, Action], request: Request) -> Response:
+def visitor_of(request: Request) -> str:
     # A browser lets no page of another site send a header like this one.
-    visitor = request.headers.get("x-lens-visitor", "")[:LONGEST_NAME]
+    return request.headers.get("x-lens-visitor", "")[:LONGEST_NAME]
+
+
+async def perform(actions: Mapping[str, Action], request: Request) -> Response:
+    visitor = visitor_of(request)
     action = actions.get(request.path_params["action"])
     if not visitor or not action:
         return Response(status_code=404)

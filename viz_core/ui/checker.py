@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from viz_core.checker.diagnose.check_nstep import LONGEST_WINDOW
 from viz_core.checker.read.columns import Limits
 from viz_core.checker.read.reading import refuse_size
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
 from viz_core.lessons.check import review
-from viz_core.settings import Control, Settings, choice, number
+from viz_core.lessons.check.settings import CheckSettings
+from viz_core.settings import Control
 from viz_core.ui import controls, link, text, uploads
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, file_picker, icon, lesson_link, tag
@@ -20,18 +20,10 @@ from viz_core.ui.uploads import Upload
 PLAYERS = {"gae": "GAE", "nstep": "n-step"}
 LONGEST_SHOWN_TEXT = 100_000
 """A pasted text up to this size is put back in its box after a reload or Back."""
-RECOVERED = "Leave it empty to have it recovered."
 NOT_HERE = (
     "The rollout of this link is not here. An upload opens only in the browser that gave it, and "
     "is dropped when it has been left alone for a while. Give it again."
 )
-
-
-class CheckSettings(Settings):
-    example: str = choice("normalised", "Or try an example", review.EXAMPLES)
-    gamma: float | None = number(None, "γ", 0, 1, 0.01, RECOVERED)
-    lambda_: float | None = number(None, "λ", 0, 1, 0.01, RECOVERED)
-    n: int | None = number(None, "n", 1, LONGEST_WINDOW, help=f"For n-step tuples. {RECOVERED}")
 
 
 def view(page: Page) -> None:
@@ -97,7 +89,7 @@ def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) ->
     try:
         refuse_size(len(rollout.data), limits)
         call = partial(review.review, rollout.data, *asked)
-        (result,) = page.gathered("Checking…", (key, asked), [call])
+        result = page.computed("Checking…", (key, asked), call)
     except Refusal as refusal:
         st.error(name + text.plain(str(refusal)))
         return

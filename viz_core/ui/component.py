@@ -1,10 +1,11 @@
-"""The one Streamlit component, which shows a figure in the player or a row of controls."""
+"""The one Streamlit component, which shows a lesson, a figure or a row of controls."""
 
 from typing import Any
 
 import orjson
 import streamlit as st
 
+from viz_core.figures.figure import Cue
 from viz_core.ui import assets
 
 
@@ -14,3 +15,7 @@ def mount(key: str, part: str, page: str, header: dict[str, Any], body: bytes = 
     lens = st.components.v2.component("lens", js=assets.source("mount.js"), isolate_styles=False)
     header = {"part": part, "page": page, "assets": assets.folder(), **header}
     lens(key=key, data=orjson.dumps(header) + b"\n" + body, on_visitor_change=lambda: None)
+
+
+def play(figure: bytes, key: str, page: str, cue: Cue | None = None) -> None:
+    mount(key, "figure", page, {"cue": cue and cue._asdict()}, figure)

@@ -1,20 +1,16 @@
 """An editable table. Every edit, good or bad, goes into the link, and the browser keeps a copy."""
 
-from collections.abc import Callable
 from typing import Any
 
-import streamlit as st
-
-from viz_core.errors import Refusal
-from viz_core.figures.figure import Figure
-from viz_core.figures.table import MOST_STEPS, Row, Table
+from viz_core.figures.table import MOST_STEPS, Row
+from viz_core.lessons.declaration import Editor
 from viz_core.settings import control_of
-from viz_core.ui import link, text
+from viz_core.ui import link
 from viz_core.ui.markup import Node, icon, tag
-from viz_core.ui.page import Page
+from viz_core.ui.sheet import Sheet
 
 
-def example_picker(page: Page, settings: Any) -> None:
+def example_picker(sheet: Sheet, settings: Any) -> None:
     """Choose an example. The browser adds the tables that were edited in it, as further choices."""
     spec = control_of(settings.fields()["example"])
     options = {
@@ -23,33 +19,14 @@ def example_picker(page: Page, settings: Any) -> None:
     }
     chosen = None if settings.data else settings.example
     other = "The table in this link"
-    page.picker("example", spec.label, options, chosen, other=other, data_tables=link.update({}))
+    sheet.picker("example", spec.label, options, chosen, other=other, data_tables=link.update({}))
 
 
-def editable(
-    page: Page,
-    title: str,
-    table: Table,
-    rows: list[Row],
-    first: int,
-    figure: Callable[[], Figure | bytes],
-) -> None:
-    """The figure, and its table below. A bad table leaves the last picture, so nothing jumps."""
-    problem = None
-    try:
-        page.show(figure())
-    except Refusal as refusal:
-        page.show(b"")
-        problem = refusal
-    if not page.presenting:
-        page.row("editor", _editor(title, table, rows, first, must_open=bool(problem)))
-    if problem:
-        with st.container(key="table-problem"):
-            text.error(problem)
-
-
-def _editor(title: str, table: Table, rows: list[Row], first: int, must_open: bool) -> Node:
+def editable(editor: Editor[Any], rows: list[Row], first: int, must_open: bool) -> Node:
     """web/table.js fills the body from the cells, with a copy of the hidden line for each step."""
+    table = editor.table
+    dragged = " or ".join(f"a {name}" for name in editor.dragged)
+    by_hand = f"In the picture you can also drag {dragged}, and click a ring to set an ending."
     names = (tag("th", name, scope="col") for name in ("step", *table.numbers, *table.flags))
     inputs = [tag("input", type="text", data_name=name) for name in table.numbers]
     inputs += [tag("input", type="checkbox", data_name=name) for name in table.flags]
@@ -61,7 +38,7 @@ def _editor(title: str, table: Table, rows: list[Row], first: int, must_open: bo
     head = tag("thead", tag("tr", *names, tag("td")))
     return tag(
         "details",
-        tag("summary", icon("edit"), title),
+        tag("summary", icon("edit"), editor.title, tag("small", by_hand)),
         tag("p", table.hint),
         tag("div", tag("table", head, body, tag("tfoot", line, hidden=True))),
         tag("button", icon("add"), "Add a step", type="button", data_edit="add"),

@@ -7,8 +7,6 @@ is still on its way can undo a later click, or Back.
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-Params = Mapping[str, str]
-
 MODES = ("present", "show")
 """Parameters that belong to the visit, and so survive a tour's stop or another run."""
 FLEETING = ("step", "question", "guess")

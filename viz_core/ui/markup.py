@@ -1,7 +1,7 @@
 """HTML as nested lists, which web/row.js draws. Text stays text, since nothing is ever parsed."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 import orjson
@@ -31,6 +31,10 @@ def _attribute(value: Any) -> str:
 def icon(name: str) -> Node:
     """One of the Material Symbols that Streamlit brings."""
     return tag("i", name, class_="icon", aria_hidden="true", translate="no")
+
+
+def alert(kind: Literal["warning", "error"], message: str) -> Node:
+    return tag("p", icon(kind), message, role="alert", class_=kind)
 
 
 def button(label: str, does: Change | str, symbol: str = "", **attributes: Any) -> Node:

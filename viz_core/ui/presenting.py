@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 
-import streamlit as st
-
-from viz_core.ui import assets, link
+from viz_core.ui import link
 from viz_core.ui.markup import Node, button, menu, tag
 
 EXIT = button("Exit", link.update(dict.fromkeys(link.MODES)), "close", class_="quiet")
@@ -23,7 +21,3 @@ def chooser(offered: Mapping[str, str]) -> Node:
         data_link=link.update({"present": 1, "show": None}),
     )
     return menu("Present", "co_present", form, look="quiet")
-
-
-def enlarge() -> None:
-    st.html(f"<style>{assets.source('presenting.css')}</style>")

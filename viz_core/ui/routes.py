@@ -4,7 +4,7 @@ from functools import partial
 
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from viz_core.ui import assets, sharing, uploads
+from viz_core.ui import assets, figure_server, sharing, uploads
 from viz_core.ui.actions import Action, perform
 from viz_core.ui.training import actions, driving, shelf
 
@@ -19,6 +19,7 @@ def routes() -> list[BaseRoute]:
         for base in ("", "/{base:path}")
         for route in (
             Route(base + "/lens-assets/{version}/{name:path}", assets.serve),
+            Route(base + "/lens-figure/{lesson}", figure_server.serve),
             Route(base + "/lens-act/{action}", act, methods=["POST"], name="act"),
             Route(base + "/lens-file/probe.csv", uploads.probe_file),
             Route(base + "/lens-file/{run}/{kind}", shelf.download),

@@ -4,42 +4,44 @@ from collections.abc import Sequence
 
 import orjson
 
-from viz_core.lessons.tours import TOURS, Ask, Stop, is_right, read_guess
-from viz_core.runs.settings import TrainSettings
+from viz_core.figures.figure import Cue
+from viz_core.lessons.declaration import Ask, Lesson, Params, Stop
+from viz_core.lessons.guesses import is_right, read_guess
 from viz_core.settings import Settings
 from viz_core.ui import link
-from viz_core.ui.link import Change, Params
+from viz_core.ui.link import Change
 from viz_core.ui.markup import Node, button, tag
-from viz_core.ui.player import Cue
 
 
-def start(path: str) -> Node | None:
-    return button("Tour", _go(path, 1), "tour", class_="quiet") if path in TOURS else None
+def start(lesson: Lesson) -> Node | None:
+    return button("Tour", _go(lesson, 1), "tour", class_="quiet") if lesson.tour else None
 
 
-def cue(path: str, params: Params) -> Cue | None:
-    if not (current := _stop_of(path, params)):
+def cue(lesson: Lesson, params: Params) -> Cue | None:
+    if not (current := _stop_of(lesson, params)):
         return None
     number, stop = current
     frame = stop.ask.frame if stop.ask and _is_answered(params) else stop.frame
     return Cue(f"tour {number} {frame}", frame, stop.term)
 
 
-def card(path: str, params: Params, settings: Sequence[Settings], figure: bytes) -> Node | None:
+def card(
+    lesson: Lesson, params: Params, settings: Sequence[Settings], figure: bytes
+) -> Node | None:
     """Any change of setting drops the guess, so it is marked against the figure it was made on."""
-    if not (current := _stop_of(path, params)):
+    if not (current := _stop_of(lesson, params)):
         return None
     number, stop = current
-    count = len(TOURS[path])
+    count = len(lesson.tour)
     said: list[Node | str] = [stop.text]
-    back = button("Back", _go(path, max(number - 1, 1)), disabled=number == 1, data_key="back")
+    back = button("Back", _go(lesson, max(number - 1, 1)), disabled=number == 1, data_key="back")
     onward = None
     if number < count:
-        onward = button("Next", _go(path, number + 1), class_="primary", data_key="next")
+        onward = button("Next", _go(lesson, number + 1), class_="primary", data_key="next")
     question = None
     if not all(_suits(stop, each) for each in settings):
         said = ["This stop is about other settings than those that you have now."]
-        question = button("Put them back", _go(path, number), data_key="restore")
+        question = button("Put them back", _go(lesson, number), data_key="restore")
     elif stop.ask and (answer := _answer(stop.ask, figure)):
         if _is_answered(params):
             said = _marked(params["guess"], answer, stop.ask)
@@ -51,8 +53,8 @@ def card(path: str, params: Params, settings: Sequence[Settings], figure: bytes)
     return tag("div", words, question, back, onward, end, class_="tour")
 
 
-def _stop_of(path: str, params: Params) -> tuple[int, Stop] | None:
-    stops = TOURS.get(path, ())
+def _stop_of(lesson: Lesson, params: Params) -> tuple[int, Stop] | None:
+    stops = lesson.tour
     number = link.whole_number(params.get("tour", ""), 1, len(stops))
     return (number, stops[number - 1]) if number else None
 
@@ -63,10 +65,8 @@ def _suits(stop: Stop, settings: Settings) -> bool:
     return all(settings.value(name) == own.value(name) for name in fixed)
 
 
-def _go(path: str, number: int) -> Change:
-    """A stop sets its own scene, but the training page's run stays, with its settings."""
-    kept = ("run", "pace", *TrainSettings.fields()) if path == "train" else ()
-    return link.replace({**TOURS[path][number - 1].params, "tour": number}, *kept)
+def _go(lesson: Lesson, number: int) -> Change:
+    return link.replace({**lesson.tour[number - 1].params, "tour": number}, *lesson.kept_on_tour)
 
 
 def _is_answered(params: Params) -> bool:
@@ -76,10 +76,9 @@ def _is_answered(params: Params) -> bool:
 
 def _answer(ask: Ask, figure: bytes) -> str | None:
     """None if the student has changed the figure so much that the question no longer fits it."""
-    try:
-        return str(orjson.loads(figure)["frames"][ask.frame]["values"][ask.slot])
-    except (LookupError, orjson.JSONDecodeError):
-        return None
+    frames = orjson.loads(figure)["frames"] if figure else []
+    named = (frame for frame in frames if frame["name"] == ask.frame)
+    return next((frame["values"].get(ask.slot) for frame in named), None)
 
 
 def _question(unreadable: str) -> Node:

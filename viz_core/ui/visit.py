@@ -16,6 +16,7 @@ from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node
 
 FIRST_ROW = "first-row"
+LESSON = "lesson"
 LONGEST_NAME = 64
 
 
@@ -39,6 +40,7 @@ class Visit:
         header = {
             "nodes": [node for node in nodes if node],
             "params": self.params,
+            "presenting": bool(self.path) and self.params.get("present") == "1",
             "visitor": None if self._rows else self.visitor,
             "last": last,
             # The browser hears of a row only if it differs, and it has to hear of every answer.
@@ -47,10 +49,15 @@ class Visit:
         mount(key if self._rows else FIRST_ROW, "row", self.path, header)
         self._rows += 1
 
+    def lesson(self) -> None:
+        """Hand the page over to web/lesson.js, which asks ui/figure_server.py for the rest."""
+        mount(LESSON, "lesson", self.path, {"visitor": self.visitor})
+
 
 def _visitor() -> str:
-    """The name that the browser sent through the first row, or else a new one for it to keep."""
-    sent = st.session_state.get(FIRST_ROW, {}).get("visitor")
-    if sent and isinstance(sent, str):
-        st.session_state["visitor"] = sent[:LONGEST_NAME]
+    """The name that the browser sent through a component, or else a new one for it to keep."""
+    for key in (FIRST_ROW, LESSON):
+        sent = st.session_state.get(key, {}).get("visitor")
+        if sent and isinstance(sent, str):
+            st.session_state["visitor"] = sent[:LONGEST_NAME]
     return str(st.session_state.setdefault("visitor", secrets.token_urlsafe(16)))

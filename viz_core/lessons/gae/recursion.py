@@ -16,6 +16,7 @@ from viz_core.figures.listing import Listing
 from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
+from viz_core.lessons.slow import results_of
 from viz_core.numerals import (
     DIGITS,
     DUST,
@@ -114,13 +115,26 @@ stops the sum, because the next row belongs to another episode.
 LAMBDAS = np.linspace(0, 1, 21)
 
 
+def controls(settings: GaeSettings) -> list[str]:
+    of_example = () if settings.data else EXAMPLE_CONTROLS.get(settings.example, ())
+    return ["gamma", "lambda", "mistake", *of_example]
+
+
 def example_rows(settings: GaeSettings) -> list[Row]:
-    """The trajectory as a table. A real episode comes from a worker instead."""
-    if settings.data or settings.example != "random":
+    """The trajectory as a table."""
+    if settings.data or settings.example in trajectories.WRITTEN:
         data = settings.data or trajectories.WRITTEN[settings.example]
         return trajectories.TABLE.decode(data, settings.first)
+    if settings.example == "real":
+        playing = partial(trajectories.real_episode, settings.seed)
+        (episode,) = results_of("Training a critic…", [playing])
+        return trajectories.rows_of(episode)
     batch = trajectories.random_batch(settings.seed, settings.length)
     return trajectories.rows_of(batch.at(slice(None), settings.batch, settings.agent))
+
+
+def of_example(settings: GaeSettings) -> Figure:
+    return recursion(trajectories.rollout_of(example_rows(settings), settings.first), settings)
 
 
 def shown_estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:

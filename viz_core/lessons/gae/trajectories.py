@@ -85,6 +85,18 @@ def rollout_of(rows: list[Row], first: int = 0) -> Rollout:
     return checked_rollout(rewards, values, next_values, terminated, truncated)
 
 
+def written(name: str) -> Rollout:
+    return rollout_of(TABLE.decode(WRITTEN[name]))
+
+
+def with_next_value(rows: list[Row], t: int) -> Row:
+    """Row t. If it needs a next value and has none, it gets the next row's value, or its own."""
+    row, is_last = rows[t], t == len(rows) - 1
+    if row["next_value"] is None and not row["terminated"] and (row["truncated"] or is_last):
+        return row | {"next_value": rows[t if is_last else t + 1]["value"]}
+    return row
+
+
 def _next_value(row: Row, following: float | None, step: int) -> float:
     """The value of the state that a step reached. `following` is the next row's, if there is one."""
     is_blank = row["next_value"] is None

@@ -137,6 +137,15 @@ def source(settings: NStepSettings) -> Source:
     return _running(settings.example, settings.seed)
 
 
+def example_rows(settings: NStepSettings) -> list[Row]:
+    return source(settings).rows
+
+
+def controls(settings: NStepSettings) -> list[str]:
+    is_running = settings.example in RUNNING and not settings.data
+    return ["n", "gamma", "mistake", *(["seed"] if is_running else [])]
+
+
 def steps_of(rows: list[Row], first: int = 0) -> list[Step]:
     """A step's state is its index. The last step is done, so that the tail is flushed."""
     steps = []

@@ -1,6 +1,6 @@
 """Which n? Two experiments, each run in pieces on the workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -12,10 +12,11 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.lessons.nstep import merging as nstep
 from viz_core.lessons.nstep import q_learning, random_walk
+from viz_core.lessons.slow import results_of
 from viz_core.numerals import counted, num, percent
 from viz_core.settings import Settings, seed, slider
 
-Pieces = list[Callable[[], Floats]]
+Pieces = list[partial[Floats]]
 
 
 class WalkSettings(Settings):
@@ -59,6 +60,14 @@ is the share of cells where the agent prefers it. Bands are 95% intervals of the
 Replayed windows hold exploratory actions of an older policy, and nothing corrects for that. The
 bias grows with n, so Rainbow keeps n at 3; from 3 to 10 is usual.
 """
+
+
+def prediction(settings: WalkSettings) -> Figure:
+    return walk(results_of("Walking…", walk_pieces(settings)))
+
+
+def control(settings: ReplaySettings) -> Figure:
+    return replay(results_of("Learning…", replay_pieces(settings)))
 
 
 def walk_pieces(settings: WalkSettings) -> Pieces:

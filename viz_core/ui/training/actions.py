@@ -3,13 +3,14 @@
 import math
 
 from viz_core.errors import Refusal
+from viz_core.lessons.train.settings import Pace
 from viz_core.runs import files
 from viz_core.runs.live_run import LiveRun
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.ui import link
 from viz_core.ui.actions import Action, Asked, Reply
 from viz_core.ui.lab import lab
-from viz_core.ui.training.source import Pace, can_resume, link_to, linked_run
+from viz_core.ui.training.source import can_resume, link_to, linked_run
 
 LARGEST_RUN_FILE = 6_000_000
 """Unpacked. The longest and widest run that the page can train takes less."""

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import streamlit as st
 
+from viz_core.lessons.declaration import Params
 from viz_core.lessons.train import compare
+from viz_core.lessons.train.settings import CompareSettings
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings
-from viz_core.settings import Settings, choice, control_of, line, slider
+from viz_core.settings import control_of
 from viz_core.ui import text
 from viz_core.ui.lab import lab
-from viz_core.ui.link import Params
 from viz_core.ui.markup import tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf, source
@@ -19,27 +20,6 @@ from viz_core.ui.training.live import task_controls
 
 SWEEP_STEPS = 30_000
 SWEEP = "sweep."
-_PRESETS = {name: title for name, (title, _) in compare.PRESETS.items()}
-_SWEEPABLE = {
-    name: control_of(info).label
-    for name, info in TrainSettings.fields().items()
-    if name not in ("env", "seed", "steps", "until_solved")
-}
-
-
-class CompareSettings(Settings):
-    compare: str = choice(
-        "clipping",
-        "Compare",
-        _PRESETS | {"sweep": "A sweep of your own", "runs": "Your runs so far"},
-    )
-    seeds: int = slider(5, "Seeds", 1, 20)
-    vary: str = choice("epsilon", "Vary", _SWEEPABLE)
-    values: str = line(
-        "",
-        "Values",
-        "Separated by commas, such as 0.1, 0.2, 0.4. Empty runs the settings as they are.",
-    )
 
 
 def view(page: Page) -> None:
@@ -99,7 +79,7 @@ def _own_runs(page: Page) -> Mapping[str, Sequence[Run]]:
     if len(same) < len(runs) and not page.presenting:
         note = f"These are the latest {len(same)} of {len(runs)} runs: at most {MOST_VARIANTS}"
         page.add(tag("small", f"{note}, of the task that is open on the first tab."))
-    page.attend(open_id, *same)
+    page.visit.attend(open_id, *same)
     page.shared["runs"] = ".".join(same)
     groups: dict[str, Sequence[Run]] = {}
     for key, name in zip(same, shelf.names({key: runs[key] for key in same}), strict=True):

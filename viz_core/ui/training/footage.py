@@ -10,9 +10,9 @@ from viz_core.jobs.requests import Calls
 from viz_core.lessons.train import agent
 from viz_core.ppo.policy import Policy
 from viz_core.runs.settings import STRUCTURE, TrainSettings
+from viz_core.ui.figure_cache import remembered
 from viz_core.ui.lab import lab
 from viz_core.ui.page import Page
-from viz_core.ui.player import remembered
 
 
 @dataclass
@@ -38,11 +38,11 @@ def footage(
     if policy and policy is not film.whole_of:
         job = Calls(page.visitor, [partial(agent.filmed, policy, settings, update, running)])
         if not running:
-            filming = partial(lab().private, page.screen, job)
+            filming = partial(lab().private, page.visit.screen, job)
             ((figure,),) = page.awaited("Filming the agent…", lambda: [filming()])
             film = Film(structure, figure, whole_of=policy)
         elif time.monotonic() - film.since > agent.GLIMPSE_SECONDS - 0.5:
-            job = film.next_glimpse = lab().private(page.screen, film.next_glimpse or job)
+            job = film.next_glimpse = lab().private(page.visit.screen, film.next_glimpse or job)
             if job.done:
                 (figure,) = job.result or [film.figure]
                 film = Film(structure, figure, since=time.monotonic())

@@ -5,6 +5,7 @@ import streamlit as st
 from viz_core.envs import CAR
 from viz_core.figures.figure import Frame
 from viz_core.lessons.train import curves
+from viz_core.lessons.train.settings import Pace
 from viz_core.ppo.policy import Policy
 from viz_core.runs.limits import require_listed
 from viz_core.runs.live_run import LiveRun
@@ -48,7 +49,7 @@ def task_controls(
 
 
 def view(page: Page) -> None:
-    settings, pace = page.read(TrainSettings), page.read(source.Pace)
+    settings, pace = page.read(TrainSettings), page.read(Pace)
     live, own_runs = source.linked_run(page.params), lab().runs(page.visitor)
     task_controls(page, settings, *MAIN, drops=("run", "update", "copy"))
     page.draw_controls()  # from inside the fragment below, they would vanish at its first refresh
@@ -91,7 +92,6 @@ def view(page: Page) -> None:
         others_move = any(each.status == "running" for each in followed)
         if status == "paused" or (status != "running" and others_move):
             st.fragment(_rerun_if_changed, run_every=PAUSED_SECONDS)(followed, shown)
-    page.explain("Reading the curves", curves.GUIDE)
 
 
 def _standings(runs: list[LiveRun]) -> list[object]:

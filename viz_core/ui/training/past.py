@@ -2,18 +2,15 @@
 
 from viz_core.envs import CAR
 from viz_core.lessons.train import duel, inside, race
+from viz_core.lessons.train.settings import RaceSettings
 from viz_core.runs.live_run import LiveRun
-from viz_core.settings import Control, Settings, number
+from viz_core.settings import Control
 from viz_core.ui import controls
 from viz_core.ui.markup import lesson_link, tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import driving, source
 
 EXAMPLE_UPDATE = 3
-
-
-class RaceSettings(Settings):
-    start: int = number(0, "Seed of the race", 0, 2**32 - 1, help="It sets the start and the dice.")
 
 
 def look_inside(page: Page) -> None:

@@ -1,31 +1,19 @@
 """Which run a view is about, and its past."""
 
 from viz_core.errors import Refusal
+from viz_core.lessons.declaration import Params
 from viz_core.ppo.policy import Policy
 from viz_core.ppo.record import Inspection
 from viz_core.runs.limits import admit
 from viz_core.runs.live_run import OTHER_COURSE, LiveRun, same_course
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
-from viz_core.settings import Control, Settings, choice
+from viz_core.settings import Control
 from viz_core.ui import controls, link
 from viz_core.ui.lab import lab
-from viz_core.ui.link import Change, Params
+from viz_core.ui.link import Change
 from viz_core.ui.markup import Node
 from viz_core.ui.page import Page
-
-
-class Pace(Settings):
-    pace: str = choice(
-        "watch",
-        "Pace",
-        {"narrate": "Slow, to narrate", "watch": "Easy to watch", "full": "Full speed"},
-    )
-
-    @property
-    def interval(self) -> float:
-        """Seconds from one update to the next."""
-        return {"narrate": 2.5, "watch": 0.35, "full": 0.0}[self.pace]
 
 
 def linked_run(params: Params) -> LiveRun | None:

@@ -1,6 +1,7 @@
 """The row of buttons that steers a run."""
 
 from viz_core.lessons.train import run_names
+from viz_core.lessons.train.settings import Pace
 from viz_core.runs.live_run import LiveRun, Status
 from viz_core.runs.settings import TrainSettings
 from viz_core.ui import controls
@@ -9,7 +10,7 @@ from viz_core.ui.markup import Node, button, tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf
 from viz_core.ui.training.actions import FINISHED, is_spent
-from viz_core.ui.training.source import Pace, can_resume, link_to, update_slider
+from viz_core.ui.training.source import can_resume, link_to, update_slider
 
 
 def row(

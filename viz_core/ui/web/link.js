@@ -1,4 +1,5 @@
-// The address is the state, and this file alone writes it. Streamlit is told as if by Back.
+// The address is the state, and this file alone writes it. A lesson on screen is told directly,
+// and Streamlit as if by Back.
 
 import { showDialog, showNotice } from "./notices.js";
 
@@ -38,6 +39,12 @@ export function address({ keep = null, set = {} } = {}) {
   return url;
 }
 
+// The change that a control declares, with the values that it now has.
+export function changeOf(node, values = {}) {
+  const { keep, set } = JSON.parse(node.dataset.link);
+  return { keep, set: { ...set, ...values } };
+}
+
 let moved = false;
 let unanswered = false;
 let pending = 0;
@@ -56,6 +63,21 @@ export function isCurrent({ page, params }) {
   return !moved || (page === pageOf(location) && names.every((name) => here[name] === params[name]));
 }
 
+// The lesson on screen, if there is one. It follows the link with no rerun.
+let lesson;
+export function showLesson(shown) {
+  lesson = shown;
+  return () => {
+    if (lesson === shown) lesson = undefined;
+  };
+}
+const lessonIsOpen = () => lesson?.page === pageOf(location);
+
+export function waiting() {
+  unanswered = true;
+  showWaiting();
+}
+
 export function answered() {
   unanswered = false;
   showWaiting();
@@ -68,9 +90,21 @@ function remember() {
 }
 
 function go(url) {
+  const viewOf = ({ searchParams }) => searchParams.get("view");
+  const sameView = pageOf(url) === pageOf(location) && viewOf(url) === viewOf(address());
   // Streamlit takes an address with a #part for a jump within the page, and would not answer.
   if (url.href !== address().href || location.hash) push({}, "", url);
-  dispatchEvent(new PopStateEvent("popstate"));
+  if (sameView && lessonIsOpen()) arrive();
+  else dispatchEvent(new PopStateEvent("popstate"));
+}
+
+function arrive() {
+  moved = true;
+  waiting();
+  showNotice(null);
+  remember();
+  if (lesson) lesson.root.inert = !lessonIsOpen();
+  if (lessonIsOpen()) lesson.want();
 }
 
 function depart() {
@@ -80,11 +114,7 @@ function depart() {
 
 addEventListener("popstate", ({ isTrusted }) => {
   if (isTrusted) depart();
-  moved = true;
-  unanswered = true;
-  showWaiting();
-  showNotice(null);
-  remember();
+  arrive();
 });
 
 // Changes and actions take effect in the order of the clicks.
@@ -102,9 +132,18 @@ function inTurn(task) {
     .then(() => count(-1));
 }
 
+// `wanted` is a change, or a function that finds one out when its turn comes.
 export function change(wanted) {
   if (wanted.keep) upload?.abort("");
-  inTurn(() => go(address(wanted)));
+  inTurn(async (stillWanted) => {
+    const found = wanted instanceof Function ? await wanted() : wanted;
+    if (stillWanted()) go(address(found));
+  });
+}
+
+// Shows what a change would do, while its control is still held.
+export function preview(wanted) {
+  if (lessonIsOpen()) lesson.want({ wanted, held: true });
 }
 
 // The server names each new visitor. From their first action on, the browser insists on that name.
@@ -115,6 +154,19 @@ export const visitor = {
     this.name = own ?? name;
   },
 };
+
+const SCREEN = String(Math.random());
+
+// Null if the address is not that of a lesson's own view.
+export async function lessonAnswer(page, url, edit = "") {
+  if (page !== pageOf(url)) return null;
+  const headers = { "X-Lens-Visitor": visitor.name, "X-Lens-Screen": SCREEN, "X-Lens-Edit": edit };
+  const response = await fetch(new URL(`lens-figure/${page}${url.search}`, HOME), { headers });
+  if (response.status === 404) return null;
+  const text = await response.text();
+  const cut = text.indexOf("\n");
+  return { header: JSON.parse(text.slice(0, cut)), figure: text.slice(cut + 1) };
+}
 
 export function act(name, { body, file = "", params } = {}) {
   const request = new AbortController();

@@ -1,32 +1,46 @@
-// What the app can mount: a row of controls, or a figure in the player.
+// What the app can mount: a whole lesson, a row of controls, or a figure in the player.
 
+import { Lesson } from "./lesson.js";
 import { act, address, answered, isCurrent, visitor } from "./link.js";
 import { Player } from "./player.js";
-import { listen } from "./row.js";
-import { listenToTable, showTables } from "./table.js";
-import { draw } from "./tree.js";
+import { addRow, showRow } from "./row.js";
 
 export { styled } from "./theme.js";
 
+// What Share changes in the link.
 let shared = {};
 
+function makePlayer(parent) {
+  const send = (name, playhead) => {
+    const params = address({ set: { ...shared, step: playhead < 0 ? null : playhead } }).searchParams;
+    act(name, { params, body: location.origin + location.pathname });
+  };
+  return new Player(parent, { send, loadScene: (name) => import(`./scenes/${name}.js`) });
+}
+
+export function lesson(parent, tell) {
+  const shown = new Lesson(parent, makePlayer);
+  return {
+    show(header) {
+      shared = {};
+      visitor.meet(header.visitor, tell);
+      shown.open(header.page);
+    },
+    dispose: () => shown.dispose(),
+  };
+}
+
 export function row(parent, tell) {
-  const root = parent.appendChild(Object.assign(document.createElement("div"), { className: "lens-row" }));
-  listen(root);
-  listenToTable(root);
+  const root = addRow(parent);
   return {
     show(header) {
       // The answer to an earlier link would undo what has been asked for since.
       if (!isCurrent(header)) return;
-      root.toggleAttribute("data-presenting", header.params.present === "1");
-      const focused = document.activeElement;
-      draw(root, header.nodes);
-      // The keyboard goes on from Start to Pause, and back.
-      if (focused.disabled) focused.parentNode?.querySelector("button:enabled")?.focus();
+      showRow(root, header.nodes, header);
       // While a slow view is made, the rows of the view before it are still there.
       root.view = header.params.view;
-      for (const each of document.querySelectorAll(".lens-row")) each.inert = each.view !== root.view;
-      showTables(root);
+      for (const each of document.querySelectorAll(".lens-row:not([data-row])"))
+        each.inert = each.view !== root.view;
       if (header.visitor) visitor.meet(header.visitor, tell);
       if (!header.last) return;
       shared = header.last.shared;
@@ -37,16 +51,6 @@ export function row(parent, tell) {
 }
 
 export function figure(parent) {
-  const send = (name, playhead) => {
-    const params = address({ set: { ...shared, step: playhead < 0 ? null : playhead } }).searchParams;
-    act(name, { params, body: location.origin + location.pathname });
-  };
-  const player = new Player(parent, { send, loadScene: (name) => import(`./scenes/${name}.js`) });
-  return {
-    show({ cue }, text) {
-      player.root.toggleAttribute("data-outdated", !text);
-      if (text) player.load(text, cue);
-    },
-    dispose: () => player.dispose(),
-  };
+  const player = makePlayer(parent);
+  return { show: ({ cue }, text) => player.load(text, cue), dispose: () => player.dispose() };
 }

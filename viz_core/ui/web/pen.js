@@ -46,6 +46,7 @@ export class Pen {
   layer(name, depends, paint) {
     if (!this.layers.has(name)) {
       const group = this.svg.appendChild(document.createElementNS(SVG, "g"));
+      group.dataset.layer = name;
       this.layers.set(name, { group, slots: [] });
     }
     const layer = this.layers.get(name);

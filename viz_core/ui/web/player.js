@@ -51,7 +51,8 @@ export class Player {
     if (this.cue && this.cue.id !== this.cued) {
       this.cued = this.cue.id;
       const { frame, term } = this.cue;
-      this.seek(frame < 0 ? this.length + frame : frame, { animate: Boolean(term) });
+      const index = typeof frame === "string" ? this.find(frame) : frame;
+      this.seek(index ?? this.index, { animate: Boolean(term) });
     }
     this.light(null);
     this.show();
@@ -61,17 +62,24 @@ export class Player {
 
   adopt(figure, scene) {
     const fresh = figure.name !== this.figure?.name;
+    const name = !fresh && this.frameAt(this.index).name;
     this.figure = figure;
     this.length = (figure.order ?? figure.frames).length;
     this.root.className = `lens lens-${figure.size} ${this.length > 1 ? "timed" : "still"}`;
     this.root.dataset.figure = figure.name;
     const left = playheads.get(`${figure.name} ${figure.take}`) ?? figure.start;
-    this.index = clamp(left, 0, Math.max(this.length - 1, 0));
+    const stays = Number.isFinite(left) ? (this.find(name) ?? left) : left;
+    this.index = clamp(stays, 0, Math.max(this.length - 1, 0));
     this.panes.load(figure);
     this.transport.load(figure, this.length);
     this.show();
     this.stage.load(scene, figure);
     if (fresh) this.setPlaying(figure.loops && !calm.matches);
+  }
+
+  find(name) {
+    const index = name ? this.figure.frames.findIndex((frame) => frame.name === name) : -1;
+    return index < 0 ? null : index;
   }
 
   frameAt(index) {

@@ -1,11 +1,10 @@
 // Passes on what is done to a row of controls: `data-link` changes the link, `data-act` asks the server.
 
-import { act, change } from "./link.js";
+import { act, change, changeOf, preview } from "./link.js";
+import { listenToTable, showTables } from "./table.js";
+import { draw } from "./tree.js";
 
-export function changeWith(node, values = {}) {
-  const { keep, set } = JSON.parse(node.dataset.link);
-  change({ keep, set: { ...set, ...values } });
-}
+const changeWith = (node, values) => change(changeOf(node, values));
 
 function hand(node, blob, file) {
   act(node.dataset.act, { body: blob.slice(0, Number(node.dataset.most) + 1), file });
@@ -62,14 +61,17 @@ function closeMenus(except) {
 addEventListener("pointerdown", ({ target }) => closeMenus(target));
 addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
 
-export function listen(root) {
+function listen(root) {
   let held = false; // a key that repeats is one change, made when it is let go
   root.onclick = press;
   root.onsubmit = submit;
   root.onchange = ({ target }) => held || target.form || commit(target);
   root.oninput = ({ target, inputType }) => {
     target.setAttribute("data-typing", "");
-    if (target.type === "range") target.nextSibling.textContent = target.value;
+    if (target.type === "range") {
+      target.nextSibling.textContent = target.value;
+      preview(changeOf(target, { [target.name]: target.value }));
+    }
     if (inputType === "insertFromPaste" && target.dataset.act) commit(target);
   };
   root.onkeydown = ({ target, key, repeat, ctrlKey, metaKey }) => {
@@ -85,4 +87,20 @@ export function listen(root) {
   // An edit that ends where it began makes no change event.
   root.onpointerup = ({ target }) => target.type === "range" && target.removeAttribute("data-typing");
   root.addEventListener("focusout", ({ target }) => target.removeAttribute("data-typing"));
+}
+
+export function addRow(parent) {
+  const root = parent.appendChild(Object.assign(document.createElement("div"), { className: "lens-row" }));
+  listen(root);
+  listenToTable(root);
+  return root;
+}
+
+export function showRow(root, nodes, { presenting }) {
+  document.documentElement.toggleAttribute("data-presenting", presenting);
+  const focused = document.activeElement;
+  draw(root, nodes);
+  // The keyboard goes on from Start to Pause, and back.
+  if (focused.disabled) focused.parentNode?.querySelector("button:enabled")?.focus();
+  showTables(root);
 }

@@ -1,5 +1,6 @@
 // The picture: holds a scene, sizes it, and passes on the pointer.
 
+import { Handles } from "./handles.js";
 import { Pen } from "./pen.js";
 
 const BASE_FONT = 15;
@@ -15,16 +16,35 @@ export class Stage {
       redraw();
     });
     this.observer.observe(host);
-    const point = (event) => {
+    this.handles = new Handles(this);
+    const { handles } = this;
+    const locate = ({ clientX, clientY }) => {
       const box = host.getBoundingClientRect();
-      this.pointer = [(event.clientX - box.left) / this.zoom, (event.clientY - box.top) / this.zoom];
-      const picked = this.scene?.pick?.(this, this.pointer) ?? null;
-      host.style.cursor = picked === null ? "" : "pointer";
+      return [(clientX - box.left) / this.zoom, (clientY - box.top) / this.zoom];
+    };
+    const pick = () => this.scene?.pick?.(this, this.pointer) ?? null;
+    const point = (event) => {
+      this.pointer = locate(event);
+      if (event.type === "pointerdown" && event.button === 0 && handles.press(this.pointer)) {
+        host.setPointerCapture(event.pointerId);
+      }
+      const picked = handles.held ? null : pick();
+      [host.style.cursor, host.title] = handles.hint(this.pointer) ?? [picked === null ? "" : "pointer", ""];
+      if (handles.held) handles.move(this.pointer);
       if (event.buttons === 1 && picked !== null) seek(picked);
       else redraw();
     };
+    const release = ({ type }) => {
+      if (!handles.held) return;
+      const picked = handles.release({ cancelled: type === "pointercancel" }) ? pick() : null;
+      if (picked !== null) seek(picked);
+    };
     host.onpointerdown = point;
     host.onpointermove = point;
+    host.onpointerup = release;
+    host.onpointercancel = release;
+    // A finger on a handle drags it, and does not scroll the page.
+    host.addEventListener("touchmove", (event) => handles.held && event.preventDefault(), { passive: false });
     host.onpointerleave = () => {
       this.pointer = null;
       redraw();
@@ -55,7 +75,9 @@ export class Stage {
   draw(moment) {
     if (!this.width) return;
     Object.assign(this, moment);
-    return this.scene.draw(this);
+    const drawn = this.scene.draw(this);
+    this.handles.draw();
+    return drawn;
   }
 
   dispose() {

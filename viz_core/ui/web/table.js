@@ -1,26 +1,31 @@
 // The editor of ui/editor.py. Its cells go into the link as typed, and this browser keeps each table.
 
-import { address, pageOf, stored } from "./link.js";
-import { changeWith } from "./row.js";
+import { address, change, changeOf, pageOf, stored } from "./link.js";
 
 const MOST_TABLES = 100;
 const shelf = (tables) => stored(`tables ${pageOf(location)}`, tables) ?? [];
 const linked = (name) => address().searchParams.get(name);
+const linkedTable = () => ({ data: linked("data"), first: linked("first") });
 
 // `_` and `~` join the cells and rows, so no cell may hold them.
 const cell = (input) =>
   input.type === "checkbox" ? (input.checked ? "1" : "") : input.value.trim().replace(/[_~]/g, "?");
 
+// Keeps a table in this browser, in place of the one that it was edited from.
+export function keepTable(data, { data: earlier, first } = linkedTable()) {
+  const others = shelf().filter((table) => table.data !== data);
+  const before = others.findIndex((table) => table.data === earlier);
+  others[before < 0 ? others.length : before] = { data, first };
+  shelf(others.slice(-MOST_TABLES));
+}
+
 function save(editor) {
   const rows = [...editor.querySelector("tbody").rows];
   const lines = rows.map((row) => [...row.querySelectorAll("input")].map(cell).join("_").replace(/_+$/, ""));
   const table = { data: lines.map((line) => `${line}~`).join("") || "empty", first: editor.table.first };
-  const others = shelf().filter(({ data }) => data !== table.data);
-  const before = others.findIndex(({ data }) => data === editor.table.data);
-  others[before < 0 ? others.length : before] = table;
-  shelf(others.slice(-MOST_TABLES));
+  keepTable(table.data, editor.table);
   editor.table = table;
-  changeWith(editor, table);
+  change(changeOf(editor, table));
 }
 
 function addRow(editor) {
@@ -92,7 +97,7 @@ export function listenToTable(root) {
 export function showTables(root) {
   for (const editor of root.querySelectorAll(".editor")) {
     // The link may move on before its answer comes, and an edit must replace only the table in sight.
-    editor.table = { data: linked("data"), first: linked("first") };
+    editor.table = linkedTable();
     fill(editor);
   }
   const select = root.querySelector("select[data-tables]");

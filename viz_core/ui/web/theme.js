@@ -7,7 +7,8 @@ const load = (name) =>
     const link = { rel: "stylesheet", href, onload: done, onerror: done };
     document.body.append(Object.assign(document.createElement("link"), link));
   });
-export const styled = Promise.all(["colours.css", "page.css", "controls.css", "player.css"].map(load));
+const SHEETS = ["colours", "page", "controls", "lesson", "player", "presenting"];
+export const styled = Promise.all(SHEETS.map((name) => load(`${name}.css`)));
 
 // Streamlit shows its theme, the system's or its menu's, only as the app's colour scheme.
 // This copies it to the root, where colours.css reads it and popovers inherit it.

@@ -187,6 +187,22 @@ function backdrop(pen, at, { table, first, wrong }) {
   });
 }
 
+// Each reward and value can be dragged, and the ring after a step sets its ending.
+function handles(at, { table }) {
+  return table.reward.flatMap((_, step) => {
+    const [left, wall] = [at.x(step) - at.column / 2, at.x(step) + at.column / 2];
+    const numbers = ["reward", "value"].map((name) => {
+      const { top, tall, middle, y } = at.rows[name];
+      const box = [left, top + 1, at.column, tall - 2];
+      const knob = at.column > 76 ? [at.x(step) - at.inset - 5, middle] : null;
+      return { name, step, box, knob, perUnit: y(0) - y(1) };
+    });
+    const reach = Math.min(at.column / 2, 13);
+    const box = [wall - reach, at.head - 23, 2 * reach, 24];
+    return [...numbers, { name: "ending", step, box, knob: at.dense ? null : [wall, at.head - 10] }];
+  });
+}
+
 // A term on its way from one cell to another; it fades as it lands.
 function travel(pen, from, to, bend, t, term, label) {
   pen.arrow(from, to, bend, { term, stroke: 2, opacity: 0.8 });
@@ -246,6 +262,7 @@ export function draw(stage) {
   const { phase, t: now } = frame.show;
   pen.layer("backdrop", [data, width, height], () => {
     memory.at = layOut(stage);
+    memory.handles = handles(memory.at, data);
     backdrop(pen, memory.at, data);
   });
   const { at } = memory;

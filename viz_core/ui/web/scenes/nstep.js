@@ -24,7 +24,8 @@ function layOut({ data, width, height }) {
     : [left + across * pitch + 62, dequeTop + 14];
   const tape = narrow ? 24 : Math.max(4, dequeTop / 2 - 32);
   const shelf = narrow ? height - 62 : Math.min(height - 62, (dequeTop + dequeHeight + height) / 2 - 26);
-  return { narrow, left, across, card, pitch, slot, dequeTop, dequeHeight, tuple, forge, tape, shelf };
+  const places = { slot, dequeTop, dequeHeight, forge, tape, shelf };
+  return { narrow, left, across, card, pitch, tuple, ...places, handles: [] };
 }
 
 // After an ending, the state reached is not the one that the next step starts from.
@@ -35,6 +36,11 @@ function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, rewar
   const ending = table.terminal[t] ? "terminal" : table.done[t] ? "done" : "";
   const { opacity } = style;
   pen.card(x, y, width, height, { term: "reward", stroke: 1.2, ...style });
+  if (opacity ?? 1) {
+    const knob = width > 80 ? [x + 9, y + height / 2] : null;
+    at.handles.push({ name: "reward", step: t, box: [x, y, width, height], knob });
+    at.handles.push({ name: "ending", step: t, box: [x + width - 11, y - 11, 22, 22], knob: [x + width, y] });
+  }
   const line = ending ? [11, 27, 43] : [16, 36];
   pen.text(x + width / 2, y + line[0], `s_{${t + first}} → ${reached(table, t, first)}`, {
     term: "muted",
@@ -80,6 +86,7 @@ const between = (from, to, t) => [mix(from[0], to[0], t), mix(from[1], to[1], t)
 export function draw(stage) {
   const { pen, data, frame, t, width, height } = stage;
   const at = layOut(stage);
+  stage.memory.handles = at.handles;
   const { phase, newest, oldest, term } = frame.show;
   const { values } = frame;
   const world = data.poses && !at.narrow ? 190 : 0;

@@ -1,0 +1,58 @@
+"""PPO's objective."""
+
+from viz_core.figures.figure import Figure
+from viz_core.figures.thumbnail import thumbnail
+from viz_core.lessons.clip import epochs, loss, objective, penalty, surfaces
+from viz_core.lessons.clip.questions import QUESTIONS
+from viz_core.lessons.clip.tour import TOUR
+from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, View
+
+
+def picture() -> Figure:
+    _, *lines = objective.curves(advantage=1, epsilon=0.2)
+    return thumbnail("An objective that rises with the ratio, and then goes flat", lines)
+
+
+LESSON = Lesson(
+    path="clip",
+    place=3,
+    label="PPO clip",
+    title="PPO's objective",
+    card=Card(
+        ROAD_TO_PPO,
+        "The clip",
+        "Why PPO stops pushing once the policy has moved far enough.",
+        picture,
+    ),
+    views={
+        "objective": View(
+            title="The clip",
+            settings=objective.ClipSettings,
+            figure=objective.objective,
+            notes=Notes("Why the minimum?", objective.DERIVATION),
+        ),
+        "surface": View(title="In 3D", settings=surfaces.SurfaceSettings, figure=surfaces.surfaces),
+        "penalty": View(
+            title="KL penalty",
+            settings=penalty.PenaltySettings,
+            figure=penalty.iterations,
+            waiting="Training with the penalty…",
+            notes=Notes("Penalty or clip?", penalty.NOTES),
+        ),
+        "epochs": View(
+            title="Epoch by epoch",
+            settings=epochs.EpochSettings,
+            figure=epochs.three_ways,
+            waiting="Optimising one batch three ways…",
+        ),
+        "loss": View(
+            title="Total loss",
+            settings=loss.LossSettings,
+            figure=loss.parts,
+            waiting="Optimising one batch…",
+            notes=Notes("The whole loop", loss.NOTES),
+        ),
+    },
+    tour=TOUR,
+    questions=QUESTIONS,
+)

@@ -1,0 +1,58 @@
+"""Advantages with GAE."""
+
+from viz_core.algorithms.gae import estimate
+from viz_core.figures.figure import Figure
+from viz_core.figures.thumbnail import bars, thumbnail
+from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Editor, Lesson, Notes, View
+from viz_core.lessons.gae import bias_variance, normalising, recursion, trajectories
+from viz_core.lessons.gae.questions import QUESTIONS
+from viz_core.lessons.gae.tour import TOUR
+
+
+def picture() -> Figure:
+    advantages = estimate(trajectories.written("sparse"), 0.9, 0.8).advantages
+    return thumbnail("Advantages that fade before a reward", [bars(advantages, "advantage")])
+
+
+LESSON = Lesson(
+    path="gae",
+    place=1,
+    label="GAE",
+    title="Advantages with GAE",
+    card=Card(
+        ROAD_TO_PPO,
+        "GAE",
+        "How much better than expected was each action? One backward pass.",
+        picture,
+    ),
+    views={
+        "recursion": View(
+            title="The recursion",
+            settings=recursion.GaeSettings,
+            figure=recursion.of_example,
+            controls=recursion.controls,
+            editor=Editor(
+                "Edit the trajectory",
+                trajectories.TABLE,
+                recursion.example_rows,
+                dragged=("reward", "value"),
+                completed=trajectories.with_next_value,
+            ),
+            notes=Notes("Why this works", recursion.DERIVATION),
+            examples=[{"example": "random"}, {"example": "real"}],
+        ),
+        "trade": View(
+            title="Bias and variance",
+            settings=bias_variance.TradeSettings,
+            figure=bias_variance.trade,
+            notes=Notes("How this is measured", bias_variance.NOTES),
+        ),
+        "normalising": View(
+            title="Normalising",
+            settings=normalising.NormaliseSettings,
+            figure=normalising.normalising,
+        ),
+    },
+    tour=TOUR,
+    questions=QUESTIONS,
+)

@@ -1,0 +1,35 @@
+"""The training lab."""
+
+from viz_core.envs import CAR
+from viz_core.figures.figure import Figure
+from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, Tab
+from viz_core.lessons.train import curves
+from viz_core.lessons.train.tour import TOUR
+from viz_core.runs.settings import TrainSettings
+
+
+def picture() -> Figure:
+    data = {"env": "CartPole-v1", "pose": [0.3, 0, 0.12, 0]}
+    return Figure("thumbnail", "A pole on a cart", "world", data, size="thumbnail")
+
+
+LESSON = Lesson(
+    path="train",
+    place=4,
+    label="Train",
+    title="Training lab",
+    card=Card(
+        ROAD_TO_PPO, "Train", "Watch those same functions teach a real agent, in seconds.", picture
+    ),
+    views={
+        "live": Tab(
+            title="Train", notes=Notes("Reading the curves", curves.GUIDE), examples=[{"env": CAR}]
+        ),
+        "inside": Tab(title="Look inside"),
+        "compare": Tab(title="Compare"),
+        "race": Tab(title="Ghost race"),
+        "drive": Tab(title="Drive"),
+    },
+    tour=TOUR,
+    kept_on_tour=("run", "pace", *TrainSettings.fields()),
+)
