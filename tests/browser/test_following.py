@@ -1,0 +1,143 @@
+"""The picture follows a held slider, a dragged number and a clicked ending."""
+
+import re
+from urllib.parse import unquote
+
+from playwright.sync_api import expect
+
+from tests.harness import eventually, settled
+
+HANDLE = """({ player: { stage } }, [name, step]) => {
+  const [x, y, width, height] = stage.handles.all.find((h) => h.name === name && h.step === step).box;
+  const { left, top } = stage.host.getBoundingClientRect();
+  return [left + (x + width / 2) * stage.zoom, top + (y + height / 2) * stage.zoom];
+}"""
+
+
+def handle(page, name, step):
+    return page.locator(".lens").evaluate(HANDLE, [name, step])
+
+
+def table(page):
+    return page.locator(".lens").evaluate("e => e.player.figure.data.table")
+
+
+def hold(page, label, *shares):
+    """Press on a slider, move through these shares of its track, and give the value reached."""
+    slider = page.get_by_role("slider", name=label)
+    box = slider.bounding_box()
+    for i, share in enumerate(shares):
+        page.mouse.move(box["x"] + box["width"] * share, box["y"] + box["height"] / 2)
+        if i == 0:
+            page.mouse.down()
+    return slider.input_value()
+
+
+def test_a_held_slider_moves_the_picture_and_its_release_the_link_with_no_rerun(visit):
+    page, sent = visit("/gae"), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    page.reload()
+    settled(page)
+    assert sent
+    sent.clear()
+    gamma = hold(page, "Discount", 0.8, 0.6, 0.3)
+    expect(page.locator(".lens-formula")).to_contain_text(f"=1+{gamma}")
+    assert "gamma" not in page.url
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"gamma={gamma}$"))
+    settled(page)
+    assert sent == []
+    page.go_back()
+    expect(page.locator(".lens-formula")).to_contain_text("=1+0.9")
+
+
+def test_one_request_is_in_flight_and_the_newest_value_wins(visit):
+    page, held_back = visit("/clip"), []
+    page.route("**/lens-figure/**", lambda route: held_back.append(route))
+    epsilon = hold(page, "Clip", 0.9, 0.8, 0.7, 0.6, 0.5)
+    page.wait_for_timeout(200)
+    (first,) = held_back
+    first.continue_()
+    eventually(lambda: page.wait_for_timeout(20) or len(held_back) == 2)
+    assert held_back[1].request.url.endswith(f"epsilon={epsilon}")
+    held_back[1].continue_()
+    page.wait_for_timeout(200)
+    assert len(held_back) == 2
+
+
+def test_a_slow_view_keeps_its_last_picture_dimmed(visit):
+    page = visit("/nstep?view=replay&seeds=3")
+    before = page.locator(".lens").evaluate("e => e.player.text")
+    hold(page, "Seeds", 0.99)
+    expect(page.get_by_text("Learning…")).to_be_visible()
+    expect(page.locator(".lens-stage")).to_have_css("opacity", "0.35")
+    assert page.locator(".lens").evaluate("e => e.player.text") == before
+    page.mouse.move(0, 0)
+    page.mouse.up()
+    expect(settled(page).locator(".lens-stage")).to_have_css("opacity", "1")
+    expect(page.get_by_text("Learning…")).to_be_hidden()
+
+
+def test_a_dragged_number_moves_the_picture_and_lands_in_the_link_and_the_table(visit):
+    for link, name, column in [("/gae", "value", "value"), ("/nstep", "reward", "r")]:
+        page = visit(link)
+        before, frame = table(page)[column][3], page.locator(".lens").get_attribute("data-frame")
+        x, y = handle(page, name, 3)
+        page.mouse.move(x, y)
+        page.mouse.down()
+        page.mouse.move(x, y - 40, steps=4)
+        eventually(lambda: table(page)[column][3] > before)  # noqa: B023
+        assert "data=" not in page.url
+        page.mouse.up()
+        expect(page).to_have_url(re.compile("data="))
+        expect(settled(page)).to_have_attribute("data-frame", frame)
+        page.locator(".editor summary").click()
+        cell = page.get_by_label(f"{name} at step 3", exact=True)
+        expect(cell).to_have_value(f"{table(page)[column][3]:g}")
+        expect(page.locator("[data-tables] option:checked")).to_contain_text("Your own table 1")
+        page.go_back()
+        expect(cell).to_have_value(f"{before:g}")
+
+
+def test_quick_clicks_on_an_ending_all_count_and_a_click_on_a_number_only_picks_its_step(visit):
+    page = visit("/gae")
+    page.mouse.click(*handle(page, "reward", 4))
+    expect(page.locator(".lens-stage")).to_contain_text("A4: shares of 3 TD errors")
+    assert "data=" not in page.url
+    page.mouse.dblclick(*handle(page, "ending", 4))
+    expect(page.locator(".lens-caption")).to_contain_text("hit its time limit at step 4")
+    assert "~0_3_2__1~" in unquote(page.url)
+
+
+def test_a_finger_drags_a_number_and_does_not_scroll(visit):
+    page = visit("/gae", size=(390, 800))
+    x, y = handle(page, "reward", 1)
+    touch = page.context.new_cdp_session(page)
+    touch.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    for kind, up in [("touchStart", 0), ("touchMove", 20), ("touchMove", 40), ("touchMove", 60)]:
+        touch.send(
+            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - up}]}
+        )
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect(page).to_have_url(re.compile("data="))
+    assert (
+        table(page)["reward"][1] > 0 and page.locator(".stMain").evaluate("e => e.scrollTop") == 0
+    )
+
+
+def test_the_playhead_stays_on_its_step_when_the_frames_before_it_change(visit):
+    page = visit("/nstep?step=43")
+    hold(page, "Window n", 0.5)
+    page.mouse.up()
+    expect(page.locator(".lens-caption")).to_contain_text(
+        re.compile("closed after 2 of [56] steps")
+    )
+
+
+def test_a_lost_connection_is_said_and_the_page_catches_up(visit):
+    page = visit("/gae")
+    page.route("**/lens-figure/**", lambda route: route.abort(), times=1)
+    page.get_by_role("combobox", name="Trajectory").select_option("limit")
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    expect(page.locator(".lens-formula")).to_contain_text("10")
+    expect(page.get_by_role("alert")).to_have_count(0)
