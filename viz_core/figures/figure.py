@@ -45,6 +45,8 @@ class Figure:
     loops: bool = False
     take: str = ""
     """The playhead survives new data, unless this changes."""
+    world: str = ""
+    """For a scene that shows a task: the module in ui/web/scenes/worlds that draws it."""
     size: Literal["screen", "fixed", "thumbnail"] = "screen"
 
     @cached_property

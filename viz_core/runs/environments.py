@@ -10,7 +10,6 @@ from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_i
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
 from gymnasium.vector import VectorEnv
 
-from viz_core.envs import CAR
 from viz_core.errors import Refusal
 from viz_core.ppo.layouts import layout_of
 from viz_core.ppo.spaces import Spaces
@@ -54,11 +53,10 @@ def full_id(env: str) -> str:
 
 def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
     spec = find_spec(settings.env)
-    options: dict[str, Any] = {}
-    if settings.env == CAR:
-        options = {"track": settings.track, "see_speed": settings.see_speed}
-    elif not spec.vector_entry_point:
-        options = {"disable_env_checker": True, "vector_kwargs": {"copy": False}}
+    task = TASKS.get(settings.env)
+    options: dict[str, Any] = task.options_in(settings) if task else {}
+    if not spec.vector_entry_point:
+        options |= {"disable_env_checker": True, "vector_kwargs": {"copy": False}}
     try:
         return gym.make_vec(spec, count, **options)
     except (gym.error.Error, ImportError) as error:

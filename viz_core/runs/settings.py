@@ -2,26 +2,24 @@
 
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, create_model, model_validator
 
-from viz_core.envs.tracks import CORNERS
 from viz_core.errors import Refusal
 from viz_core.ppo.hyperparameters import BUILT_IN, Hyperparameters
-from viz_core.settings import Settings, choice, text, toggle
+from viz_core.settings import text, toggle
 from viz_core.tasks import TASKS, Goal
 
-STRUCTURE = ("env", "track", "see_speed", *BUILT_IN)
+_OPTIONS = tuple(task.options for task in TASKS.values() if task.options.fields())
+TaskOptions: Any = create_model("TaskOptions", __base__=_OPTIONS)
+"""Every task's own settings, such as the car's track."""
+STRUCTURE = ("env", *TaskOptions.fields(), *BUILT_IN)
 """Settings that are built into a learner or its environments, so a branch cannot change them."""
 
 
-class TrainSettings(Hyperparameters, Settings):
+class TrainSettings(TaskOptions, Hyperparameters):
     """The hyperparameters and the task. A listed task's own defaults replace the general ones."""
 
     env: str = text("CartPole-v1", 100, "A Gymnasium environment id.")
-    track: str = choice(
-        "bean", "Track", {name: name.capitalize() for name in CORNERS}, "For the car."
-    )
-    see_speed: bool = toggle(True, "The car sees its speed")
     until_solved: bool = toggle(True, "Stop when solved")
 
     @model_validator(mode="before")

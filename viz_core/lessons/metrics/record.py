@@ -145,8 +145,8 @@ class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
 
 def record(settings: MetricSettings) -> Figure:
     """Plays many episodes, so it runs in a worker."""
-    env = "Board" if settings.task == "board" else "CartPole-v1"
-    recorder = _Recorder(Board() if settings.task == "board" else gym.make(env), settings.gamma)
+    env: gym.Env[Any, Any] = Board() if settings.task == "board" else gym.make("CartPole-v1")
+    recorder = _Recorder(env, settings.gamma)
     best = MaxDiscountedReturn(settings.gamma)
     mean = MeanReturn(settings.gamma)
     recorder.action_space.seed(settings.seed)
@@ -208,13 +208,14 @@ def record(settings: MetricSettings) -> Figure:
         "metrics",
         "An episode's rewards and discounts being scored, and the record over all episodes",
         "metrics",
-        {"env": env, "episodes": shown, "chart": chart},
+        {"episodes": shown, "chart": chart},
         frames,
         FORMULAS,
         LISTING.html,
         chapters=chapters,
         start=len(frames) - 1,
         seconds=1.0,
+        world=settings.task,
     )
 
 

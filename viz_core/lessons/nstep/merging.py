@@ -26,6 +26,7 @@ from viz_core.numerals import (
     without_dust,
 )
 from viz_core.settings import Settings, choice, number, seed, slider, text
+from viz_core.tasks import TASKS
 
 TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag makes a step done.")
 WRITTEN = {
@@ -97,7 +98,7 @@ one tuple. Each tuple keeps its own $\gamma^k$, which after a short window is no
 @dataclass(frozen=True)
 class Source:
     rows: list[Row]
-    env: str | None = None
+    world: str = ""
     poses: Any = None
 
 
@@ -128,7 +129,7 @@ def _running(example: str, seed: int) -> Source:
         poses.append(observation)
         if terminated or truncated:
             env.reset()
-    return Source(rows, name, np.array(poses))
+    return Source(rows, TASKS[name].world, np.array(poses))
 
 
 def source(settings: NStepSettings) -> Source:
@@ -209,7 +210,6 @@ def merging(settings: NStepSettings) -> Figure:
         "weights": weights,
         "n": settings.n,
         "first": settings.first,
-        "env": given.env,
         "poses": given.poses,
     }
     return Figure(
@@ -222,6 +222,7 @@ def merging(settings: NStepSettings) -> Figure:
         LISTING.html,
         start=frame_of(frames, min(1, len(steps) - 1)) - 1,
         seconds=1.3,
+        world=given.world,
     )
 
 

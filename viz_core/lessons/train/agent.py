@@ -1,11 +1,10 @@
 """A policy at its task, with its action probabilities and value at each step."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.envs.toy_text.frozen_lake import MAPS
 
-from viz_core.envs import CAR, car, tracks
 from viz_core.figures.figure import Figure, Frame
 from viz_core.numerals import num, percent
 from viz_core.ppo.network import log_softmax
@@ -13,15 +12,8 @@ from viz_core.ppo.policy import Policy
 from viz_core.runs.environments import make_envs, spaces_of
 from viz_core.runs.episodes import Footage, watch
 from viz_core.runs.settings import TrainSettings
+from viz_core.tasks import TASKS
 
-LOOKS: dict[str, tuple[float, tuple[str, ...]]] = {
-    "CartPole-v1": (0.02, ("left", "right")),
-    "Acrobot-v1": (0.1, ("torque −1", "torque 0", "torque +1")),
-    "Pendulum-v1": (0.05, ()),
-    "FrozenLake-v1": (0.25, ("left", "down", "right", "up")),
-    CAR: (0.04, ("left", "right", "slow down", "speed up")),
-}
-"""Each task's seconds per step, and the names of its actions."""
 GLIMPSE_SECONDS = 2.5
 LONGEST_EPISODE = 600
 FRAMES = (
@@ -32,20 +24,14 @@ FRAMES = (
 
 
 def scenery(settings: TrainSettings) -> Any:
-    if settings.env == CAR:
-        return {
-            "centre": tracks.track(settings.track).centre[::4].round(),
-            "size": [tracks.WIDTH, tracks.HEIGHT],
-            "road": 2 * tracks.HALF_ROAD,
-            "radars": car.RADARS,
-            "range": car.RANGE,
-        }
-    return MAPS["4x4"] if settings.env == "FrozenLake-v1" else None
+    task = TASKS[settings.env]
+    return task.scenery(**task.options_in(settings))
 
 
 def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = False) -> Figure:
     """Whole episodes; or, while training outruns the eye, a glimpse of a few seconds."""
-    seconds, actions = LOOKS[settings.env]
+    task = TASKS[settings.env]
+    seconds, actions = task.seconds, task.actions
     least = round(GLIMPSE_SECONDS / seconds)
     footage = watch(
         policy, settings, settings.seed + update, least, least if glimpse else LONGEST_EPISODE
@@ -62,7 +48,6 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
     for end in ends:
         order[end + 1 : end + 1 + least // 2] = 1 if terminated[end] else 2
     data = {
-        "env": settings.env,
         "title": f"The policy after update {update}" if update else "The untrained policy",
         "poses": footage.poses,
         "scenery": scenery(settings),
@@ -79,12 +64,13 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
         order=order,
         seconds=seconds,
         loops=True,
+        world=task.world,
         take=f"{settings.env} {settings.seed} {update} {glimpse}",
     )
 
 
 def _choices(
-    policy: Policy, footage: Footage, names: tuple[str, ...], table: dict[str, Any]
+    policy: Policy, footage: Footage, names: Sequence[str], table: dict[str, Any]
 ) -> dict[str, Any]:
     spaces = policy.spaces
     texts = {name: list(map(num, table[name].tolist())) for name in ("return", "value")}

@@ -1,16 +1,18 @@
 """The training lab."""
 
-from viz_core.envs import CAR
 from viz_core.figures.figure import Figure
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, Tab
 from viz_core.lessons.train import curves
 from viz_core.lessons.train.tour import TOUR
 from viz_core.runs.settings import TrainSettings
+from viz_core.tasks import TASKS
 
 
 def picture() -> Figure:
-    data = {"env": "CartPole-v1", "pose": [0.3, 0, 0.12, 0]}
-    return Figure("thumbnail", "A pole on a cart", "world", data, size="thumbnail")
+    data = {"pose": [0.3, 0, 0.12, 0]}
+    return Figure(
+        "thumbnail", "A pole on a cart", "world", data, world="cartpole", size="thumbnail"
+    )
 
 
 LESSON = Lesson(
@@ -23,7 +25,9 @@ LESSON = Lesson(
     ),
     views={
         "live": Tab(
-            title="Train", notes=Notes("Reading the curves", curves.GUIDE), examples=[{"env": CAR}]
+            title="Train",
+            notes=Notes("Reading the curves", curves.GUIDE),
+            examples=[{"env": env} for env in list(TASKS)[1:]],
         ),
         "inside": Tab(title="Look inside"),
         "compare": Tab(title="Compare"),

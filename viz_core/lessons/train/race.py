@@ -9,11 +9,12 @@ import numpy as np
 from viz_core.envs import CAR, CAR_TIME_LIMIT
 from viz_core.figures.chart import METHODS
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.train.agent import LOOKS, scenery
+from viz_core.lessons.train.agent import scenery
 from viz_core.numerals import exact
 from viz_core.ppo.policy import Policy
 from viz_core.runs.episodes import watch
 from viz_core.runs.settings import TrainSettings
+from viz_core.tasks import TASKS
 
 
 def entrants(updates: int) -> list[int]:
@@ -56,6 +57,6 @@ def race(policies: tuple[tuple[int, Policy], ...], settings: TrainSettings, seed
         {"cars": cars, "scenery": scenery(settings)},
         [Frame(caption)],
         order=np.zeros(longest + 25, int),
-        seconds=LOOKS[CAR][0],
+        seconds=TASKS[CAR].seconds,
         loops=True,
     )

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from viz_core.envs import CAR
 from viz_core.figures.figure import Frame
 from viz_core.lessons.train import curves
 from viz_core.lessons.train.settings import Pace
@@ -10,7 +9,7 @@ from viz_core.ppo.policy import Policy
 from viz_core.runs.limits import require_listed
 from viz_core.runs.live_run import LiveRun
 from viz_core.runs.run import Run
-from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.settings import Plan, TaskOptions, TrainSettings
 from viz_core.tasks import TASKS
 from viz_core.ui import link
 from viz_core.ui.lab import lab
@@ -22,7 +21,6 @@ REFRESH_SECONDS = 0.5
 PAUSED_SECONDS = 1.5
 """How often a page asks whether another tab has resumed its run, or another run has ended."""
 MAIN = ("objective", "learning_rate", "gamma", "lambda", "epochs", "seed")
-CAR_ONLY = ("track", "see_speed")
 GONE = (
     "That run is no longer here: the server has restarted, or the run was left alone long enough "
     "to be freed. Its settings are still in the link, so press Start to run it again."
@@ -42,9 +40,9 @@ def task_controls(
         for env, task in TASKS.items()
     }
     page.picker("env", "Task", tasks, settings.env, other="Another task")
-    more = [name for name in settings.fields() if name not in ("env", *main, *CAR_ONLY)]
-    if settings.env == CAR:
-        more = [*CAR_ONLY, *more]
+    own = TASKS[settings.env].options.fields() if settings.env in TASKS else {}
+    elsewhere = ("env", *main, *TaskOptions.fields())
+    more = [*own, *(name for name in settings.fields() if name not in elsewhere)]
     page.controls(settings, *main, more=more, prefix=prefix)
 
 

@@ -1,6 +1,7 @@
 // Saves what the player shows: as a picture, as numbers, or as one page that plays offline.
 
 import { asSent } from "./pen.js";
+import { modulesOf } from "./stage.js";
 import { tableOf } from "./tables.js";
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -30,6 +31,7 @@ function svgText({ stage, root }) {
     }
     node.setAttribute("clip-path", `url(#${clips.get(outline)})`);
   });
+  copy.querySelector("[data-layer=handles]")?.remove();
   copy.prepend(make("rect", { width: "100%", height: "100%", fill: paper }));
   const size = { width: Math.round(stage.width), height: Math.round(stage.height) };
   for (const [name, value] of Object.entries({
@@ -89,7 +91,7 @@ async function collect(path, modules) {
 async function page({ figure, text, index }) {
   const imports = {};
   await collect("player.js", imports);
-  await collect(`scenes/${figure.scene}.js`, imports);
+  for (const name of modulesOf(figure)) await collect(`scenes/${name}.js`, imports);
   const title = Object.assign(document.createElement("title"), { textContent: figure.title }).outerHTML;
   const plotly =
     figure.scene === "surface" ? `<script src="${asUrl(await source("plotly.min.js"))}"></script>` : "";

@@ -3,7 +3,7 @@
 import { addTools } from "./export.js";
 import { Panes } from "./panes.js";
 import { clamp, write } from "./pen.js";
-import { Stage } from "./stage.js";
+import { modulesOf, Stage } from "./stage.js";
 import { TRANSPORT, Transport } from "./transport.js";
 
 const STILL = { caption: "", values: {}, show: {} };
@@ -41,9 +41,9 @@ export class Player {
     if (text !== this.text) {
       this.text = text;
       const figure = JSON.parse(text);
-      const scene = await this.loadScene(figure.scene);
+      const [scene, world] = await Promise.all(modulesOf(figure).map(this.loadScene));
       if (text !== this.text) return;
-      this.adopt(figure, scene);
+      this.adopt(figure, scene, world);
       this.loaded = text;
     }
     if (!this.figure || this.loaded !== text) return;
@@ -60,7 +60,7 @@ export class Player {
     this.root.dataset.loads = Number(this.root.dataset.loads ?? 0) + 1;
   }
 
-  adopt(figure, scene) {
+  adopt(figure, scene, world) {
     const fresh = figure.name !== this.figure?.name;
     const name = !fresh && this.frameAt(this.index).name;
     this.figure = figure;
@@ -73,7 +73,7 @@ export class Player {
     this.panes.load(figure);
     this.transport.load(figure, this.length);
     this.show();
-    this.stage.load(scene, figure);
+    this.stage.load(scene, world, figure);
     if (fresh) this.setPlaying(figure.loops && !calm.matches);
   }
 

@@ -5,6 +5,9 @@ import { Pen } from "./pen.js";
 
 const BASE_FONT = 15;
 
+// The modules in scenes/ that draw a figure: its scene, and the task that it shows, if any.
+export const modulesOf = ({ scene, world }) => (world ? [scene, `worlds/${world}`] : [scene]);
+
 export class Stage {
   constructor(host, { redraw, seek }) {
     this.host = host;
@@ -51,12 +54,13 @@ export class Stage {
     };
   }
 
-  load(scene, figure) {
+  load(scene, world, figure) {
     if (scene !== this.scene) {
       this.scene?.dispose?.(this.memory);
       this.svg.replaceChildren();
       Object.assign(this, { scene, pen: new Pen(this.svg), memory: {} });
     }
+    this.world = world;
     this.data = figure.data;
     this.svg.setAttribute("aria-label", figure.title);
     this.measure();

@@ -1,7 +1,6 @@
 // The agent at its task, with what it was thinking beside it: action probabilities and value.
 
 import { clamp, mix } from "../pen.js";
-import { worlds } from "./worlds.js";
 
 export const leastHeight = () => 250;
 
@@ -12,7 +11,7 @@ function gauge(pen, [x, y, width], name, share, text, style) {
   pen.text(x + width, y, text, { anchor: "end", size: 13.5, term: style.term });
 }
 
-export function draw({ pen, data, index, width, height }) {
+export function draw({ pen, world, data, index, width, height }) {
   const { table, texts, actions } = data;
   const lines = (actions.length || 1) + 1;
   const top = height - lines * 21;
@@ -24,7 +23,7 @@ export function draw({ pen, data, index, width, height }) {
       size: 15,
       term: "reward",
     });
-    worlds[data.env]?.(pen, [0, 24, width, top - 30], data.poses[index], data.scenery);
+    world.draw(pen, [0, 24, width, top - 30], data.poses[index], data.scenery);
   });
   pen.layer("mind", null, () => {
     const row = (i) => [2, top + 10 + i * 21, width - 4];

@@ -3,7 +3,6 @@
 import { mix, textWidth } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
-import { worlds } from "./worlds.js";
 
 const NARROW = 760;
 const STAGES = ["collect", "shift", "compound", "sum", "record"];
@@ -38,7 +37,7 @@ export function draw(stage) {
     pen.text(title, 12, `episode ${episode.number}`, { bold: true, size: 15 });
     if (reached >= 3)
       pen.text(...total, `G = ${episode.total}`, { term: "return", bold: true, size: 16, fit: box[2] });
-    worlds[data.env](pen, box, episode.poses[newest]);
+    stage.world.draw(pen, box, episode.poses[newest]);
     episode.heads.slice(0, newest + 1).forEach((head, column) => {
       const name = narrow || episode.steps[column] === null ? head : `t = ${head}`;
       pen.text(x(column), top + 9, name, { term: "muted", size: 13, fit: pitch });

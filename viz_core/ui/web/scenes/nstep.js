@@ -2,7 +2,6 @@
 
 import { bare, clamp, mix } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
-import { worlds } from "./worlds.js";
 
 const NARROW = 760;
 
@@ -124,7 +123,7 @@ export function draw(stage) {
     const dropping = phase === "drop" ? t : 0;
     const tapeAt = (i) => [at.left + 8 + world + i * at.pitch, at.tape];
     if (world)
-      worlds[data.env](pen, [at.left, at.tape - 4, world - 10, at.dequeTop - at.tape], data.poses[newest]);
+      stage.world.draw(pen, [at.left, at.tape - 4, world - 10, at.dequeTop - at.tape], data.poses[newest]);
     for (let step = newest + 1; step < data.table.r.length; step++) {
       const spot = tapeAt(step - newest - 1 + entering);
       if (spot[0] + at.card.width > width - 2) break;

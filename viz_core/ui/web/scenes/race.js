@@ -1,6 +1,6 @@
 // Ghost cars on one track. They pass through each other; a cross marks where one left the road.
 
-import { car, road } from "./worlds.js";
+import { car, road } from "./worlds/racing_car.js";
 
 const NARROW = 700;
 
