@@ -28,7 +28,9 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "code", re.findall(r"```python\n(.*?)```", MANUAL, re.S), ids=lambda code: code[-30:]
+    "code",
+    re.findall(r"```python\n(?!# \S+\.py\n)(.*?)```", MANUAL, re.S),
+    ids=lambda code: code[-30:],
 )
 def test_python_examples_and_their_assertions(code):
     exec(code, {})
