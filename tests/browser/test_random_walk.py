@@ -124,7 +124,8 @@ class Walker:
             button.click(force=True, timeout=SOON)
 
     def start(self):
-        self.page.get_by_role("button", name="One update").click()
+        """One update, or a new run if the walk has already finished one."""
+        self.page.locator(":is([data-act=start], [data-act=one-update]):enabled").last.click()
         self.page.wait_for_url("**run=*")
 
     def upload(self):
