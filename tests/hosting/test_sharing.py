@@ -22,6 +22,8 @@ def served(jobs):
         closing(Scheduler(lambda: (ThreadPoolExecutor(1), 1), lambda: None)) as scheduler,
         scheduler.changed,
     ):
+        for job in jobs:
+            job.ask()
         scheduler.jobs.update(enumerate(jobs))
         scheduler.changed.notify_all()
         assert scheduler.changed.wait_for(lambda: all(job.done for job in jobs), 10)

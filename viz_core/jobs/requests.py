@@ -20,15 +20,21 @@ class Request(Job):
 
     def __init__(self, owner: str) -> None:
         super().__init__(owner)
-        self.askers: dict[str, float] = {}
+        self._asked: dict[str, float] = {}
         """When each screen that waits for it last asked."""
+
+    def ask(self, screen: str = "") -> None:
+        self.touched = self._asked[screen] = time.monotonic()
+
+    def withdraw(self, screen: str) -> None:
+        self._asked.pop(screen, None)
 
     @property
     def done(self) -> bool:
         return bool(self.problem) or self.result is not None
 
     def due(self) -> float:
-        last_asked = max(self.askers.values(), default=-math.inf)
+        last_asked = max(self._asked.values(), default=-math.inf)
         return math.inf if self.done or time.monotonic() - last_asked > PATIENCE else 0.0
 
     def fail(self, message: str) -> None:

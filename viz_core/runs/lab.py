@@ -150,9 +150,9 @@ class Lab:
         with self._changed:
             for earlier in self._jobs.values() if screen else ():
                 if isinstance(earlier, Request):
-                    earlier.askers.pop(screen, None)
+                    earlier.withdraw(screen)
             job = cast(R, self._jobs.get((key,)) or self._jobs.setdefault((key,), make()))
-            job.touched = job.askers[screen] = time.monotonic()
+            job.ask(screen)
             if job.problem:
                 del self._jobs[(key,)]  # reported once; the next request tries again
             elif not job.done and not job.busy:
