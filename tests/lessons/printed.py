@@ -182,7 +182,7 @@ def assert_twins(frame, drawn):
 
 
 def listing_text(figure):
-    lines = re.findall("<div>(.*?)</div>", figure.listing)
+    lines = re.findall("<div[^>]*>(.*?)</div>", figure.listing)
     return "\n".join(html.unescape(re.sub("<[^>]*>", "", line)) for line in lines)
 
 

@@ -7,28 +7,40 @@ from pygments.lexers import PythonLexer
 from pygments.token import Comment, Keyword, Name
 
 from viz_core.figures.formula import coloured
-from viz_core.figures.source import Shown, script
+from viz_core.figures.source import Shown, Statement, script, statements
 
 
 class Listing:
-    """Functions' own source as a script that runs, with each quantity's names in its colour."""
+    """Functions' own source as a script that runs, with each quantity's names in its colour.
+
+    The markup has a `section` for each statement, and in it a `div` for each line.
+    """
 
     def __init__(self, *shown: Shown, terms: Mapping[str, str]) -> None:
         preamble, self._code = script(shown)
-        preamble += [""] if preamble else []
+        if preamble:
+            preamble.append("")
         self._offset = len(preamble)
         self._found: dict[str, int] = {}
         names = {name: term for term, listed in terms.items() for name in listed.split()}
         lines = [_highlighted(line, {}) for line in preamble]
         lines += [_highlighted(line, names) for line in self._code]
-        self.html = "".join(f"<div>{line}</div>" for line in lines)
+        self.html = "".join(_section(each, lines) for each in statements(preamble + self._code))
 
     def line(self, fragment: str) -> int:
-        """The one line that holds `fragment`. If the source moves on, the lesson fails loudly."""
+        """The number of the one line that holds `fragment`. The player lights its whole statement.
+
+        It is an error if no line holds it, or several do.
+        """
         if fragment not in self._found:
             lines = enumerate(self._code, self._offset)
             (self._found[fragment],) = (number for number, line in lines if fragment in line)
         return self._found[fragment]
+
+
+def _section(statement: Statement, lines: list[str]) -> str:
+    opening = "<section data-introduces>" if statement.introduces else "<section>"
+    return opening + "".join(lines[number] for number in statement.lines) + "</section>"
 
 
 def _highlighted(line: str, names: Mapping[str, str]) -> str:
@@ -44,4 +56,5 @@ def _highlighted(line: str, names: Mapping[str, str]) -> str:
         elif text == "(" and not line.startswith("()", start):
             safe += "<wbr>"  # a long line may break here, and so need not break inside a name
         parts.append(safe)
-    return "".join(parts)
+    indent = len(line) - len(line.lstrip())
+    return f'<div style="--indent:{indent}ch">{"".join(parts)}</div>'

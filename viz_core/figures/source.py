@@ -1,13 +1,15 @@
 """Cut functions out of their modules, as a script that runs when it is copied."""
 
 import ast
+import io
 import sys
 import textwrap
+import tokenize
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Shown = Callable[..., Any] | str
 """A function, method or class, or its name as "module:name" or "module:Class.method".
@@ -30,7 +32,8 @@ def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
         module, name = path.split(":")
         owner, _, name = name.rpartition(".")
         spec: Any = find_spec(module)
-        text = modules[module] = Path(spec.origin).read_text(encoding="utf-8")
+        text = Path(spec.origin).read_text(encoding="utf-8")
+        modules[module] = text
         lines = text.splitlines()
         scope: Any = ast.parse(text)
         code.append("")
@@ -42,6 +45,34 @@ def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
         own = "\n".join(_own_lines(_find(scope, name), lines))
         code += (own if owner else textwrap.dedent(own)).splitlines()
     return _preamble(ast.parse("\n".join(code)), modules), code[1:]
+
+
+class Statement(NamedTuple):
+    """Lines that are read as one: a statement, a block's header, a comment or a blank line."""
+
+    lines: range
+    introduces: bool
+    """Whether it belongs with what follows, as a header, a decorator and a comment do."""
+
+
+def statements(lines: Sequence[str]) -> Iterator[Statement]:
+    """A script's lines, counted from 0 and grouped as Python's own tokenizer groups them."""
+    script = io.StringIO("".join(f"{line}\n" for line in lines))
+    first = 0
+    words: list[str] = []
+    for token in tokenize.generate_tokens(script.readline):
+        if token.type == tokenize.NEWLINE:
+            introduces = words[0] == "@" or words[-1] == ":"
+        elif token.type == tokenize.NL and not words:
+            introduces = bool(token.line.strip())
+        else:
+            if token.type != tokenize.COMMENT and token.string.strip():
+                words.append(token.string)
+            continue
+        end = token.start[0]  # the tokenizer counts from 1
+        yield Statement(range(first, end), introduces)
+        first = end
+        words = []
 
 
 def _find(scope: ast.AST, name: str) -> Definition:

@@ -1,12 +1,17 @@
 // The two panes under the picture: the formula with this step's numbers, and the source.
 
+const ROUNDING = 1.5; // Offsets come in whole pixels.
+const bottomOf = (node) => node.offsetTop + node.offsetHeight;
+const introduces = (statement) => statement.hasAttribute("data-introduces");
+
 export class Panes {
   constructor(host) {
     this.host = host;
     this.formula = host.querySelector(".lens-formula");
     this.code = host.querySelector(".lens-code");
-    // Larger type or a narrower pane moves the lines.
-    new ResizeObserver(() => this.scrollToLine()).observe(this.code);
+    // Larger type, a narrower pane or a font that arrives late moves the lines.
+    this.resizes = new ResizeObserver(() => this.scrollToLit());
+    this.code.onscroll = () => this.hideCutStatements();
   }
 
   // The markup comes from the lessons' own templates and source; values only ever go in as text.
@@ -14,8 +19,12 @@ export class Panes {
     this.formulas = formulas;
     this.host.hidden = !listing && !Object.keys(formulas).length;
     this.code.hidden = !listing;
-    if (listing !== this.listing) this.code.innerHTML = listing;
+    if (listing === this.listing) return;
     this.listing = listing;
+    this.code.innerHTML = listing;
+    this.lines = this.code.querySelectorAll("div");
+    this.resizes.disconnect();
+    for (const node of [this.code, ...this.code.children]) this.resizes.observe(node);
   }
 
   show(frame) {
@@ -26,19 +35,39 @@ export class Panes {
       const text = frame.values[slot.dataset.slot] ?? "";
       if (slot.textContent !== text) slot.textContent = text;
     }
-    const line = this.code.children[frame.line];
-    if (line === this.line) return;
-    this.line?.removeAttribute("aria-current");
-    this.line = line;
-    line?.setAttribute("aria-current", "step");
-    this.scrollToLine();
+    const lit = this.lines[frame.line]?.parentNode;
+    if (lit === this.lit) return;
+    this.lit?.removeAttribute("aria-current");
+    this.lit = lit;
+    lit?.setAttribute("aria-current", "step");
+    this.scrollToLit();
   }
 
-  // Two lines of context go above the lit one, unless they would push it out of sight.
-  scrollToLine() {
-    const { line, code } = this;
-    if (!line) return;
-    const context = line.previousSibling?.previousSibling ?? code.firstChild;
-    code.scrollTop = Math.max(context.offsetTop, line.offsetTop + line.offsetHeight - code.clientHeight);
+  // Up to two statements go above the lit one, if they leave room for it and for what it introduces.
+  scrollToLit() {
+    const { lit, code } = this;
+    if (lit) {
+      let last = lit;
+      while (introduces(last)) last = last.nextSibling;
+      const fits = (first) => first && bottomOf(last) - first.offsetTop <= code.clientHeight + ROUNDING;
+      const above = lit.previousSibling;
+      code.scrollTop = ([above?.previousSibling, above].find(fits) ?? lit).offsetTop;
+    }
+    this.hideCutStatements();
+  }
+
+  // A statement shows whole or not at all, and a header shows only with some of its block.
+  // One that is taller than the pane shows while it fills the pane.
+  hideCutStatements() {
+    const { scrollTop, clientHeight, children } = this.code;
+    let nextIsCut = false;
+    for (const statement of [...children].reverse()) {
+      const above = statement.offsetTop - scrollTop;
+      const below = scrollTop + clientHeight - bottomOf(statement);
+      const whole = above >= -ROUNDING && below >= -ROUNDING;
+      const fills = above <= ROUNDING && below <= ROUNDING;
+      const stranded = nextIsCut && introduces(statement) && above > ROUNDING && statement !== this.lit;
+      nextIsCut = statement.toggleAttribute("data-cut", stranded || !(whole || fills));
+    }
   }
 }
