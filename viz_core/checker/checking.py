@@ -8,8 +8,8 @@ from viz_core.algorithms import inputs
 from viz_core.algorithms.gae import Rollout
 from viz_core.checker.diagnose.check_gae import check_gae
 from viz_core.checker.diagnose.check_nstep import LONGEST_WINDOW, check_nstep
-from viz_core.checker.read.layout import Recording
 from viz_core.checker.read.reading import Source, read
+from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report, first_of
 from viz_core.errors import Refusal
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.checker.read.layout import Recording
+from viz_core.checker.recording import Recording
 from viz_core.numerals import digits_apart, exact, num, told_apart
 
 DIGITS = 6

@@ -10,7 +10,7 @@ from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.checker.diagnose import precision
 from viz_core.checker.diagnose.evidence import Account, Evidence
 from viz_core.checker.diagnose.search import Search
-from viz_core.checker.read.layout import Recording
+from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, Report, first_of, other_setting
 from viz_core.errors import Refusal
 from viz_core.numerals import exact, num

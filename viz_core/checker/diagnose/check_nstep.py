@@ -9,7 +9,7 @@ from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker.diagnose import precision
-from viz_core.checker.read.layout import Recording
+from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, Report, first_of, other_setting
 from viz_core.numerals import exact
 

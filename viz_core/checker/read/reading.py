@@ -12,7 +12,8 @@ from charset_normalizer import from_bytes
 from viz_core.archives import Arrays, decoding
 from viz_core.checker.read import dumps, formats, tables
 from viz_core.checker.read.columns import COMMAND_LIMITS, Columns, Limits
-from viz_core.checker.read.layout import Recording, arrange
+from viz_core.checker.read.layout import arrange
+from viz_core.checker.recording import Recording
 from viz_core.errors import Refusal
 
 Source = str | PathLike[str] | bytes | Mapping[str, Any]

@@ -13,8 +13,8 @@ from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker import probe
 from viz_core.checker.checking import RESULTS, check, refuse_unfilled
 from viz_core.checker.read.columns import Limits
-from viz_core.checker.read.layout import Recording
 from viz_core.checker.read.reading import read
+from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level

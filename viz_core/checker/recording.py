@@ -1,0 +1,58 @@
+"""A user's rollout: what reading gives, and what diagnosing takes."""
+
+from dataclasses import dataclass, field
+
+from viz_core.algorithms.gae import Rollout
+from viz_core.algorithms.inputs import Flags, Floats, Ints
+from viz_core.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A user's rollout as `(T, B)` arrays. Shorter environments are padded at the front."""
+
+    rollout: Rollout
+    """A next value that the file does not give is NaN."""
+    numbers: dict[str, Floats]
+    """Whichever of value, advantage, nstep_return and discount the file has."""
+    present: Flags
+    unsure: Flags
+    """Endings that a lone `done` column leaves open: terminated, or a time limit."""
+    cells: Ints
+    """Where each of the file's rows lies in the flattened arrays."""
+    labels: list[str]
+    """What the file calls each environment, in natural order: 2 comes before 10."""
+    offsets: Ints
+    """For each environment, what turns a time in the arrays into the number of that step."""
+    lines: Ints | None
+    """Each cell's row in the file, if that is a table."""
+    own_next_values: bool
+    empty: set[str]
+    """The columns that the file names, but leaves blank or NaN throughout."""
+    notes: list[str] = field(default_factory=list)
+
+    def step_of(self, t: int, env: int) -> int:
+        return t + int(self.offsets[env])
+
+    def steps(self, env: int) -> range:
+        """The numbers of an environment's steps: the file's own t if that counts them."""
+        first = int(self.present[:, env].argmax())
+        return range(self.step_of(first, env), self.step_of(len(self.present), env))
+
+    def of_env(self, env: int) -> str:
+        return f" of env {self.labels[env]}" if len(self.labels) > 1 else ""
+
+    def where(self, t: int, env: int) -> str:
+        row = "" if self.lines is None else f" (row {self.lines[t, env]})"
+        return f"step {self.step_of(t, env)}{self.of_env(env)}{row}"
+
+    def need(self, role: str) -> Floats:
+        if role in self.empty:
+            raise Refusal(
+                f"The {role} column is there, but every cell of it is empty or NaN. Fill it in "
+                "with your code's numbers. If your code gave NaN, look for a NaN among its inputs, "
+                "or a division by 0."
+            )
+        if role not in self.numbers:
+            raise Refusal(f"The {role} column is missing. {' '.join(self.notes)}")
+        return self.numbers[role]
