@@ -13,7 +13,7 @@ from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.columns import COMMAND_LIMITS
 from viz_core.checker.read.reading import read
 from viz_core.errors import Refusal
-from viz_core.lessons.check.review import review
+from viz_core.lessons.check.review import EXAMPLES, example, review
 
 BUG = ["truncation-as-termination"]
 FAULTY = with_advantages(tuple(probe().values()), bugs=BUG)
@@ -110,3 +110,12 @@ def test_a_findings_two_numbers_never_read_alike(gap):
     finding = replace(check(FAULTY).findings[0], yours=1234567.0, right=1234567.0 + gap)
     yours, right = re.search(r"advantage (\S+), where (\S+) is right", str(finding)).groups()
     assert parsed(yours) < parsed(right)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_residuals_axis_holds_every_bar_and_ends_on_a_round_number(name):
+    """The player puts its ticks at such numbers, so a bar's size can be read."""
+    (panel,) = review(example(name), COMMAND_LIMITS, None, None, None, None).figure.data.panels
+    (bars,) = (mark for mark in panel.marks if mark.kind == "bars")
+    assert np.nanmax(np.abs(bars.y)) <= panel.y.high == -panel.y.low
+    assert re.fullmatch(r"[125]\.000e.*", f"{panel.y.high:.3e}")

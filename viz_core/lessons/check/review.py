@@ -1,5 +1,6 @@
-"""A checked rollout, boiled down to what the page shows. Runs in a worker."""
+"""A checked rollout, reduced to what the page shows. Runs in a worker."""
 
+import math
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -23,7 +24,8 @@ from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.nstep import merging as nstep
 
-WINDOW, PLOTTED = 12, 400
+WINDOW = 12
+PLOTTED = 400
 EXAMPLES = {
     "limit": "A time limit dropped",
     "two": "Two faults",
@@ -96,14 +98,15 @@ def review(
     n: int | None,
     at: tuple[int, int] | None,
 ) -> Review:
-    """`at` is the (`env`, `step`) to open; by default, the first that is in question."""
+    """`at` is the (`env`, `step`) to open; by default, the first that is wrong."""
     recording = read(data, limits)
     refuse_unfilled(recording)
     has_results = recording.numbers.keys() & RESULTS
     report = check(recording, gamma=gamma, lambda_=lambda_, n=n) if has_results else None
-    env, step = at or _in_question(recording, report)
+    env, step = at or _first_wrong_step(recording, report)
     env = min(max(env, 0), len(recording.labels) - 1)
-    rows, steps = recording.present[:, env], recording.steps(env)
+    rows = recording.present[:, env]
+    steps = recording.steps(env)
     step = min(max(step, steps[0]), steps[-1])
     rollout = recording.rollout
     if report and report.next_values is not None:
@@ -115,11 +118,13 @@ def review(
     if "value" not in recording.numbers:
         del links["gae"]
     figure = _residuals(recording, report, env, steps.index(step)) if report else None
-    light = report and replace(report, residuals=None, next_values=None)
-    return Review(light, recording.notes, figure, links, recording.labels, env, steps, step)
+    without_arrays = report and replace(report, residuals=None, next_values=None)
+    return Review(
+        without_arrays, recording.notes, figure, links, recording.labels, env, steps, step
+    )
 
 
-def _in_question(recording: Recording, report: Report | None) -> tuple[int, int]:
+def _first_wrong_step(recording: Recording, report: Report | None) -> tuple[int, int]:
     if report and report.findings:
         return report.findings[0].env, report.findings[0].step
     if report and report.verdict == "mismatch" and report.residuals is not None:
@@ -135,22 +140,24 @@ def _links(
 ) -> dict[str, dict[str, str]]:
     """A window round `steps[t]`. It runs to the next ending if that fits, so its sums are whole."""
     length = len(rollout.rewards)
-    start = 0 if length <= 2 * WINDOW else max(0, min(t - 2, length - WINDOW))
-    later = np.flatnonzero((rollout.terminated | rollout.truncated)[t:])
-    end = max(
-        start + (length if length <= 2 * WINDOW else WINDOW),
-        t + later[0] + 2 if len(later) else length,
-    )
-    end = min(end, start + MOST_STEPS, length)
+    if length <= 2 * WINDOW:
+        start = 0
+        end = length
+    else:
+        start = max(0, min(t - 2, length - WINDOW))
+        endings = t + np.flatnonzero((rollout.terminated | rollout.truncated)[t:])
+        end = max(start + WINDOW, endings[0] + 2) if len(endings) else length
+        end = min(end, start + MOST_STEPS, length)
     if end - 1 > t and np.isnan(rollout.next_values[end - 1]) and not rollout.terminated[end - 1]:
         end -= 1  # a last row with no next value can still serve as the one before's
     rows = trajectories.rows_of(rollout.at(slice(start, end)))
 
     def link(data: str, names: tuple[str, ...], mistakes: Container[str]) -> dict[str, str]:
-        params = {"data": data, "first": str(steps[start])} | {
-            k: settings[k] for k in names if k in settings
-        }
-        return params | ({"mistake": faults[0]} if faults and faults[0] in mistakes else {})
+        params = {"data": data, "first": str(steps[start])}
+        params |= {name: settings[name] for name in names if name in settings}
+        if faults and faults[0] in mistakes:
+            params["mistake"] = faults[0]
+        return params
 
     to_gae = link(trajectories.TABLE.encode(rows), ("gamma", "lambda"), GAE_MISTAKES)
     to_gae["step"] = str(2 * len(rows) - 1 - (t - start))
@@ -161,50 +168,47 @@ def _links(
     return {"gae": to_gae, "nstep": to_nstep}
 
 
+def _rounded_up(size: float) -> float:
+    """The next 1, 2 or 5 times a power of ten. An axis that ends there has a tick besides 0."""
+    unit = 10.0 ** math.floor(math.log10(size))
+    return next(digit * unit for digit in (1, 2, 5, 10) if digit * unit >= size)
+
+
 def _residuals(recording: Recording, report: Report, env: int, t: int) -> Figure:
-    rows, first = recording.present[:, env], max(0, t - PLOTTED // 2)
+    rows = recording.present[:, env]
+    first = max(0, t - PLOTTED // 2)
     shown = slice(first, first + PLOTTED)
     rollout = recording.rollout.at(rows, env).at(shown)
     steps = np.array(recording.steps(env)[shown])
     assert report.residuals is not None
-    residuals, gae = report.residuals[rows, env][shown], report.subject == "advantages"
+    residuals = report.residuals[rows, env][shown]
+    gae = report.subject == "advantages"
     term = "advantage" if report.verdict == "match" else "wrong"
+    terminations = steps[rollout.terminated]
+    time_limits = steps[rollout.truncated]
     marks = [
         level(0),
         Mark("bars", steps, residuals, term, width=1.4, opacity=0.85),
+        Mark("points", terminations, np.zeros_like(terminations), "ink", "terminated", 5),
         Mark(
-            "points",
-            steps[rollout.terminated],
-            0 * steps[rollout.terminated],
-            "ink",
-            "terminated",
-            5,
-        ),
-        Mark(
-            "points",
-            steps[rollout.truncated],
-            0 * steps[rollout.truncated],
-            "ink",
-            "time limit",
-            5,
-            hollow=True,
+            "points", time_limits, np.zeros_like(time_limits), "ink", "time limit", 5, hollow=True
         ),
     ]
     theirs = recording.numbers["advantage" if gae else "nstep_return"][rows, env][shown]
-    reach = 1.15 * max(
-        float(np.nan_to_num(np.abs(residuals)).max()),
-        0.05 * float(np.nan_to_num(np.abs(theirs)).max()),
-        1e-9,
-    )
-    caption = (
-        "Each bar is your advantage minus what that step's TD error and your own next advantage "
-        "add up to, so it stands where an error arises."
-        if gae
-        else (
+    largest_residual = float(np.nan_to_num(np.abs(residuals)).max())
+    largest_result = float(np.nan_to_num(np.abs(theirs)).max())
+    # Mere rounding errors must not fill the plot.
+    reach = _rounded_up(max(largest_residual, 0.05 * largest_result, 1e-9))
+    if gae:
+        caption = (
+            "Each bar is your advantage minus what that step's TD error and your own next "
+            "advantage add up to, so it stands where an error arises."
+        )
+    else:
+        caption = (
             "Each bar is your n-step return minus the right one; a wrong discount does not show "
             "here."
         )
-    )
     across = Axis(f"step{recording.of_env(env)}", whole=True)
     panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(

@@ -54,7 +54,7 @@ def measure(gamma: float, critic_error: float, noise: float, seed: int) -> Error
     def group_mean(samples: Floats) -> Floats:
         return np.asarray(np.bincount(group, samples.ravel())[group] / counts[group])
 
-    rows = []
+    by_lambda = []
     first = []
     for lambda_ in LAMBDAS:
         # The error in V(s_t) itself is the same for every action there, so it is only a baseline.
@@ -63,8 +63,8 @@ def measure(gamma: float, critic_error: float, noise: float, seed: int) -> Error
         bias = group_mean(estimates - advantages(true_values, lambda_))
         squares = (estimates.ravel() - group_mean(estimates)) ** 2
         variance = squares.sum() / (len(squares) - np.count_nonzero(counts))
-        rows.append(((bias**2).mean(), variance))
+        by_lambda.append(((bias**2).mean(), variance))
         first.append(estimates[0, actions[0] == 1])
-    bias_squared, variances = np.transpose(rows)
+    bias_squared, variances = np.transpose(by_lambda)
     errors = bias_squared + variances
     return Errors(bias_squared, variances, errors, np.transpose(first), exact.advantages[0, 0, 1])
