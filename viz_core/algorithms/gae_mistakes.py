@@ -1,6 +1,6 @@
 """The classic ways to get GAE wrong. The lesson shows them, and the checker looks for them.
 
-Each is a small change to how the right computation is wired, so that any two can be combined.
+Each is a small change to the right computation, so that any two can be combined.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,7 +14,7 @@ from viz_core.algorithms.gae import Estimate, Rollout, estimate
 from viz_core.algorithms.inputs import Array, Flags, Floats
 
 
-class Wiring(NamedTuple):
+class Variant(NamedTuple):
     """What some code bootstraps from, where it drops the bootstrap, and where it cuts the trace."""
 
     next_values: Floats
@@ -25,7 +25,7 @@ class Wiring(NamedTuple):
     integers: bool = False
 
 
-Change = Callable[[Rollout, Wiring], Wiring]
+Change = Callable[[Rollout, Variant], Variant]
 
 
 @dataclass(frozen=True)
@@ -43,28 +43,40 @@ def next_row(array: Array, last: Array) -> Array:
     return np.concatenate([array[1:], np.broadcast_to(last, array[-1:].shape)])
 
 
-def _from_rows(r: Rollout, w: Wiring) -> Wiring:
-    return w._replace(next_values=next_row(r.values, w.next_values[-1]))
+def _from_rows(rollout: Rollout, variant: Variant) -> Variant:
+    return variant._replace(next_values=next_row(rollout.values, variant.next_values[-1]))
 
 
-def _time_limit_bootstrap(r: Rollout, w: Wiring, values: Floats) -> Wiring:
-    return w._replace(next_values=np.where(r.truncated & ~r.terminated, values, w.next_values))
+def _time_limit_bootstrap(rollout: Rollout, variant: Variant, values: Floats) -> Variant:
+    return variant._replace(
+        next_values=np.where(rollout.truncated & ~rollout.terminated, values, variant.next_values)
+    )
 
 
-def _no_endings(r: Rollout, w: Wiring) -> Wiring:
-    return w._replace(drops=np.zeros_like(w.drops), cuts=np.zeros_like(w.cuts))
+def _from_reset_state(rollout: Rollout, variant: Variant) -> Variant:
+    return _time_limit_bootstrap(rollout, variant, _from_rows(rollout, variant).next_values)
 
 
-def _shifted(r: Rollout, w: Wiring, *, early: bool, one_flag: bool, rows: bool) -> Wiring:
+def _no_endings(rollout: Rollout, variant: Variant) -> Variant:
+    return variant._replace(drops=np.zeros_like(variant.drops), cuts=np.zeros_like(variant.cuts))
+
+
+def _shifted(
+    rollout: Rollout, variant: Variant, *, early: bool, one_flag: bool, rows: bool
+) -> Variant:
     def shift(flags: Flags) -> Flags:
         return next_row(flags, False) if early else next_row(flags[::-1], False)[::-1]
 
-    w = _from_rows(r, w) if rows else w
-    return w._replace(drops=shift(w.cuts if one_flag else w.drops), cuts=shift(w.cuts))
+    variant = _from_rows(rollout, variant) if rows else variant
+    return variant._replace(
+        drops=shift(variant.cuts if one_flag else variant.drops), cuts=shift(variant.cuts)
+    )
 
 
-def _stale(r: Rollout, w: Wiring) -> Wiring:
-    return w._replace(next_values=np.concatenate([w.next_values[:-1], r.values[-1:]]))
+def _stale(rollout: Rollout, variant: Variant) -> Variant:
+    return variant._replace(
+        next_values=np.concatenate([variant.next_values[:-1], rollout.values[-1:]])
+    )
 
 
 GAE_MISTAKES = {
@@ -73,43 +85,43 @@ GAE_MISTAKES = {
         "drops the bootstrap at a time limit",
         "Zero the bootstrap only where terminated. At a time limit, cut the trace but keep "
         "gamma * V(final observation).",
-        (lambda r, w: w._replace(drops=w.drops | r.truncated),),
+        (lambda rollout, variant: variant._replace(drops=variant.drops | rollout.truncated),),
     ),
     "bootstrap-from-reset": Mistake(
         "Bootstrapping from the reset state",
         "at a time limit, bootstraps from the next episode's first state",
         "Keep the true final observation before the environment resets, and bootstrap from its "
         "value.",
-        (lambda r, w: _time_limit_bootstrap(r, w, _from_rows(r, w).next_values),),
+        (_from_reset_state,),
     ),
     "bootstrap-from-current": Mistake(
         "Bootstrapping from the state before",
         "at a time limit, bootstraps from the state before the action",
         "Bootstrap from the value of the observation that the step returned, not of the one it "
         "left.",
-        (lambda r, w: _time_limit_bootstrap(r, w, r.values),),
+        (lambda rollout, variant: _time_limit_bootstrap(rollout, variant, rollout.values),),
     ),
     "bootstrap-after-termination": Mistake(
         "Bootstrapping from a terminal state",
         "bootstraps from a terminal state",
         "Use 0 in place of the next value wherever the step terminated.",
-        (lambda r, w: w._replace(drops=w.drops & ~r.terminated),),
+        (lambda rollout, variant: variant._replace(drops=variant.drops & ~rollout.terminated),),
     ),
     "trace-not-cut": Mistake(
         "The trace runs across endings",
         "masks the bootstrap, but lets the recursion run across endings",
         "Carry gamma * lambda * A[t+1] back only where step t is neither terminated nor truncated.",
         (
-            lambda r, w: w._replace(cuts=np.zeros_like(w.cuts)),
-            lambda r, w: w._replace(cuts=r.terminated),
-            lambda r, w: w._replace(cuts=r.truncated),
+            lambda rollout, variant: variant._replace(cuts=np.zeros_like(variant.cuts)),
+            lambda rollout, variant: variant._replace(cuts=rollout.terminated),
+            lambda rollout, variant: variant._replace(cuts=rollout.truncated),
         ),
     ),
     "no-episode-cut": Mistake(
         "Endings ignored",
         "ignores endings altogether",
         "Zero the bootstrap where terminated, and cut the trace where terminated or truncated.",
-        (lambda r, w: _no_endings(r, _from_rows(r, w)), _no_endings),
+        (lambda rollout, variant: _no_endings(rollout, _from_rows(rollout, variant)), _no_endings),
     ),
     "done-off-by-one": Mistake(
         "Done flags off by one",
@@ -132,50 +144,51 @@ GAE_MISTAKES = {
         "No γ in the TD error",
         "leaves gamma out of the TD error",
         "Write delta = reward + gamma * next_value - value.",
-        (lambda r, w: w._replace(undiscounted=True),),
+        (lambda rollout, variant: variant._replace(undiscounted=True),),
     ),
     "returns-not-advantages": Mistake(
         "Returns in place of advantages",
         "hands back advantage plus value",
         "Give the policy loss the advantages; advantage plus value is the critic's target.",
-        (lambda r, w: w._replace(adds_values=True),),
+        (lambda rollout, variant: variant._replace(adds_values=True),),
     ),
     "integer-dtype": Mistake(
         "An integer array",
         "stores advantages in an integer array",
         "Allocate the advantages as floats: zeros_like(rewards) copies an integer dtype.",
-        (lambda r, w: w._replace(integers=True),),
+        (lambda rollout, variant: variant._replace(integers=True),),
     ),
 }
 
 
-def wire(rollout: Rollout, changes: Iterable[Change] = ()) -> Wiring:
-    """Right wiring, then the changes. An unrecorded terminal value is taken from the next row."""
+def variant_of(rollout: Rollout, changes: Iterable[Change] = ()) -> Variant:
+    """Correct GAE, then the changes. An unrecorded terminal value is taken from the next row."""
     next_values = rollout.next_values
     if (unrecorded := rollout.terminated & ~np.isfinite(next_values)).any():
         next_values = np.where(unrecorded, next_row(rollout.values, np.nan), next_values)
-    wiring = Wiring(next_values, rollout.terminated, rollout.terminated | rollout.truncated)
+    variant = Variant(next_values, rollout.terminated, rollout.terminated | rollout.truncated)
     for change in changes:
-        wiring = change(rollout, wiring)
-    return wiring
+        variant = change(rollout, variant)
+    return variant
 
 
-def run_wired(rollout: Rollout, wiring: Wiring, gamma: float, lambda_: float) -> Estimate:
-    """The one real GAE, on inputs arranged so that it computes what the wiring would."""
-    bootstraps = np.where(wiring.drops, 0.0, wiring.next_values)
-    rewards = rollout.rewards + (1 - gamma) * bootstraps if wiring.undiscounted else rollout.rewards
-    never = np.zeros_like(wiring.cuts)
-    return estimate(
-        Rollout(rewards, rollout.values, bootstraps, never, wiring.cuts), gamma, lambda_
-    )
+def run_variant(rollout: Rollout, variant: Variant, gamma: float, lambda_: float) -> Estimate:
+    """The one real GAE, on inputs arranged so that it computes what the variant would."""
+    bootstraps = np.where(variant.drops, 0.0, variant.next_values)
+    rewards = rollout.rewards
+    if variant.undiscounted:
+        rewards = rewards + (1 - gamma) * bootstraps
+    never = np.zeros_like(variant.cuts)
+    arranged = Rollout(rewards, rollout.values, bootstraps, never, variant.cuts)
+    return estimate(arranged, gamma, lambda_)
 
 
-def wired_terms(
-    rollout: Rollout, wiring: Wiring, gamma: float, lambda_: float
+def variant_terms(
+    rollout: Rollout, variant: Variant, gamma: float, lambda_: float
 ) -> tuple[Floats, Floats]:
     """Each step's TD error and carry. With all steps laid side by side, no recursion runs."""
-    flat = wiring._replace(**{name: getattr(wiring, name)[None] for name in Wiring._fields[:3]})
-    result = run_wired(rollout.at(None), flat, gamma, lambda_)
+    flat = variant._replace(**{name: getattr(variant, name)[None] for name in Variant._fields[:3]})
+    result = run_variant(rollout.at(None), flat, gamma, lambda_)
     return result.deltas[0], result.carries[0]
 
 
@@ -183,8 +196,8 @@ def mistaken_gae(
     rollout: Rollout, changes: Iterable[Change], gamma: float, lambda_: float
 ) -> Floats:
     """The advantages that code with these mistakes hands back."""
-    wiring = wire(rollout, changes)
-    wiring = wiring._replace(next_values=np.nan_to_num(wiring.next_values))
-    result = run_wired(rollout, wiring, gamma, lambda_)
-    advantages = result.returns if wiring.adds_values else result.advantages
-    return np.trunc(advantages) if wiring.integers else advantages
+    variant = variant_of(rollout, changes)
+    variant = variant._replace(next_values=np.nan_to_num(variant.next_values))
+    result = run_variant(rollout, variant, gamma, lambda_)
+    advantages = result.returns if variant.adds_values else result.advantages
+    return np.trunc(advantages) if variant.integers else advantages

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from viz_core.algorithms.gae_mistakes import Mistake
-from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.algorithms.nstep import NStepReturns, nstep_returns
 
 NSTEP_MISTAKES = {
@@ -53,8 +53,14 @@ def mistaken_nstep(
     merged = nstep_returns(rewards, np.zeros_like(done), stops, n=n, gamma=gamma)
     last = np.indices(done.shape)[0] + merged.steps - 1
     drops = done if "truncation-as-termination" in ids else terminated
-    power = 1 if "bootstrap-gamma" in ids else n if "bootstrap-gamma-n" in ids else merged.steps
+    power: Ints | int = merged.steps
+    if "bootstrap-gamma" in ids:
+        power = 1
+    elif "bootstrap-gamma-n" in ids:
+        power = n
     discounts = np.where(np.take_along_axis(drops, last, axis=0), 0.0, gamma**power)
-    lost = (merged.steps < n) & ("tail-lost" in ids)
-    returns, discounts = (np.where(lost, np.nan, each) for each in (merged.returns, discounts))
+    returns = merged.returns
+    if "tail-lost" in ids:
+        returns[merged.steps < n] = np.nan
+        discounts[merged.steps < n] = np.nan
     return NStepReturns(returns, merged.steps, discounts)

@@ -1,4 +1,4 @@
-"""The checker's front door."""
+"""Check a rollout: read it, then diagnose its advantages or its n-step tuples."""
 
 from dataclasses import replace
 
@@ -33,11 +33,11 @@ def check(
     n = None if n is None else inputs.whole("n", n, 1, LONGEST_WINDOW)
     recording = rollout if isinstance(rollout, Recording) else read(rollout)
     refuse_unfilled(recording)
-    has = recording.numbers
-    if "nstep_return" in has and (n or "advantage" not in has):
+    columns = recording.numbers
+    if "nstep_return" in columns and (n or "advantage" not in columns):
         return check_nstep(recording, gamma, n)
     report = check_gae(recording, gamma, lambda_)
-    if "nstep_return" in has:
+    if "nstep_return" in columns:
         return replace(
             report, notes=[*report.notes, "The n-step tuples were not checked: give n for that."]
         )

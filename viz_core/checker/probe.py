@@ -12,11 +12,13 @@ from viz_core.checker.checking import check
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
 
-GAMMA, LAMBDA, N = 0.9, 0.8, 3
+GAMMA = 0.9
+LAMBDA = 0.8
+N = 3
 
 
 def probe() -> dict[str, Any]:
-    """Fresh arrays. The rewards are integers, so that `zeros_like(rewards)` gives itself away."""
+    """Fresh arrays. The rewards are integers, to reveal `zeros_like(rewards)`."""
     steps = np.arange(14)
     values = np.array([3.1, 4.6, 2.2, 5.3, 1.4, 3.9, 6.2, 2.7, 4.4, 7.5, 1.9, 5.8, 3.3, 6.6])
     next_values = np.append(values[1:], 2.4)
@@ -40,7 +42,7 @@ def as_csv(columns: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def _judge(report: Report, given: Mapping[str, Any]) -> None:
+def _assert_match(report: Report, given: Mapping[str, Any]) -> None:
     __tracebackhide__ = True
     if report.verdict != "match":
         raise AssertionError(str(report))
@@ -60,7 +62,7 @@ def assert_gae(function: Callable[..., Any]) -> None:
     first = result[0] if isinstance(result, tuple) and result else result
     result = getattr(result, "advantages", first)
     advantages = inputs.numbers("your advantages", result, finite=False)
-    _judge(check(probe() | {"advantage": advantages}, gamma=GAMMA, lambda_=LAMBDA), given)
+    _assert_match(check(probe() | {"advantage": advantages}, gamma=GAMMA, lambda_=LAMBDA), given)
 
 
 def assert_nstep(function: Callable[..., Any]) -> None:
@@ -74,6 +76,6 @@ def assert_nstep(function: Callable[..., Any]) -> None:
         returns, discounts = pair
     except (TypeError, ValueError):
         raise Refusal("Your function must return two arrays: returns and discounts.") from None
-    _judge(
+    _assert_match(
         check(probe() | {"nstep_return": returns, "discount": discounts}, gamma=GAMMA, n=N), given
     )

@@ -16,7 +16,7 @@ class Recording:
     numbers: dict[str, Floats]
     """Whichever of value, advantage, nstep_return and discount the file has."""
     present: Flags
-    unsure: Flags
+    ambiguous: Flags
     """Endings that a lone `done` column leaves open: terminated, or a time limit."""
     cells: Ints
     """Where each of the file's rows lies in the flattened arrays."""

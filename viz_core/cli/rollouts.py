@@ -27,7 +27,7 @@ def check(
     """Check your advantages or n-step tuples. Exits 0 on a match, 1 otherwise, 2 if unreadable."""
     report = checking.check(file, gamma=gamma, lambda_=lambda_, n=n)
     typer.echo(json.dumps(report.as_json(), allow_nan=False) if as_json else str(report))
-    raise typer.Exit(report.verdict != "match")
+    raise typer.Exit(0 if report.verdict == "match" else 1)
 
 
 def gae(

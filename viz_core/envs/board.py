@@ -31,6 +31,11 @@ class Board(gym.Env[Any, Any]):
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         taken = bool(self.cells[action])
         self.cells[action] = 1
-        reward = LOSS if taken else WIN if self.cells.all() else MOVE
+        if taken:
+            reward = LOSS
+        elif self.cells.all():
+            reward = WIN
+        else:
+            reward = MOVE
         ended = reward != MOVE
         return self.cells.copy(), reward, ended, False, {"discount": 0.0 if ended else DISCOUNT}

@@ -54,7 +54,8 @@ class RacingCars(VectorEnv[Any, Any, Any]):
         self.see_speed = see_speed
         self.max_episode_steps = max_episode_steps
         self.single_action_space = gym.spaces.Discrete(4)
-        self.single_observation_space = gym.spaces.Box(0, 1, (len(RADARS) + see_speed,))
+        size = len(RADARS) + 1 if see_speed else len(RADARS)
+        self.single_observation_space = gym.spaces.Box(0, 1, (size,))
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.x, self.y, self.heading, self.speed, self.progress, self.age = np.zeros((6, num_envs))
@@ -88,8 +89,8 @@ class RacingCars(VectorEnv[Any, Any, Any]):
 
     def _line_up(self, cars: Array) -> None:
         track = tracks.track(self.track)
-        (x, y) = track.centre[0]
-        (dx, dy) = track.centre[1] - track.centre[0]
+        x, y = track.centre[0]
+        dx, dy = track.centre[1] - track.centre[0]
         aside, askew = self.np_random.uniform(-1, 1, (2, cars.sum()))
         self.x[cars] = x - 3 * aside * dy
         self.y[cars] = y + 3 * aside * dx
@@ -104,8 +105,10 @@ class RacingCars(VectorEnv[Any, Any, Any]):
         y = self.y[:, None, None] + np.sin(angles) * _PROBES
         blocked = np.isnan(tracks.track(self.track).at(x, y))
         radars = np.where(blocked.any(-1), blocked.argmax(-1) / len(_PROBES), 1.0)
-        seen = np.column_stack([radars, self.speed / FASTEST]) if self.see_speed else radars
-        return seen.astype(np.float32), {"pose": np.column_stack([self.x, self.y, self.heading])}
+        observations = np.column_stack([radars, self.speed / FASTEST]) if self.see_speed else radars
+        return observations.astype(np.float32), {
+            "pose": np.column_stack([self.x, self.y, self.heading])
+        }
 
 
 class RacingCar(gym.Env[Any, Any]):

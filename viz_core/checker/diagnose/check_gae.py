@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from viz_core.algorithms.gae import sum_backwards
-from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, wired_terms
+from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, variant_terms
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.checker.diagnose import precision
-from viz_core.checker.diagnose.evidence import Account, Evidence
+from viz_core.checker.diagnose.evidence import Evidence, Hypothesis
 from viz_core.checker.diagnose.search import Search
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, Report, first_of, other_setting
@@ -26,11 +26,12 @@ RESET_MISTAKE = Mistake(
 
 def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) -> Report:
     recording.need("value")
-    rollout, theirs = recording.rollout, recording.need("advantage")
+    rollout = recording.rollout
+    theirs = recording.need("advantage")
     resets, proven = _reset_rows(recording)
     masked = resets & ~(np.abs(theirs) > 0) if proven else np.zeros_like(resets)
-    counts = recording.present & ~masked
-    if (blank := np.isnan(theirs) & counts).any():
+    checked = recording.present & ~masked
+    if (blank := np.isnan(theirs) & checked).any():
         raise Refusal(f"The advantage at {recording.where(*first_of(blank))} is empty or NaN.")
     columns = {
         "reward": rollout.rewards,
@@ -38,135 +39,131 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
         "next_value": rollout.next_values,
         "advantage": theirs,
     }
-    for digits in precision.readings(columns):
-        evidence = Evidence.of(rollout, np.nan_to_num(theirs), counts, recording.unsure, digits)
+    for digits in precision.formats(columns):
+        evidence = Evidence.of(rollout, np.nan_to_num(theirs), checked, recording.ambiguous, digits)
         search = Search(evidence, gamma, lambda_)
-        if accounts := search.simplest():
+        if hypotheses := search.simplest():
             break
     else:
         return _mismatch(recording, search)
 
-    account = accounts[0]
+    hypothesis = hypotheses[0]
     if (
-        account.ids == ["done-off-by-one"]
-        and recording.unsure.any()
+        hypothesis.ids == ["done-off-by-one"]
+        and recording.ambiguous.any()
         and not recording.own_next_values
     ):
-        _refuse_if_starts(recording, evidence, account)
-    trial, notes = evidence.test(account), []
-    next_values = np.where(
-        np.isnan(rollout.next_values) & trial.loose & ~rollout.terminated & (account.gamma > 0),
-        _implied_next_values(evidence, account),
-        rollout.next_values,
-    )
-    findings = _findings(recording, evidence, account, next_values, gamma, lambda_)
-    untested = search.untested(account)
+        _refuse_if_starts(recording, evidence, hypothesis)
+    comparison = evidence.test(hypothesis)
+    notes = []
+    missing = np.isnan(rollout.next_values) & comparison.unverified & ~rollout.terminated
+    next_values = rollout.next_values
+    if hypothesis.gamma > 0:
+        next_values = np.where(missing, _implied_next_values(evidence, hypothesis), next_values)
+    findings = _findings(recording, evidence, hypothesis, next_values, gamma, lambda_)
+    untested = search.untested(hypothesis)
     if proven and (kept := resets & ~masked).any():
         t, env = first_of(kept)
         findings.append(
             Finding.at(RESET_STEP, RESET_MISTAKE, recording, t, env, theirs[t, env], 0.0)
         )
-    elif not proven and (resets.any() or not _followers(recording).any()):
+    elif not proven and (resets.any() or not _rows_after_endings(recording).any()):
         untested.append(RESET_STEP)
-        if resets.any() and rollout.rewards[1:][(counts & ~resets)[1:]].all():
+        if resets.any() and rollout.rewards[1:][(checked & ~resets)[1:]].all():
             notes.append(
                 "Every step after an ending pays 0, and no other does. If those are Gymnasium's "
                 "reset steps, keep them out of the losses; the file does not prove that they are."
             )
-    if (account.scale, account.shift) != (1, 0):
+    if (hypothesis.scale, hypothesis.shift) != (1, 0):
         notes.append(
-            f"They are normalised: {num(account.shift, 4)} was subtracted, and the rest divided by "
-            f"{num(account.scale, 4)}."
+            f"They are normalised: {num(hypothesis.shift, 4)} was subtracted, and the rest "
+            f"divided by {num(hypothesis.scale, 4)}."
         )
     if left_out := [
         name for name, value in (("gamma", gamma), ("lambda", lambda_)) if value is None
     ]:
-        roughly = ", only roughly" if "integer-dtype" in account.ids else ""
+        roughly = ", only roughly" if "integer-dtype" in hypothesis.ids else ""
         notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
-    if gamma is None and account.gamma == 1 and account.lambda_ < 1:
+    if gamma is None and hypothesis.gamma == 1 and hypothesis.lambda_ < 1:
         notes.append(
             "This data cannot tell gamma 1 from a TD error that leaves gamma out "
             "(delta-without-gamma). If your gamma is not 1, give it and check again."
         )
-    if trial.loose.any():
+    if comparison.unverified.any():
         notes.append(
-            f"At {trial.loose.sum():,} of {counts.sum():,} steps, the first being "
-            f"{recording.where(*first_of(trial.loose))}, "
+            f"At {comparison.unverified.sum():,} of {checked.sum():,} steps, the first being "
+            f"{recording.where(*first_of(comparison.unverified))}, "
             "the file does not say what the bootstrap should be, so yours is taken on trust."
         )
-        if (trial.loose & recording.unsure).any():
+        if (comparison.unverified & recording.ambiguous).any():
             notes[-1] += " A done step that bootstraps is right only at a time limit."
     return Report(
         "fault" if findings else "match",
         "advantages",
-        {"gamma": account.gamma, "lambda": account.lambda_},
+        {"gamma": hypothesis.gamma, "lambda": hypothesis.lambda_},
         findings,
         untested,
-        [other.ids for other in accounts[1:]],
+        [other.ids for other in hypotheses[1:]],
         notes,
         recording.notes,
-        _residuals(evidence, replace(account, faults=())),
+        _residuals(evidence, replace(hypothesis, faults=())),
         next_values,
     )
 
 
-def _residuals(evidence: Evidence, account: Account) -> Floats:
-    trial = evidence.test(account)
-    return np.where(evidence.counts & ~trial.loose, trial.residuals, np.nan)
+def _residuals(evidence: Evidence, hypothesis: Hypothesis) -> Floats:
+    comparison = evidence.test(hypothesis)
+    return np.where(evidence.checked & ~comparison.unverified, comparison.residuals, np.nan)
 
 
-def _implied_next_values(evidence: Evidence, account: Account) -> Floats:
+def _implied_next_values(evidence: Evidence, hypothesis: Hypothesis) -> Floats:
     """A step's residual with a next value of 0 is gamma times the one that the user's code had."""
     zeroed = evidence.rollout._replace(next_values=np.nan_to_num(evidence.rollout.next_values))
     with np.errstate(all="ignore"):
-        return replace(evidence, rollout=zeroed).test(account).residuals / account.gamma
+        return replace(evidence, rollout=zeroed).test(hypothesis).residuals / hypothesis.gamma
 
 
 def _findings(
     recording: Recording,
     evidence: Evidence,
-    account: Account,
+    hypothesis: Hypothesis,
     next_values: Floats,
     gamma: float | None,
     lambda_: float | None,
 ) -> list[Finding]:
     wanted = replace(
-        account,
+        hypothesis,
         faults=(),
-        gamma=account.gamma if gamma is None else gamma,
-        lambda_=account.lambda_ if lambda_ is None else lambda_,
+        gamma=hypothesis.gamma if gamma is None else gamma,
+        lambda_=hypothesis.lambda_ if lambda_ is None else lambda_,
     )
-    right, theirs = (
-        evidence.right(wanted.gamma, wanted.lambda_, next_values),
-        account.scale * evidence.theirs + account.shift,
-    )
-    causes = {
-        name: (
-            GAE_MISTAKES[name],
-            replace(account, faults=tuple(f for f in account.faults if f[0] != name)),
-        )
-        for name in account.ids
-    }
-    if wanted.gamma != account.gamma:
+    right = evidence.right(wanted.gamma, wanted.lambda_, next_values)
+    theirs = hypothesis.scale * evidence.theirs + hypothesis.shift
+    causes = {}
+    for name in hypothesis.ids:
+        others = tuple(fault for fault in hypothesis.faults if fault[0] != name)
+        causes[name] = GAE_MISTAKES[name], replace(hypothesis, faults=others)
+    if wanted.gamma != hypothesis.gamma:
         causes["different-gamma"] = (
-            other_setting("gamma", account.gamma, wanted.gamma),
-            replace(account, gamma=wanted.gamma),
+            other_setting("gamma", hypothesis.gamma, wanted.gamma),
+            replace(hypothesis, gamma=wanted.gamma),
         )
-    if wanted.lambda_ != account.lambda_:
+    if wanted.lambda_ != hypothesis.lambda_:
         causes["different-lambda"] = (
-            other_setting("lambda", account.lambda_, wanted.lambda_),
-            replace(account, lambda_=wanted.lambda_),
+            other_setting("lambda", hypothesis.lambda_, wanted.lambda_),
+            replace(hypothesis, lambda_=wanted.lambda_),
         )
-    findings, loose = [], evidence.test(account).loose
-    for name, (mistake, mended) in causes.items():
-        # It arises where the account fails without it, and shows in every step that inherits that.
-        trial = evidence.test(mended)
-        arises = trial.wrong | (trial.loose & ~loose)
-        carries = wired_terms(
-            evidence.rollout, evidence.wiring(mended), mended.gamma, mended.lambda_
+    findings = []
+    unverified = evidence.test(hypothesis).unverified
+    for name, (mistake, corrected) in causes.items():
+        # A fault arises where the hypothesis fails without it, and shows wherever that is inherited.
+        comparison = evidence.test(corrected)
+        arises = comparison.wrong | (comparison.unverified & ~unverified)
+        carries = variant_terms(
+            evidence.rollout, evidence.variant(corrected), corrected.gamma, corrected.lambda_
         )[1]
-        shows = (sum_backwards(arises * 1.0, carries) > 0) & evidence.counts
-        shows = arises | (shows & (np.abs(theirs - right) > 10 * trial.tolerance))
+        shows = (sum_backwards(arises.astype(float), carries) > 0) & evidence.checked
+        shows = arises | (shows & (np.abs(theirs - right) > 10 * comparison.tolerance))
         t, env = first_of(shows)
         finding = Finding.at(name, mistake, recording, t, env, theirs[t, env], right[t, env])
         source = t + int(arises[t:, env].argmax())
@@ -178,27 +175,29 @@ def _findings(
 
 
 def _mismatch(recording: Recording, search: Search) -> Report:
-    evidence, nearest = search.evidence, search.guess
+    evidence = search.evidence
+    nearest = search.guess
     if None in search.given:
-        if evidence.counts.sum() < 6:
+        if evidence.checked.sum() < 6:
             raise Refusal("The rollout is too short to recover gamma and lambda from. Give both.")
         sample = search.sample
-        usual = (Account((), *pair) for pair in sample.usual(search.given))
+        usual = (Hypothesis((), *pair) for pair in sample.usual(search.given))
         nearest = min(usual, key=lambda each: int(sample.test(each).wrong.sum()))
-    trial = evidence.test(nearest)
-    if not trial.wrong.any():
+    comparison = evidence.test(nearest)
+    if not comparison.wrong.any():
         raise Refusal(
             "No step can be checked: each needs a next_value that the file does not give."
         )
     notes = [
         f"With gamma {exact(nearest.gamma)} and lambda {exact(nearest.lambda_)}, "
-        f"{trial.wrong.sum():,} of "
-        f"{evidence.counts.sum():,} steps do not follow from their own successor. The first is "
-        f"{recording.where(*first_of(trial.wrong))}, off by "
-        f"{num(trial.residuals[first_of(trial.wrong)], 4)}."
+        f"{comparison.wrong.sum():,} of "
+        f"{evidence.checked.sum():,} steps do not follow from their own successor. The first is "
+        f"{recording.where(*first_of(comparison.wrong))}, off by "
+        f"{num(comparison.residuals[first_of(comparison.wrong)], 4)}."
     ]
     settings = {"gamma": nearest.gamma, "lambda": nearest.lambda_}
-    residuals, next_values = _residuals(evidence, nearest), recording.rollout.next_values
+    residuals = _residuals(evidence, nearest)
+    next_values = recording.rollout.next_values
     return Report(
         "mismatch",
         "advantages",
@@ -210,7 +209,7 @@ def _mismatch(recording: Recording, search: Search) -> Report:
     )
 
 
-def _followers(recording: Recording) -> Flags:
+def _rows_after_endings(recording: Recording) -> Flags:
     ended = recording.rollout.terminated | recording.rollout.truncated
     return np.concatenate([np.zeros_like(ended[:1]), ended[:-1]])
 
@@ -220,7 +219,8 @@ def _reset_rows(recording: Recording) -> tuple[Flags, bool]:
 
     Such a row follows every ending, pays 0, and starts from that ending's final observation.
     """
-    rollout, rows = recording.rollout, _followers(recording)
+    rollout = recording.rollout
+    rows = _rows_after_endings(recording)
     finals = np.roll(rollout.next_values, 1, axis=0)[rows]
     continues = np.isclose(finals, rollout.values[rows], rtol=1e-5)
     ends = (rollout.terminated | rollout.truncated)[rows]
@@ -231,12 +231,12 @@ def _reset_rows(recording: Recording) -> tuple[Flags, bool]:
     return rows, bool(continues.all() and by_chance < 0.01)
 
 
-def _refuse_if_starts(recording: Recording, evidence: Evidence, account: Account) -> None:
-    ends = next_row(recording.unsure, False)
-    if (evidence.wiring(account).cuts == ends).all():
+def _refuse_if_starts(recording: Recording, evidence: Evidence, hypothesis: Hypothesis) -> None:
+    ends = next_row(recording.ambiguous, False)
+    if (evidence.variant(hypothesis).cuts == ends).all():
         raise Refusal(
             "The done column is ambiguous. If it marks an episode's first step, as at "
-            f"{recording.where(*first_of(recording.unsure))}, rename it episode_start and check "
+            f"{recording.where(*first_of(recording.ambiguous))}, rename it episode_start and check "
             "again. If it marks the last step, your code applies it one step early "
             "(done-off-by-one)."
         )

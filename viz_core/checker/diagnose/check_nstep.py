@@ -1,5 +1,6 @@
 """Check a user's n-step tuples: each step's return and, if given, its bootstrap discount."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -20,17 +21,16 @@ Ids = Sequence[str]
 
 
 class _Tuples:
-    """A user's tuples, at one reading of how they were rounded."""
+    """A user's tuples, with one guess at how they were rounded."""
 
     def __init__(self, recording: Recording, digits: dict[str, precision.Digits]) -> None:
-        self.recording, self.rewards = recording, recording.rollout.rewards
-        self.returns, self.discounts = (
-            recording.need("nstep_return"),
-            recording.numbers.get("discount"),
-        )
-        self.reward_slack = digits["reward"].slack(self.rewards)
-        self.return_slack = digits["nstep_return"].slack(self.returns)
-        self.discount_slack = digits.get("discount", precision.EXACT).slack(np.array([0.99]))
+        self.recording = recording
+        self.rewards = recording.rollout.rewards
+        self.returns = recording.need("nstep_return")
+        self.discounts = recording.numbers.get("discount")
+        self.reward_rounding = digits["reward"].rounding(self.rewards)
+        self.return_rounding = digits["nstep_return"].rounding(self.returns)
+        self.discount_rounding = digits.get("discount", precision.EXACT).rounding(np.array([0.99]))
         # Some buffers keep gamma^k even in a terminal tuple, and zero it by a flag of its own.
         self.flagged = (
             self.discounts is not None and not (self.discounts[recording.present] == 0).any()
@@ -41,19 +41,21 @@ class _Tuples:
         _, _, _, terminated, truncated = self.recording.rollout
         made = mistaken_nstep(self.rewards, terminated, truncated, ids, n, gamma)
         never = np.zeros_like(terminated)
-        slack = (
-            self.return_slack
-            + nstep_returns(self.reward_slack, never, never, n=n, gamma=gamma).returns
+        rounding = (
+            self.return_rounding
+            + nstep_returns(self.reward_rounding, never, never, n=n, gamma=gamma).returns
         )
-        stored, expected = ~np.isnan(self.returns), ~np.isnan(made.returns)
+        stored = ~np.isnan(self.returns)
+        expected = ~np.isnan(made.returns)
         # At the end of the data, steps may still be waiting in the deque.
         to_end = np.cumsum((terminated | truncated)[::-1], axis=0)[::-1] == 0
         waiting = to_end & (np.arange(len(stored))[::-1, None] < n - 1)
-        returns = ((stored != expected) & ~waiting) | (np.abs(self.returns - made.returns) > slack)
+        returns = np.abs(self.returns - made.returns) > rounding
+        returns |= (stored != expected) & ~waiting
         discounts = never
         if self.discounts is not None:
-            discounts = np.abs(self.discounts - made.discounts) > self.discount_slack
-            if self.flagged or self.recording.unsure.any():
+            discounts = np.abs(self.discounts - made.discounts) > self.discount_rounding
+            if self.flagged or self.recording.ambiguous.any():
                 unmasked = mistaken_nstep(
                     self.rewards,
                     never,
@@ -62,7 +64,7 @@ class _Tuples:
                     n,
                     gamma,
                 )
-                discounts &= np.abs(self.discounts - unmasked.discounts) > self.discount_slack
+                discounts &= np.abs(self.discounts - unmasked.discounts) > self.discount_rounding
         return returns & self.recording.present, discounts & self.recording.present
 
     def holds(self, ids: Ids, n: int, gamma: float) -> bool:
@@ -70,35 +72,38 @@ class _Tuples:
 
     def likely(self, n: int | None, gamma: float | None) -> list[tuple[int, float]]:
         """The settings that reproduce most of a sample of the tuples, among those left open."""
-        rollout, length = self.recording.rollout, len(self.rewards)
+        rollout = self.recording.rollout
+        length = len(self.rewards)
         cells = np.flatnonzero(self.recording.present & ~np.isnan(self.returns))
-        busy = cells[self.returns.ravel()[cells] != 0]
-        cells = busy if len(busy) else cells
-        times, envs = np.divmod(cells[:: -(-len(cells) // SAMPLE)], self.rewards.shape[1])
+        nonzero = cells[self.returns.ravel()[cells] != 0]
+        cells = nonzero if len(nonzero) else cells
+        times, envs = np.divmod(cells[:: math.ceil(len(cells) / SAMPLE)], self.rewards.shape[1])
         reach = np.arange(n or min(LONGEST_WINDOW, length))
-        ahead, gammas = times[:, None] + reach, GAMMAS if gamma is None else np.array([gamma])
+        ahead = times[:, None] + reach
+        gammas = GAMMAS if gamma is None else np.array([gamma])
         at = ahead.clip(max=length - 1), envs[:, None]
         done = (rollout.terminated | rollout.truncated)[at]
-        terms = self.rewards[at] * ((done.cumsum(1) == done) & (ahead < length))
-        slack = (self.return_slack + 3 * self.reward_slack)[times, envs, None]
-        totals, scores = np.zeros((len(times), len(gammas))), []
+        in_window = (done.cumsum(1) == done) & (ahead < length)
+        terms = np.where(in_window, self.rewards[at], 0.0)
+        rounding = (self.return_rounding + 3 * self.reward_rounding)[times, envs, None]
+        totals = np.zeros((len(times), len(gammas)))
+        scores = []
         for i in reach:
             totals += terms[:, i, None] * gammas**i
-            misses = np.abs(totals - self.returns[times, envs, None]) / slack
+            misses = np.abs(totals - self.returns[times, envs, None]) / rounding
             score = (1 / (1 + misses**2)).sum(0)
             if self.discounts is not None:
                 seen = self.discounts[times, envs, None]
-                score += 0.5 * (np.abs(gammas ** (i + 1) - seen) <= self.discount_slack).sum(0)
-            scores.append(score * (n in (None, i + 1)))
-        best = np.argsort(-np.array(scores).ravel(), kind="stable")[
-            : 1 if n and gamma is not None else 3
-        ]
+                score += 0.5 * (np.abs(gammas ** (i + 1) - seen) <= self.discount_rounding).sum(0)
+            scores.append(score if n in (None, i + 1) else np.zeros_like(score))
+        kept = 1 if n and gamma is not None else 3
+        best = np.argsort(-np.array(scores).ravel(), kind="stable")[:kept]
         return [(n or int(i) // len(gammas) + 1, float(gammas[i % len(gammas)])) for i in best]
 
-    def accounts(
+    def hypotheses(
         self, n: int | None, gamma: float | None
     ) -> Iterator[list[tuple[Ids, int, float]]]:
-        """The accounts that fit, a kind at a time, simplest first."""
+        """The hypotheses that fit, a kind at a time, simplest first."""
         given = self.likely(n, gamma)
         for size, fixed in ((0, True), (1, True), (0, False), (2, True), (1, False)):
             for settings in given if fixed else self.likely(None, None):
@@ -113,18 +118,19 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     columns = {"reward": recording.rollout.rewards, "nstep_return": recording.need("nstep_return")}
     columns |= {role: column for role, column in recording.numbers.items() if role == "discount"}
     found = None
-    for digits in precision.readings(columns):
+    for digits in precision.formats(columns):
         tuples = _Tuples(recording, digits)
-        if found := next(filter(None, tuples.accounts(n, gamma)), None):
+        if found := next(filter(None, tuples.hypotheses(n, gamma)), None):
             break
     ids, their_n, their_gamma = found[0] if found else ((), *tuples.likely(n, gamma)[0])
-    wanted = n or their_n, their_gamma if gamma is None else gamma
-    right = mistaken_nstep(tuples.rewards, *recording.rollout[3:], (), *wanted)
+    wanted_n = their_n if n is None else n
+    wanted_gamma = their_gamma if gamma is None else gamma
+    right = mistaken_nstep(tuples.rewards, *recording.rollout[3:], (), wanted_n, wanted_gamma)
     residuals: Floats = np.where(recording.present, tuples.returns - right.returns, np.nan)
     settings = {"gamma": their_gamma, "n": their_n}
     if not found:
-        wrong = np.logical_or(*tuples.wrong((), *wanted))
-        note = (
+        wrong = np.logical_or(*tuples.wrong((), wanted_n, wanted_gamma))
+        summary = (
             f"With gamma {exact(their_gamma)} and n {their_n}, {wrong.sum():,} tuples differ; the "
             f"first is at {recording.where(*first_of(wrong))}."
         )
@@ -132,7 +138,7 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
             "mismatch",
             "n-step tuples",
             settings,
-            notes=[note],
+            notes=[summary],
             understood=recording.notes,
             residuals=residuals,
         )
@@ -140,37 +146,31 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     causes = {
         name: (NSTEP_MISTAKES[name], (set(ids) - {name}, their_n, their_gamma)) for name in ids
     }
-    if wanted[0] != their_n:
+    if wanted_n != their_n:
         causes["different-n"] = (
-            other_setting("n", their_n, wanted[0]),
-            (set(ids), wanted[0], their_gamma),
+            other_setting("n", their_n, wanted_n),
+            (set(ids), wanted_n, their_gamma),
         )
-    if wanted[1] != their_gamma:
+    if wanted_gamma != their_gamma:
         causes["different-gamma"] = (
-            other_setting("gamma", their_gamma, wanted[1]),
-            (set(ids), their_n, wanted[1]),
+            other_setting("gamma", their_gamma, wanted_gamma),
+            (set(ids), their_n, wanted_gamma),
         )
     findings = []
-    for name, (mistake, (rest, *mended)) in causes.items():
-        returns, discounts = tuples.wrong(list(rest), int(mended[0]), mended[1])
-        if (returns | discounts).any():
-            at = first_of(returns | discounts)
-            pair = (
-                (tuples.returns, right.returns)
-                if returns[at]
-                else (recording.numbers["discount"], right.discounts)
-            )
-            findings.append(
-                Finding.at(
-                    name,
-                    mistake,
-                    recording,
-                    *at,
-                    pair[0][at],
-                    pair[1][at],
-                    "return" if returns[at] else "discount",
-                )
-            )
+    for name, (mistake, (rest, fixed_n, fixed_gamma)) in causes.items():
+        returns, discounts = tuples.wrong(list(rest), fixed_n, fixed_gamma)
+        if not (returns | discounts).any():
+            continue
+        at = first_of(returns | discounts)
+        if returns[at]:
+            quantity = "return"
+            theirs = tuples.returns[at]
+            ours = right.returns[at]
+        else:
+            quantity = "discount"
+            theirs = recording.numbers["discount"][at]
+            ours = right.discounts[at]
+        findings.append(Finding.at(name, mistake, recording, *at, theirs, ours, quantity))
     untested = [
         name
         for name in NSTEP_MISTAKES

@@ -62,9 +62,11 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
 
 def _from_torchrl(columns: Columns) -> None:
     """TorchRL keeps time last, before a feature axis of 1, and a step's outcome under `next`."""
-    arrays, names = columns.arrays, columns.names
+    arrays = columns.arrays
+    names = columns.names
     if "next_done" in arrays:
-        arrays["done"], names["done"] = arrays.pop("next_done"), names.pop("next_done")
+        arrays["done"] = arrays.pop("next_done")
+        names["done"] = names.pop("next_done")
     for role, array in arrays.items():
         array = array[..., 0] if array.ndim > 1 and array.shape[-1] == 1 else array
         arrays[role] = array.reshape(-1, array.shape[-1]).T if array.ndim else array
@@ -84,7 +86,8 @@ def _share_among_agents(columns: Columns) -> None:
 def _put_time_first(columns: Columns) -> None:
     """Values that continue along the second axis, and not the first, show a batch-first dump."""
     arrays = columns.arrays
-    values, following = arrays.get("value"), arrays.get("next_value")
+    values = arrays.get("value")
+    following = arrays.get("next_value")
     if (
         values is None
         or following is None

@@ -17,7 +17,8 @@ def environments(columns: Columns) -> tuple[list[str], Ints]:
     labels = [each if isinstance(each, str) else f"{each:.16g}" for each in found.tolist()]
     spelled: dict[str, str] = {}
     for env in np.argsort(first_rows) if len(labels) > 1 else ():
-        label, place = labels[env], columns.place("env", (int(first_rows[env]),))
+        label = labels[env]
+        place = columns.place("env", (int(first_rows[env]),))
         if label in ("", "nan"):
             raise Refusal(f"{place} is empty or NaN.")
         earlier = spelled.setdefault(_plain(label), label)

@@ -22,7 +22,8 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     if "reward" not in columns.arrays:
         raise Refusal(f"There is no reward column. {' '.join(columns.notes)}")
     _check_entries(columns)
-    arrays, notes = columns.arrays, columns.notes
+    arrays = columns.arrays
+    notes = columns.notes
     in_rows = columns.lines is not None or (
         arrays["reward"].shape[1] == 1 and bool({"env", "t"} & set(arrays))
     )
@@ -43,9 +44,10 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     grids = {role: grid(array) for role, array in arrays.items() if role not in ("env", "t")}
     present = grid(np.ones(len(cells), bool))
     flags = {role: np.nan_to_num(grids[role]) != 0 for role in FLAGS if role in grids}
-    terminated, truncated, unsure = (each & present for each in _endings(flags, notes))
+    terminated, truncated, ambiguous = (each & present for each in _endings(flags, notes))
     values = grids.get("value", np.zeros(shape))
-    given, own = np.full(shape, np.nan), False
+    given = np.full(shape, np.nan)
+    own = False
     if "next_value" in grids:
         given[-len(grids["next_value"]) :] = grids["next_value"]
         # Code that ignores a next value may leave anything there, as np.empty does.
@@ -65,7 +67,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     envs = "1 environment" if shape[1] == 1 else f"{shape[1]:,} environments"
     notes.append(
         f"{len(cells):,} steps in {envs}: "
-        f"{terminated.sum():,} {'done' if unsure.any() else 'terminated'}, "
+        f"{terminated.sum():,} {'done' if ambiguous.any() else 'terminated'}, "
         f"{(truncated & ~terminated).sum():,} truncated."
     )
     wanted = ("value", "advantage", "nstep_return", "discount")
@@ -73,7 +75,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)
     lines = None if columns.lines is None else grid(columns.lines)
     return Recording(
-        rollout, numbers, present, unsure, cells, labels, offsets, lines, own, empty, notes
+        rollout, numbers, present, ambiguous, cells, labels, offsets, lines, own, empty, notes
     )
 
 
@@ -94,14 +96,18 @@ def _check_entries(columns: Columns) -> None:
             continue
         blank = np.isnan(array)
         if role in FLAGS:
-            wrong, rule = ~blank & (array != 0) & (array != 1), "0, 1, true or false"
+            wrong = ~blank & (array != 0) & (array != 1)
+            rule = "0, 1, true or false"
             # A blank among ones is a way of writing false; among zeros it is a gap.
-            wrong |= blank & bool((array == 0).any())
+            if (array == 0).any():
+                wrong |= blank
         elif role == "next_value":
             continue
         else:
-            wrong, rule = ~(np.abs(array) <= LARGEST_NUMBER), "a finite number"
-            wrong &= ~blank | (role not in _MAY_BE_BLANK)
+            wrong = ~(np.abs(array) <= LARGEST_NUMBER)
+            rule = "a finite number"
+            if role in _MAY_BE_BLANK:
+                wrong &= ~blank
         if wrong.any():
             index = tuple(int(i) for i in np.argwhere(wrong)[0])
             found = "empty or NaN" if blank[index] else f"{array[index]:.15g}"
@@ -140,7 +146,8 @@ def _break_in_time(
     arrays: dict[str, Any], envs: Ints, order: Ints, restarts: bool = True
 ) -> int | None:
     """The first row whose t is not one stride on from the last. It may restart with an episode."""
-    strides, same = np.diff(arrays["t"][order]), np.diff(envs[order]) == 0
+    strides = np.diff(arrays["t"][order])
+    same = np.diff(envs[order]) == 0
     onward = strides[same & (strides > 0)]
     fits = ~same | np.isclose(strides, onward.min() if len(onward) else np.nan)
     for role in FLAGS if restarts else ():
@@ -157,11 +164,11 @@ def _endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, F
     if "not_done" in flags:
         flags.setdefault("done", ~flags["not_done"])
     done, terminated, truncated = (flags.get(role) for role in ("done", "terminated", "truncated"))
-    either, after = flags.get("either"), flags.get("next_done")
-    if (
-        terminated is None
-        and (starts := flags.get("episode_start", None if after is None else done)) is not None
-    ):
+    either = flags.get("either")
+    after = flags.get("next_done")
+    # Beside a next_done, as in CleanRL, done marks first steps.
+    starts = flags.get("episode_start", None if after is None else done)
+    if terminated is None and starts is not None:
         notes.append(
             "The flags mark each episode's first step, as in Stable-Baselines3 and CleanRL, and do "
             "not tell time limits from terminations."
@@ -174,9 +181,13 @@ def _endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, F
         notes.append("A lone done column does not tell time limits from terminations.")
         return done, none, done
     if terminated is None:
-        # Beside truncated, done means "either" unless some time limit is not done.
-        means_either = done is not None and truncated is not None and not (truncated & ~done).any()
-        terminated = none if done is None else done & ~truncated if means_either else done  # type: ignore[operator]
+        if done is None:
+            terminated = none
+        elif truncated is not None and not (truncated & ~done).any():
+            # Beside truncated, done means "either" unless some time limit is not done.
+            terminated = done & ~truncated
+        else:
+            terminated = done
     if truncated is None:
         ends = either if either is not None else done
         truncated = none if ends is None else ends & ~terminated

@@ -52,10 +52,12 @@ def _split(lines: Iterable[str], separator: str) -> Rows:
 def _closed_rows(lines: Iterable[str], separator: str) -> Rows:
     """An unclosed quotation mark would swallow the remaining rows, and an added empty line too."""
     rows = _split(chain(lines, ["\n"]), separator)
-    number, latest = 1, next(rows)
+    number = 1
+    latest = next(rows)
     for row in rows:
         yield latest
-        number, latest = number + 1, row
+        number += 1
+        latest = row
     if latest:
         raise Refusal(f"Row {number} opens a quotation mark that is never closed.")
 
@@ -79,7 +81,8 @@ def from_workbook(data: bytes, limits: Limits) -> Columns:
 
 def _sheet_rows(sheet: Any, limits: Limits) -> Rows:
     """Empty cells take no room in the file, so they need a limit of their own."""
-    most, count = limits.unpacked_bytes // 4, 0
+    most = limits.unpacked_bytes // 4
+    count = 0
     with decoding(WORKBOOK):
         sheet.reset_dimensions()
         for row in sheet.iter_rows(values_only=True):
@@ -111,7 +114,8 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
     used = ((line, *[row[at] if at < len(row) else "" for at in places]) for line, row in body)
 
     parts: dict[str, list[Any]] = {role: [] for role in ("line", *names)}
-    count, mark = 0, None
+    count = 0
+    mark = None
     while chunk := list(islice(used, CHUNK)):
         count += len(chunk)
         refuse_rows(count, limits)
