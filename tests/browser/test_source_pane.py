@@ -107,9 +107,8 @@ def test_every_lit_statement_is_whole_on_every_screen(visit, link):
     for size in SIZES:
         resize(page, size)
         assert_each_lit_statement_is_whole(page)
-    if not link.startswith("/train"):  # the learner's lines have the full width of a source file
-        on_a_projector = json.loads(page.locator(".lens").evaluate(LINES))
-        assert [line["text"] for line in on_a_projector if line["rows"] > 1] == []
+    on_a_projector = json.loads(page.locator(".lens").evaluate(LINES))
+    assert [line["text"] for line in on_a_projector if line["rows"] > 1] == []
 
     press(page, "Present")
     press(page, "Start presenting")

@@ -17,6 +17,8 @@ Shown = Callable[..., Any] | str
 What is named is read without being imported, and so is its torch.
 """
 Definition = ast.FunctionDef | ast.ClassDef
+WIDTH = 76
+"""How many characters fit on a line of the source pane, on a 1280 by 720 screen."""
 
 
 def script(shown: Sequence[Shown]) -> tuple[list[str], list[str]]:
@@ -130,8 +132,16 @@ def _preamble(code: ast.Module, modules: dict[str, str]) -> list[str]:
             else:
                 taken_from[module].append(name)
     for module in sorted(taken_from, key=lambda m: m.split(".")[0] not in sys.stdlib_module_names):
-        imports.append(f"from {module} import {', '.join(sorted(taken_from[module]))}")
+        imports += _from_imports(module, sorted(taken_from[module]))
     return imports + list(dict.fromkeys(constants))
+
+
+def _from_imports(module: str, names: list[str]) -> list[str]:
+    """One line if that fits the pane, or else a line for each name."""
+    together = f"from {module} import {', '.join(names)}"
+    if len(together) <= WIDTH:
+        return [together]
+    return [f"from {module} import {name}" for name in names]
 
 
 def _as_imported(name: str, statement: ast.ImportFrom) -> str:

@@ -93,8 +93,8 @@ class _Tuples:
             misses = np.abs(totals - self.returns[times, envs, None]) / rounding
             score = (1 / (1 + misses**2)).sum(0)
             if self.discounts is not None:
-                seen = self.discounts[times, envs, None]
-                score += 0.5 * (np.abs(gammas ** (i + 1) - seen) <= self.discount_rounding).sum(0)
+                theirs = self.discounts[times, envs, None]
+                score += 0.5 * (np.abs(gammas ** (i + 1) - theirs) <= self.discount_rounding).sum(0)
             scores.append(score if n in (None, i + 1) else np.zeros_like(score))
         kept = 1 if n and gamma is not None else 3
         best = np.argsort(-np.array(scores).ravel(), kind="stable")[:kept]

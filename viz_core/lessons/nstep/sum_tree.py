@@ -166,8 +166,8 @@ class _Recorder:
     def count_draws(self) -> None:
         drawn = [self.buffer.draw(u) for u in self.rng.random(DRAWS).tolist()]
         expected = np.array(self.buffer.priorities) / self.buffer.tree.total
-        seen = np.bincount(drawn, minlength=CAPACITY) / DRAWS
-        bars = Mark("bars", np.arange(CAPACITY), seen, "drawn:priority", "drawn", opacity=0.6)
+        observed = np.bincount(drawn, minlength=CAPACITY) / DRAWS
+        bars = Mark("bars", np.arange(CAPACITY), observed, "drawn:priority", "drawn", opacity=0.6)
         points = Mark("points", np.arange(len(expected)), expected, "ink", "expected", 4)
         self.frequencies = [[bars, points]]
 

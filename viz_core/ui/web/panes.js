@@ -2,7 +2,7 @@
 
 const ROUNDING = 1.5; // Offsets come in whole pixels.
 const bottomOf = (node) => node.offsetTop + node.offsetHeight;
-const introduces = (statement) => statement.hasAttribute("data-introduces");
+const introduces = (statement) => statement?.hasAttribute("data-introduces");
 
 export class Panes {
   constructor(host) {
@@ -43,15 +43,18 @@ export class Panes {
     this.scrollToLit();
   }
 
-  // Up to two statements go above the lit one, if they leave room for it and for what it introduces.
+  // Two statements and their header go above the lit one, as far as they leave room for it and
+  // for what it introduces.
   scrollToLit() {
     const { lit, code } = this;
     if (lit) {
       let last = lit;
       while (introduces(last)) last = last.nextSibling;
       const fits = (first) => first && bottomOf(last) - first.offsetTop <= code.clientHeight + ROUNDING;
-      const above = lit.previousSibling;
-      code.scrollTop = ([above?.previousSibling, above].find(fits) ?? lit).offsetTop;
+      const one = lit.previousSibling;
+      const two = one?.previousSibling;
+      const header = introduces(two?.previousSibling) && two.previousSibling;
+      code.scrollTop = ([header, two, one].find(fits) ?? lit).offsetTop;
     }
     this.hideCutStatements();
   }
