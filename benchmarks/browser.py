@@ -1,10 +1,14 @@
 """Playback, stepping and sliders in real Chromium, beside a stock Streamlit page.
 
-python -m benchmarks.browser
+python -m benchmarks.browser [CHECKOUT]
+
+Given the folder of another checkout, its 3D surfaces are timed too.
 """
 
+import sys
 import tempfile
 from contextlib import contextmanager
+from itertools import product
 from statistics import median
 
 from tests.harness import BIN, ROOT, chromium, server, settled
@@ -32,17 +36,17 @@ STOCK = """((plot) => plot?.querySelector('.main-svg') && plot._fullLayout?.meta
 
 
 def slider_to_paint(page, version, webgl):
-    """Milliseconds from letting go of the slider until the new figure has been painted.
+    """Milliseconds from a click on the slider's track until the new figure has been painted.
 
     SVG is painted in the frame that first holds it. WebGL draws later, so it gets two more.
     """
     watch = f"""() => {{ window.timing = (async () => {{
       const before = {version};
-      const released = await new Promise((done) => addEventListener("pointerup", done, true));
+      const clicked = await new Promise((done) => addEventListener("pointerdown", done, true));
       while ([before, undefined, null].includes({version})) await new Promise(requestAnimationFrame);
       await new Promise((done) => setTimeout(done));
       {PAINTED * 2 * webgl}
-      return performance.now() - released.timeStamp;
+      return performance.now() - clicked.timeStamp;
     }})(); }}"""
     track = page.locator("[data-testid=stSlider], .lens-row [type=range]").first
     box, times = track.bounding_box(), []
@@ -65,6 +69,21 @@ def stock_server():
     offline = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
     with tempfile.TemporaryDirectory() as empty, server(command + offline, cwd=empty) as started:
         yield started
+
+
+def beside_checkout(page, url, folder):
+    with server(cwd=folder, env={"PYTHONPATH": folder}) as other:
+        for over, height in product(("ratio", "probability"), ("objective", "gradient")):
+            times = []
+            for each in (url, other.url):
+                page.goto(f"{each}/clip?view=surface&over={over}&height={height}")
+                settled(page)
+                times.append(slider_to_paint(page, OURS, webgl=True))
+            fast, slow = times
+            print(
+                f"slider to the {height} over the {over}: {fast:.0f} ms, the other checkout "
+                f"{slow:.0f} ms: {slow / fast:.1f}x sooner"
+            )
 
 
 def main():
@@ -105,6 +124,8 @@ def main():
             print(
                 f"slider to {name}: {fast:.0f} ms, stock {slow:.0f} ms: {slow / fast:.1f}x sooner"
             )
+        for folder in sys.argv[1:]:
+            beside_checkout(page, ours.url, folder)
 
 
 if __name__ == "__main__":
