@@ -1,6 +1,7 @@
 """The picture follows a held slider, a dragged number and a clicked ending."""
 
 import re
+import time
 from urllib.parse import unquote
 
 from playwright.sync_api import expect
@@ -109,20 +110,27 @@ def test_quick_clicks_on_an_ending_all_count_and_a_click_on_a_number_only_picks_
     assert "~0_3_2__1~" in unquote(page.url)
 
 
-def test_a_finger_drags_a_number_and_does_not_scroll(visit):
+def test_a_finger_that_rests_first_drags_a_number_and_a_swipe_scrolls(visit):
     page = visit("/gae", size=(390, 800))
-    x, y = handle(page, "reward", 1)
     touch = page.context.new_cdp_session(page)
     touch.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
-    for kind, up in [("touchStart", 0), ("touchMove", 20), ("touchMove", 40), ("touchMove", 60)]:
-        touch.send(
-            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y - up}]}
-        )
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    def stroke(rest):
+        (x, y), now = handle(page, "reward", 1), time.time()
+        for kind, up in [("Start", 0), ("Move", 20), ("Move", 40), ("Move", 60), ("End", None)]:
+            points = [] if up is None else [{"x": x, "y": y - up}]
+            event = {"type": f"touch{kind}", "touchPoints": points}
+            touch.send("Input.dispatchTouchEvent", event | {"timestamp": now + rest * (up != 0)})
+        return page.locator(".stMain").evaluate("e => e.scrollTop")
+
+    assert stroke(rest=0.3) == 0
     expect(page).to_have_url(re.compile("data="))
-    assert (
-        table(page)["reward"][1] > 0 and page.locator(".stMain").evaluate("e => e.scrollTop") == 0
-    )
+    settled(page)
+    assert table(page)["reward"][1] > 0
+    link = page.url
+    stroke(rest=0.03)
+    page.wait_for_function("document.querySelector('.stMain').scrollTop > 0")
+    assert page.url == link
 
 
 def test_the_playhead_stays_on_its_step_when_the_frames_before_it_change(visit):

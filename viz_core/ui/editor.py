@@ -26,7 +26,9 @@ def editable(editor: Editor[Any], rows: list[Row], first: int, must_open: bool) 
     """web/table.js fills the body from the cells, with a copy of the hidden line for each step."""
     table = editor.table
     dragged = " or ".join(f"a {name}" for name in editor.dragged)
-    by_hand = f"In the picture you can also drag {dragged}, and click a ring to set an ending."
+    by_hand = (
+        f"In the picture you can also hold and drag {dragged}, and click a ring to set an ending."
+    )
     names = (tag("th", name, scope="col") for name in ("step", *table.numbers, *table.flags))
     inputs = [tag("input", type="text", data_name=name) for name in table.numbers]
     inputs += [tag("input", type="checkbox", data_name=name) for name in table.flags]

@@ -5,6 +5,7 @@ import { clamp } from "./pen.js";
 
 const ENDING = "ending";
 const SLACK = 4; // a hand that moves less than this has clicked
+const REST = 200; // a finger that moves sooner than this after it lands is scrolling
 const PER_NOTCH = [2.5, 8];
 
 const holds = ([left, top, width, height], [x, y]) =>
@@ -33,16 +34,21 @@ export class Handles {
     return name && ["ns-resize", `Drag to change this ${name}`];
   }
 
-  press(point) {
+  press(point, { pointerType, timeStamp }) {
     const handle = this.at(point);
-    this.held = handle && { handle, from: point[1], count: 0, moved: false };
+    const grips = pointerType === "touch" ? timeStamp + REST : 0;
+    this.held = handle && { handle, grips, from: point[1], count: 0, moved: false };
     return Boolean(handle);
   }
 
-  move([, y]) {
+  move([, y], { timeStamp }) {
     const { held } = this;
     const { name, step, perUnit = Infinity } = held.handle;
     held.moved ||= Math.abs(held.from - y) > SLACK;
+    if (held.moved && timeStamp < held.grips) {
+      this.held = null;
+      return;
+    }
     if (name === ENDING || !held.moved || !this.notches) return;
     const count = Math.round((held.from - y) / clamp(perUnit * this.notches[name], ...PER_NOTCH));
     if (count === held.count) return;

@@ -28,12 +28,12 @@ export class Stage {
     const pick = () => this.scene?.pick?.(this, this.pointer) ?? null;
     const point = (event) => {
       this.pointer = locate(event);
-      if (event.type === "pointerdown" && event.button === 0 && handles.press(this.pointer)) {
+      if (event.type === "pointerdown" && event.button === 0 && handles.press(this.pointer, event)) {
         host.setPointerCapture(event.pointerId);
       }
       const picked = handles.held ? null : pick();
       [host.style.cursor, host.title] = handles.hint(this.pointer) ?? [picked === null ? "" : "pointer", ""];
-      if (handles.held) handles.move(this.pointer);
+      if (handles.held) handles.move(this.pointer, event);
       if (event.buttons === 1 && picked !== null) seek(picked);
       else redraw();
     };
@@ -46,7 +46,7 @@ export class Stage {
     host.onpointermove = point;
     host.onpointerup = release;
     host.onpointercancel = release;
-    // A finger on a handle drags it, and does not scroll the page.
+    // A finger that has rested on a handle drags it, and does not scroll the page.
     host.addEventListener("touchmove", (event) => handles.held && event.preventDefault(), { passive: false });
     host.onpointerleave = () => {
       this.pointer = null;

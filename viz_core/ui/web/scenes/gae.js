@@ -199,7 +199,8 @@ function handles(at, { table }) {
     });
     const reach = Math.min(at.column / 2, 13);
     const box = [wall - reach, at.head - 23, 2 * reach, 24];
-    return [...numbers, { name: "ending", step, box, knob: at.dense ? null : [wall, at.head - 10] }];
+    const knob = at.dense ? null : [Math.min(wall, at.right - (at.narrow ? 4 : 0)), at.head - 10];
+    return [...numbers, { name: "ending", step, box, knob }];
   });
 }
 
