@@ -3,6 +3,7 @@
 import math
 import operator
 import sys
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from viz_core.algorithms.importance import (
     FUNCTIONS,
     TAIL,
+    Function,
     Gaussian,
     Weighted,
     discrete_variance,
@@ -115,15 +117,9 @@ def sampling(settings: ImportanceSettings) -> Figure:
     p = Gaussian(settings.p_mean, settings.p_spread)
     q = Gaussian(settings.q_mean, settings.q_spread)
     f = FUNCTIONS[settings.f]
-    noise = np.random.default_rng(settings.seed).normal(size=(2, SAMPLES))
-    x = q.mean + q.std * noise[1]
-
-    def measured(samples: Floats, source: Gaussian) -> tuple[Weighted, float, Floats]:
-        run = reweight(samples, p, source, f)
-        return run, exact_variance(p, source, f), _running_variance(run)
-
-    plain = Estimator("plain", "plain", "value", DASHED, *measured(p.mean + p.std * noise[0], p))
-    weighted = Estimator("weighted", "return", "return", "", *measured(x, q))
+    plain = _plain(p, f, settings.seed)
+    x = q.mean + q.std * _noise(settings.seed)[1]
+    weighted = Estimator("weighted", "return", "return", "", *_measured(x, p, q, f))
     truth = f.mean(p)
     reach = _reach(truth, plain, weighted, settings.f == "tail")
     variances = _variances(plain, weighted)
@@ -174,6 +170,23 @@ def sampling(settings: ImportanceSettings) -> Figure:
     )
 
 
+@lru_cache(4)
+def _noise(seed: int) -> Floats:
+    """A row for the samples of p, and one for those of q."""
+    return np.random.default_rng(seed).normal(size=(2, SAMPLES))
+
+
+@lru_cache(4)  # it stays the same while q is dragged
+def _plain(p: Gaussian, f: Function, seed: int) -> Estimator:
+    x = p.mean + p.std * _noise(seed)[0]
+    return Estimator("plain", "plain", "value", DASHED, *_measured(x, p, p, f))
+
+
+def _measured(x: Floats, p: Gaussian, q: Gaussian, f: Function) -> tuple[Weighted, float, Floats]:
+    run = reweight(x, p, q, f)
+    return run, exact_variance(p, q, f), _running_variance(run)
+
+
 def _running_variance(run: Weighted) -> Floats:
     count = np.arange(1, SAMPLES + 1)
     squares = (run.terms**2).cumsum() - count * run.estimates**2
@@ -222,6 +235,7 @@ def _estimates(truth: float, reach: float, *estimators: Estimator) -> Panel:
     return Panel("Estimate ± 2 s.e.", marks, SAMPLE_AXIS, heights_axis, seeks=True)
 
 
+@lru_cache(8)  # every frame asks
 def _compared(plain: float, weighted: float) -> tuple[str, str, str]:
     """The texts of both exact variances, and of how many times the smaller fits in the larger."""
     small, large = sorted((plain, weighted))

@@ -63,7 +63,8 @@ export class Stage {
     this.world = world;
     this.data = figure.data;
     this.svg.setAttribute("aria-label", figure.title);
-    this.measure();
+    // Measuring costs a layout, and a change of size is heard of anyway.
+    if (!this.width || this.least !== scene.leastHeight(this.data, this.width)) this.measure();
   }
 
   // Scenes draw in units that grow with the text, so larger type enlarges the picture too.
@@ -71,7 +72,8 @@ export class Stage {
     if (!this.scene || !this.host.clientWidth) return;
     this.zoom = Number.parseFloat(getComputedStyle(this.host).fontSize) / BASE_FONT;
     this.width = this.host.clientWidth / this.zoom;
-    this.host.style.minHeight = `${this.scene.leastHeight(this.data, this.width) * this.zoom}px`;
+    this.least = this.scene.leastHeight(this.data, this.width);
+    this.host.style.minHeight = `${this.least * this.zoom}px`;
     this.height = this.host.clientHeight / this.zoom;
     this.svg.setAttribute("viewBox", `0 0 ${this.width} ${this.height}`);
   }
