@@ -93,8 +93,8 @@ def test_a_listing_brings_its_constants_and_a_term_can_borrow_a_colour():
 
 @pytest.mark.slow
 def test_every_lessons_listing_runs_with_nothing_in_scope():
-    names = [module.name for module in pkgutil.iter_modules(lessons.__path__)]
-    modules = [importlib.import_module(f"viz_core.lessons.{name}") for name in names]
+    found = pkgutil.walk_packages(lessons.__path__, "viz_core.lessons.")
+    modules = [importlib.import_module(module.name) for module in found]
     listings = [each for m in modules for each in vars(m).values() if isinstance(each, Listing)]
     assert len(listings) >= 12
     for listing in listings:
