@@ -28,8 +28,8 @@ WATCH = """(name) => {
   addEventListener("pointermove", (event) => { moved = event.timeStamp; }, true);
   addEventListener("input", () => moves.push(moved), true);
   // Only one request is in flight, and it carries the newest move.
-  const realFetch = fetch;
-  window.fetch = (...given) => { asked = moves.at(-1); return realFetch(...given); };
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (message) { asked = moves.at(-1); send.call(this, message); };
   const player = document.querySelector(".lens").player;
   const load = player.load.bind(player);
   let shown, waiting = false;

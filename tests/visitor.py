@@ -3,12 +3,13 @@ and asks for a lesson's figures as web/lesson.js does.
 """
 
 import asyncio
+import gzip
 import json
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, urlencode
 
-import aiohttp
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
@@ -24,21 +25,19 @@ class Visitor:
         self.page_hash, self.timer = "", None
         self.blobs, self.errors = {}, []
 
+    def connect(self, path, **options):
+        patient = {"max_size": None, "proxy": None, "ping_interval": None, "open_timeout": 60}
+        return connect(f"{self.url.replace('http', 'ws', 1)}/{path}", **patient, **options)
+
     async def __aenter__(self):
-        self.socket = await connect(
-            self.url.replace("http", "ws", 1) + "/_stcore/stream",
-            subprotocols=["streamlit"],
-            max_size=None,
-            proxy=None,
-            ping_interval=None,
-            open_timeout=60,
-        )
-        self.http = aiohttp.ClientSession(f"{self.url}/")
+        self.socket = await self.connect("_stcore/stream", subprotocols=["streamlit"])
+        self.figures = None
         self.opening = await self.rerun()
         return self
 
     async def __aexit__(self, *_):
-        await self.http.close()
+        if self.figures:
+            await self.figures.close()
         await self.socket.close()
 
     @property
@@ -61,13 +60,13 @@ class Visitor:
     async def ask(self):
         """Seconds until the lesson's answer for the link has come."""
         started = time.perf_counter()
-        sender = {"X-Lens-Visitor": self.headers[0]["visitor"], "X-Lens-Screen": str(id(self))}
+        self.figures = self.figures or await self.connect("lens-figures")
+        visitor = self.headers[0]["visitor"]
+        question = {"lesson": self.page, "params": self.params, "edit": "", "visitor": visitor}
         header = {"waiting": True}
         while header["waiting"]:
-            async with self.http.get(
-                f"lens-figure/{self.page}?{self.query}", headers=sender
-            ) as got:
-                self.blobs["figure"] = await got.read()
+            await self.figures.send(json.dumps(question))
+            self.blobs["figure"] = gzip.decompress(await self.figures.recv())
             header = self.headers[-1]
         self.errors += rows.alerts(rows.nodes_of(header))
         return time.perf_counter() - started
@@ -125,10 +124,12 @@ class Visitor:
     async def press(self, label):
         """Seconds until the button's action has been done, and the page shows it."""
         started = time.perf_counter()
-        action = f"lens-act/{rows.button(self.nodes, label)['data-act']}?{self.query}"
-        sender = {"X-Lens-Visitor": self.headers[0]["visitor"]}
-        async with self.http.post(action, headers=sender) as got:
-            reply = await got.json()
+        request = urllib.request.Request(
+            f"{self.url}/lens-act/{rows.button(self.nodes, label)['data-act']}?{self.query}",
+            b"",
+            {"X-Lens-Visitor": self.headers[0]["visitor"]},
+        )
+        reply = await asyncio.to_thread(lambda: json.load(urllib.request.urlopen(request)))
         if "problem" in reply:
             self.errors.append(reply["problem"])
         else:

@@ -15,6 +15,19 @@ HANDLE = """({ player: { stage } }, [name, step]) => {
 }"""
 
 
+# Keeps the page's questions back until `pass()` is called, and can cut its connection.
+HOLD_BACK = """() => {
+  const send = WebSocket.prototype.send;
+  window.asked = [];
+  WebSocket.prototype.send = function (message) {
+    if (!this.url.endsWith("lens-figures")) return send.call(this, message);
+    asked.push(JSON.parse(message).params);
+    window.pass = () => send.call(this, message);
+    window.cut = () => { WebSocket.prototype.send = send; this.close(); };
+  };
+}"""
+
+
 def handle(page, name, step):
     return page.locator(".lens").evaluate(HANDLE, [name, step])
 
@@ -36,7 +49,12 @@ def hold(page, label, *shares):
 
 def test_a_held_slider_moves_the_picture_and_its_release_the_link_with_no_rerun(visit):
     page, sent = visit("/gae"), []
-    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    page.on(
+        "websocket",
+        lambda socket: (
+            "_stcore" in socket.url and socket.on("framesent", lambda frame: sent.append(frame))
+        ),
+    )
     page.reload()
     settled(page)
     assert sent
@@ -53,17 +71,14 @@ def test_a_held_slider_moves_the_picture_and_its_release_the_link_with_no_rerun(
 
 
 def test_one_request_is_in_flight_and_the_newest_value_wins(visit):
-    page, held_back = visit("/clip"), []
-    page.route("**/lens-figure/**", lambda route: held_back.append(route))
+    page = visit("/clip")
+    page.evaluate(HOLD_BACK)
     epsilon = hold(page, "Clip", 0.9, 0.8, 0.7, 0.6, 0.5)
+    for count in (1, 2):
+        page.wait_for_function(f"asked.length === {count}")
+        page.evaluate("pass()")
     page.wait_for_timeout(200)
-    (first,) = held_back
-    first.continue_()
-    eventually(lambda: page.wait_for_timeout(20) or len(held_back) == 2)
-    assert held_back[1].request.url.endswith(f"epsilon={epsilon}")
-    held_back[1].continue_()
-    page.wait_for_timeout(200)
-    assert len(held_back) == 2
+    assert page.evaluate("asked")[1:] == [{"epsilon": epsilon}]
 
 
 def test_a_slow_view_keeps_its_last_picture_dimmed(visit):
@@ -144,8 +159,10 @@ def test_the_playhead_stays_on_its_step_when_the_frames_before_it_change(visit):
 
 def test_a_lost_connection_is_said_and_the_page_catches_up(visit):
     page = visit("/gae")
-    page.route("**/lens-figure/**", lambda route: route.abort(), times=1)
+    page.evaluate(HOLD_BACK)
     page.get_by_role("combobox", name="Trajectory").select_option("limit")
+    page.wait_for_function("asked.length")
+    page.evaluate("cut()")
     expect(page.get_by_role("alert")).to_contain_text("did not answer")
     expect(page.locator(".lens-formula")).to_contain_text("10")
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,11 +1,14 @@
 """The server of figures: its limits are the page's, and it does no work that nobody waits for."""
 
+import gzip
+import json
 import time
-import urllib.error
-import urllib.request
 from functools import partial
+from urllib.parse import parse_qsl
 
 import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
 
 from tests import rows
 from tests.harness import eventually, server
@@ -15,16 +18,29 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def get():
-    def answer(link, headers=(("X-Lens-Visitor", "someone"),)):
-        request = urllib.request.Request(f"{site.url}/lens-figure{link}", headers=dict(headers))
-        with urllib.request.urlopen(request) as reply:
-            header, figure = rows.parts(reply.read())
+def socket():
+    with server() as site:
+        yield partial(connect, f"{site.url.replace('http', 'ws')}/lens-figures", proxy=None)
+        assert "Traceback" not in site.log.read_text()
+
+
+def question(link):
+    path, _, query = link.lstrip("/").partition("?")
+    params = dict(parse_qsl(query))
+    return json.dumps({"lesson": path, "params": params, "edit": "", "visitor": "someone"})
+
+
+@pytest.fixture
+def get(socket):
+    def answer(link):
+        opened.send(question(link))
+        if not (packed := opened.recv()):
+            return None
+        header, figure = rows.parts(gzip.decompress(packed))
         return header, " ".join(rows.alerts(rows.nodes_of(header))), figure
 
-    with server() as site:
+    with socket() as opened:
         yield answer
-        assert "Traceback" not in site.log.read_text()
 
 
 def test_a_value_past_its_range_is_named_and_not_used(get):
@@ -54,10 +70,17 @@ def test_a_slow_view_answers_with_its_progress_and_then_its_figure(get):
     assert eventually(lambda: get("/nstep?view=walk&repetitions=40")[2], 90)["name"] == "walk"
 
 
-def test_it_serves_only_declared_views_and_only_to_the_apps_own_pages(get):
-    for link, headers in [("/train?env=os:path", None), ("/zoo", None), ("/gae", ())]:
-        with pytest.raises(urllib.error.HTTPError, match="404"):
-            get(link) if headers is None else get(link, headers)
+def test_it_serves_only_declared_views_and_only_to_the_apps_own_pages(get, socket):
+    assert get("/train?env=os:path") is None and get("/zoo") is None and get("/gae")[2]
+    with pytest.raises(InvalidStatus, match="403"):
+        socket(origin="http://elsewhere.test")
+
+
+@pytest.mark.parametrize("nonsense", ["{", b"bytes", question("/gae?x=" + "1" * 2**21)], ids=len)
+def test_what_is_no_question_ends_the_connection(socket, nonsense):
+    with socket() as opened, pytest.raises(ConnectionClosed):
+        opened.send(nonsense)
+        opened.recv()
 
 
 def test_a_screen_that_moves_on_leaves_its_work_unless_another_waits_for_it(lab):

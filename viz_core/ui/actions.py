@@ -37,13 +37,9 @@ Reply = dict[str, Any]
 Action = Callable[[Asked], Reply]
 
 
-def visitor_of(request: Request) -> str:
-    # A browser lets no page of another site send a header like this one.
-    return request.headers.get("x-lens-visitor", "")[:LONGEST_NAME]
-
-
 async def perform(actions: Mapping[str, Action], request: Request) -> Response:
-    visitor = visitor_of(request)
+    # A browser lets no page of another site send a header like this one.
+    visitor = request.headers.get("x-lens-visitor", "")[:LONGEST_NAME]
     action = actions.get(request.path_params["action"])
     if not visitor or not action:
         return Response(status_code=404)

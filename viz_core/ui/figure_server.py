@@ -1,28 +1,43 @@
-"""Serve a lesson's answers over HTTP. That takes no rerun, so a picture can follow a drag."""
+"""Serve a lesson's answers over a websocket of their own, so that a picture can follow a drag.
+
+A rerun costs more than most figures do, and so does a browser's HTTP request.
+"""
 
 import asyncio
+import contextlib
 import gzip
+import secrets
 import time
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from pydantic import BaseModel, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.websockets import WebSocket, WebSocketDisconnect
+from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
 
 from viz_core.errors import Refusal
 from viz_core.jobs.requests import Calls
 from viz_core.lessons.declaration import Lesson, Params
 from viz_core.lessons.registry import lessons
 from viz_core.lessons.slow import Unfinished, run_by
-from viz_core.ui.actions import visitor_of
 from viz_core.ui.answer import Answer
 from viz_core.ui.lab import lab
+from viz_core.ui.visit import LONGEST_NAME
 
 LONGEST_WAIT = 0.15
-"""Seconds for which a request waits for the workers. The browser then asks for its newest link."""
+"""Seconds for which an answer waits for the workers. The browser then asks for its newest link."""
 GLANCE = 0.01
+LONGEST_QUESTION = 2**21
+"""As much as a browser's address bar holds."""
+
+
+class Question(BaseModel):
+    lesson: str
+    params: dict[str, str]
+    edit: str
+    visitor: str = Field(max_length=LONGEST_NAME)
 
 
 class Workers:
@@ -48,21 +63,33 @@ def answer(lesson: Lesson, params: Params, edit: str, workers: Workers) -> Answe
         return Answer(lesson, params, edit)
 
 
-async def serve(request: Request) -> Response:
-    visitor = visitor_of(request)
-    lesson = lessons().get(request.path_params["lesson"])
-    if not visitor or not lesson:
-        return Response(status_code=404)
-    workers = Workers(visitor, visitor + request.headers.get("x-lens-screen", "")[:40])
-    edit = request.headers.get("x-lens-edit", "")
-    attempt = partial(answer, lesson, dict(request.query_params), edit, workers)
+async def serve(socket: WebSocket) -> None:
+    """One screen's questions, one at a time. It admits the same origins as the page's own socket."""
+    if not _is_origin_allowed(socket.headers.get("origin"), socket.headers.get("host")):
+        await socket.close()
+        return
+    await socket.accept()
+    screen = secrets.token_hex(8)
+    # A KeyError is a message that is not text.
+    with contextlib.suppress(WebSocketDisconnect, ValidationError, KeyError):
+        while len(text := await socket.receive_text()) <= LONGEST_QUESTION:
+            await socket.send_bytes(await _reply(Question.model_validate_json(text), screen))
+
+
+async def _reply(question: Question, screen: str) -> bytes:
+    """The answer, compressed. It is empty if the question is not about a lesson's plain view."""
+    lesson = lessons().get(question.lesson)
+    if not lesson:
+        return b""
+    workers = Workers(question.visitor, screen)
+    attempt = partial(answer, lesson, question.params, question.edit, workers)
     try:
         reply = await run_in_threadpool(attempt)
-    except Refusal as refusal:
-        return PlainTextResponse(str(refusal), 404)
+    except Refusal:
+        return b""
     if reply.unfinished and workers.job and await _finishes_soon(workers.job):
         reply = await run_in_threadpool(attempt)
-    return _response(reply.to_bytes(), request)
+    return gzip.compress(reply.to_bytes(), compresslevel=1)
 
 
 async def _finishes_soon(job: Calls) -> bool:
@@ -71,12 +98,3 @@ async def _finishes_soon(job: Calls) -> bool:
     while not job.done and time.monotonic() < deadline:
         await asyncio.sleep(GLANCE)
     return job.done
-
-
-def _response(body: bytes, request: Request) -> Response:
-    """The fastest compression, in place of Streamlit's, which takes as long as a figure does."""
-    headers = {"Cache-Control": "no-store"}
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        body = gzip.compress(body, compresslevel=1)
-        headers["Content-Encoding"] = "gzip"
-    return Response(body, 200, headers, "application/x-ndjson")

@@ -19,10 +19,10 @@ def routes() -> list[BaseRoute]:
         for base in ("", "/{base:path}")
         for route in (
             Route(base + "/lens-assets/{version}/{name:path}", assets.serve),
-            Route(base + "/lens-figure/{lesson}", figure_server.serve),
             Route(base + "/lens-act/{action}", act, methods=["POST"], name="act"),
             Route(base + "/lens-file/probe.csv", uploads.probe_file),
             Route(base + "/lens-file/{run}/{kind}", shelf.download),
+            WebSocketRoute(base + "/lens-figures", figure_server.serve),
             WebSocketRoute(base + "/lens-drive/{ticket}", driving.race),
         )
     ]

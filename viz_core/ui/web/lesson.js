@@ -1,8 +1,9 @@
 // A lesson's controls round its player. It asks ui/figure_server.py what to show for each link.
 
-import { address, answered, change, lessonAnswer, showLesson, waiting } from "./link.js";
+import { address, answered, change, HOME, pageOf, showLesson, visitor, waiting } from "./link.js";
 import { showNotice } from "./notices.js";
 import { addRow, showRow } from "./row.js";
+import { ask } from "./socket.js";
 import { keepTable } from "./table.js";
 
 const RETRY = 2000;
@@ -10,6 +11,11 @@ const UNREACHABLE = "The server did not answer. This page will keep trying.";
 
 const add = (parent, className, tag = "div") =>
   parent.appendChild(Object.assign(document.createElement(tag), { className }));
+
+function answerTo(url, edit = "") {
+  const params = Object.fromEntries(url.searchParams);
+  return ask(new URL("lens-figures", HOME), { lesson: pageOf(url), params, edit, visitor: visitor.name });
+}
 
 export class Lesson {
   // `makePlayer(parent)` gives a player that knows how to share.
@@ -56,8 +62,8 @@ export class Lesson {
   async work() {
     while (this.wishes.length) {
       const wish = this.wishes.shift();
-      const answer = await lessonAnswer(this.page, wish.url, wish.edit).catch(() => this.pause(wish));
-      if (answer && this.page) await this.show(answer, wish);
+      const answer = await answerTo(wish.url, wish.edit).catch(() => this.pause(wish));
+      if (answer && this.page === pageOf(wish.url)) await this.show(answer, wish);
     }
   }
 
@@ -100,7 +106,7 @@ export class Lesson {
   // Python works out the table that an edit leads to, and that goes into the link.
   commit(edit) {
     change(async () => {
-      const answer = await lessonAnswer(this.page, address(), edit).catch(() => null);
+      const answer = await answerTo(address(), edit).catch(() => null);
       const edited = answer?.header.edited;
       if (edited) keepTable(edited.set.data);
       return edited ?? {};

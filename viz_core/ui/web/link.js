@@ -3,7 +3,7 @@
 
 import { showDialog, showNotice } from "./notices.js";
 
-const HOME = new URL("../../", import.meta.url);
+export const HOME = new URL("../../", import.meta.url);
 const EMBEDDING = ["embed", "embed_options"];
 const LEFT_BEHIND = ["step", "question", "guess", "tour"];
 
@@ -154,19 +154,6 @@ export const visitor = {
     this.name = own ?? name;
   },
 };
-
-const SCREEN = String(Math.random());
-
-// Null if the address is not that of a lesson's own view.
-export async function lessonAnswer(page, url, edit = "") {
-  if (page !== pageOf(url)) return null;
-  const headers = { "X-Lens-Visitor": visitor.name, "X-Lens-Screen": SCREEN, "X-Lens-Edit": edit };
-  const response = await fetch(new URL(`lens-figure/${page}${url.search}`, HOME), { headers });
-  if (response.status === 404) return null;
-  const text = await response.text();
-  const cut = text.indexOf("\n");
-  return { header: JSON.parse(text.slice(0, cut)), figure: text.slice(cut + 1) };
-}
 
 export function act(name, { body, file = "", params } = {}) {
   const request = new AbortController();
