@@ -1,8 +1,12 @@
 """How closely the picture follows a held slider, in real Chromium.
 
 python -m benchmarks.dragging
+
+The slider's notches are made a thousand times finer, and the hand never repeats a place. So every
+figure is new to the server, and none comes from its cache.
 """
 
+import random
 import time
 
 import numpy as np
@@ -51,7 +55,9 @@ WATCH = """(name) => {
 
 def hold(page, name):
     """Sweep the slider to and fro, as fast as the browser takes a mouse's moves."""
-    track = page.locator(f"[type=range][name={name}]").bounding_box()
+    slider = page.locator(f"[type=range][name={name}]")
+    slider.evaluate("(slider) => { slider.step /= 1000 }")
+    track = slider.bounding_box()
     middle = track["y"] + track["height"] / 2
     page.mouse.move(track["x"] + track["width"] / 2, middle)
     page.mouse.down()
@@ -60,6 +66,7 @@ def hold(page, name):
     started = time.perf_counter()
     while (passed := time.perf_counter() - started) < SECONDS:
         share = 0.05 + 0.9 * abs((passed * SWEEPS_A_SECOND + 0.5) % 2 - 1)
+        share += random.uniform(0, 0.01)
         page.mouse.move(track["x"] + track["width"] * share, middle)
     page.wait_for_timeout(1000)
     moves, paints = page.evaluate("window.drag")
