@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,11 @@ DUST = 1e-12
 
 def num(value: float, digits: int = DIGITS) -> str:
     """A number as a lecturer would write it. A half rounds away from zero, as at school."""
-    value = float(value)
+    return _written(float(value), digits)
+
+
+@lru_cache(4096)  # a figure repeats most of its numbers, and the next figure does too
+def _written(value: float, digits: int) -> str:
     if not math.isfinite(value):
         return "–" if math.isnan(value) else str(value).replace("inf", "∞").replace("-", "−")
     if abs(value) < 1e9:
