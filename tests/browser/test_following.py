@@ -70,6 +70,13 @@ def test_a_held_slider_moves_the_picture_and_its_release_the_link_with_no_rerun(
     expect(page.locator(".lens-formula")).to_contain_text("=1+0.9")
 
 
+def test_a_drag_that_ends_where_it_began_leaves_link_and_picture_agreeing(visit):
+    page = visit("/gae?gamma=0.502")
+    assert hold(page, "Discount", 0.5, 0.9, 0.5) == "0.5"
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("gamma=0.5$"))
+
+
 def test_one_request_is_in_flight_and_the_newest_value_wins(visit):
     page = visit("/clip")
     page.evaluate(HOLD_BACK)

@@ -54,17 +54,17 @@ export class Lesson {
     if (!held) waiting();
     const kept = held ? this.wishes.filter((wish) => !wish.held) : [];
     this.wishes = [...kept, { url: address(wanted), from: address().href, edit, held }];
-    this.busy ??= this.work().finally(() => {
-      this.busy = null;
-    });
+    if (!this.busy) this.work();
   }
 
   async work() {
+    this.busy = true;
     while (this.wishes.length) {
       const wish = this.wishes.shift();
       const answer = await answerTo(wish.url, wish.edit).catch(() => this.pause(wish));
-      if (answer && this.page === pageOf(wish.url)) await this.show(answer, wish);
+      if (answer && this.page === pageOf(wish.url)) await this.show(answer, wish).catch(reportError);
     }
+    this.busy = false;
   }
 
   async pause(wish) {

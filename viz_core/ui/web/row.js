@@ -84,8 +84,9 @@ function listen(root) {
   };
   root.onkeyup = letGo;
   root.addEventListener("focusout", letGo);
-  // An edit that ends where it began makes no change event.
-  root.onpointerup = ({ target }) => target.type === "range" && target.removeAttribute("data-typing");
+  // A drag that ends where it began makes no change event, but the link may hold a value between notches.
+  root.onpointerup = ({ target }) =>
+    target.type === "range" && setTimeout(() => target.hasAttribute("data-typing") && commit(target));
   root.addEventListener("focusout", ({ target }) => target.removeAttribute("data-typing"));
 }
 
