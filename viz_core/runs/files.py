@@ -31,7 +31,7 @@ class Header(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     format: Literal["rollout-lens-run"]
-    version: Literal[1, 2, 3]
+    version: int = Field(ge=1, le=VERSION)
     plan: Plan
     spaces: Spaces
     """Without the bounds of continuous actions: JSON has no infinity, so they travel as an array."""
