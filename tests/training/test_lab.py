@@ -86,3 +86,10 @@ def test_a_branch_shares_its_past_and_then_goes_its_own_way(lab):
     )
     with pytest.raises(ValueError, match="cannot change width"):
         lab.branch("bo", parent, 4, parent.run.settings.model_copy(update={"width": 8}))
+
+
+def test_a_branch_that_could_learn_nothing_is_refused(lab):
+    live = finished(lab, lab.start("ann", plan(steps=2000, anneal_lr=True)))
+    with pytest.raises(ValueError, match="annealed to 0"):
+        lab.branch("ann", live, live.run.updates, plan(steps=2000, anneal_lr=True, c1=1).settings)
+    assert lab.branch("ann", live, live.run.updates, plan(steps=9000, anneal_lr=True).settings)

@@ -63,6 +63,11 @@ class Lab:
         admit(self.host, plan)
         with self._changed:
             run = replace(parent.cut_at(update), plan=plan)
+            if settings.anneal_lr and run.steps >= settings.steps:
+                raise Refusal(
+                    "The learning rate has been annealed to 0 by here, so nothing more would be "
+                    "learned. Raise the step budget, or turn annealing off."
+                )
             if not (parent.repeats_alike or run.policy or parent.nearest_state(update)[1]):
                 raise Refusal(OTHER_COURSE)
             live = LiveRun(owner, run, parent.interval, update + updates)
