@@ -54,7 +54,7 @@ class Hyperparameters(Settings):
         "batch",
         "Normalise per",
         {"batch": "Batch", "minibatch": "Minibatch"},
-        "Once for the whole batch, or afresh in each minibatch.",
+        "Once for the batch, or afresh in each minibatch. With one minibatch, the two are the same.",
     )
     clip_value_loss: bool = toggle(
         False, "Clip the value loss", "The critic gains nothing by moving a value further than ε."

@@ -16,7 +16,7 @@ class Samples(NamedTuple):
     """Discrete ones are one-hot."""
     old_log_prob: Tensor
     old_values: Tensor
-    """In the critic's own units, like `targets`."""
+    """The critic's own outputs before this update, on whatever scale `targets` now gives them."""
     advantages: Array
     targets: Tensor
 

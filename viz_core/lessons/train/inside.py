@@ -219,7 +219,7 @@ def _epoch_caption(epoch: int, ratios: Floats, settings: TrainSettings) -> str:
             "ratio is 1."
         )
         if settings.normalises("minibatch"):
-            pooled += " In training, each minibatch is normalised by itself."
+            pooled += " In training, each minibatch of two or more is normalised by itself."
         if settings.objective == "a2c":
             return f"{pooled} A2C weighs each A by log π, so a positive A can make L negative."
         return pooled
