@@ -30,7 +30,8 @@ def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
         assert page.complaints == "" and stop.frame in named
         assert f'"{stop.term}"' in str(figure).replace("'", '"') or stop.term in figure["listing"]
         if stop.ask:
-            expected = next(answers)
+            expected = next(answers, None)
+            assert expected is not None, f"work out the answer to {stop.text!r}, for ANSWERS"
             assert parsed(named[stop.ask.frame]["values"][stop.ask.slot]) == pytest.approx(
                 expected, rel=0.005, abs=1e-4
             )

@@ -2,26 +2,56 @@
 
 import subprocess
 import sys
+from functools import cache
+from importlib import import_module
+from itertools import pairwise
 
 import pytest
 
 from tests.harness import ROOT
-from tests.lessons import test_chart_views, test_learning_views, test_worked_views
 from viz_core.lessons.declaration import View
 from viz_core.lessons.registry import lessons, links, questions
+from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
 from viz_core.ui.assets import FILES
 
 
-def test_each_lesson_has_its_folder_and_its_page_script():
-    scripts = {path.stem for path in (ROOT / "pages").glob("*.py")}
-    folders = {path.parent.name for path in (ROOT / "viz_core/lessons").glob("*/lesson.py")}
-    assert set(lessons()) == folders == scripts - {"home"}
+@pytest.mark.parametrize("path", lessons())
+def test_each_lesson_has_its_folder_and_its_page_script(path):
+    for file in (f"viz_core/lessons/{path}/__init__.py", f"pages/{path}.py"):
+        assert (ROOT / file).exists(), f"{file} is missing"
 
 
 def test_no_two_questions_share_a_number():
-    numbers = [question.number for _, question in questions()]
-    assert len(set(numbers)) == len(numbers)
+    for (one, first), (other, second) in pairwise(questions()):
+        assert first.number != second.number, f"/{one.path} and /{other.path} share a number"
+
+
+def pointers(lesson):
+    """The link and the frame's name, wherever a tour or a question points at a frame."""
+    found = [(stop.params, stop.frame) for stop in lesson.tour]
+    found += [(stop.params, stop.ask.frame) for stop in lesson.tour if stop.ask]
+    return found + [(each.params, each.frame) for each in lesson.questions if each.frame]
+
+
+@pytest.mark.parametrize("path", lessons())
+def test_tours_and_questions_name_frames_that_exist(path):
+    lesson = lessons()[path]
+    for params, name in pointers(lesson):
+        view = lesson.views[params.get("view", next(iter(lesson.views)))]
+        if isinstance(view, View):  # tests/app/test_tours.py takes the others
+            names = frame_names(view.figure, view.settings.from_link(params)[0])
+            assert name in names, f"/{path} has no frame {name!r} at {params}, only {names}"
+
+
+@cache
+def frame_names(figure, settings):
+    return [frame.name for frame in figure(settings).frames if frame.name]
+
+
+@pytest.mark.parametrize("env", TASKS)
+def test_each_tasks_defaults_are_settings(env):
+    assert TASKS[env].defaults.items() <= TrainSettings(env=env).model_dump().items()
 
 
 def test_each_task_has_its_scene():
@@ -29,9 +59,12 @@ def test_each_task_has_its_scene():
 
 
 def test_every_views_captions_are_walked():
-    walks = (test_chart_views, test_learning_views, test_worked_views)
+    files = (ROOT / "tests/lessons").glob("test_*_views.py")
+    walks = [import_module(f"tests.lessons.{file.stem}") for file in files]
     walked = {view.settings for module in walks for view in module.VIEWS.values()}
-    assert {view.settings for view in links().values() if isinstance(view, View)} <= walked
+    plain = {link: view for link, view in links().items() if isinstance(view, View)}
+    missing = [link for link, view in plain.items() if view.settings not in walked]
+    assert not missing, "describe these in the VIEWS of a tests/lessons/test_*_views.py"
 
 
 @pytest.mark.slow

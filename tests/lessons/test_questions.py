@@ -12,8 +12,7 @@ from viz_core.lessons.registry import questions
 
 
 def opened(number):
-    lesson, question = questions()[number - 1]
-    assert question.number == number
+    lesson, question = next(pair for pair in questions() if pair[1].number == number)
     view = lesson.views[question.params.get("view", next(iter(lesson.views)))]
     figure = view.figure(view.settings.from_link(question.params)[0])
     (frame,) = (frame for frame in figure.frames if frame.name == question.frame)

@@ -34,7 +34,10 @@ class Listing:
         """
         if fragment not in self._found:
             lines = enumerate(self._code, self._offset)
-            (self._found[fragment],) = (number for number, line in lines if fragment in line)
+            numbers = [number for number, line in lines if fragment in line]
+            if len(numbers) != 1:
+                raise LookupError(f"{len(numbers)} lines of the listing hold {fragment!r}, not 1")
+            self._found[fragment] = numbers[0]
         return self._found[fragment]
 
 

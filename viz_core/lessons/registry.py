@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from urllib.parse import urlencode
 
-from viz_core import lessons as package
 from viz_core.lessons.declaration import Lesson, Question, Tab
 
 
 @cache
 def lessons() -> Mapping[str, Lesson]:
     """By path, in their order."""
-    folders = (module.name for module in iter_modules(package.__path__) if module.ispkg)
-    found = [import_module(f"{package.__name__}.{folder}.lesson").LESSON for folder in folders]
+    folders = (file.parent.name for file in Path(__file__).parent.glob("*/lesson.py"))
+    found = [import_module(f"{__package__}.{folder}.lesson").LESSON for folder in folders]
     return {lesson.path: lesson for lesson in sorted(found, key=lambda lesson: lesson.place)}
 
 

@@ -1,5 +1,6 @@
 """Everything that decides a run. The same plan gives the same run on one machine."""
 
+from collections import Counter
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, create_model, model_validator
@@ -9,7 +10,10 @@ from viz_core.ppo.hyperparameters import BUILT_IN, Hyperparameters
 from viz_core.settings import text, toggle
 from viz_core.tasks import TASKS, Goal
 
-_OPTIONS = tuple(task.options for task in TASKS.values() if task.options.fields())
+_OPTIONS = tuple(dict.fromkeys(task.options for task in TASKS.values() if task.options.fields()))
+_NAMES = Counter(name for kind in (Hyperparameters, *_OPTIONS) for name in kind.fields())
+if taken := [name for name, count in _NAMES.items() if count > 1]:
+    raise TypeError(f"A task's option needs a name that no other setting has: {', '.join(taken)}")
 TaskOptions: Any = create_model("TaskOptions", __base__=_OPTIONS)
 """Every task's own settings, such as the car's track."""
 STRUCTURE = ("env", *TaskOptions.fields(), *BUILT_IN)
