@@ -11,7 +11,9 @@ from viz_core.settings import text, toggle
 from viz_core.tasks import TASKS, Goal
 
 _OPTIONS = tuple(dict.fromkeys(task.options for task in TASKS.values() if task.options.fields()))
-_NAMES = Counter(name for kind in (Hyperparameters, *_OPTIONS) for name in kind.fields())
+_NAMES = Counter(
+    [*Hyperparameters.fields(), *(name for kind in _OPTIONS for name in kind.fields())]
+)
 if taken := [name for name, count in _NAMES.items() if count > 1]:
     raise TypeError(f"A task's option needs a name that no other setting has: {', '.join(taken)}")
 TaskOptions: Any = create_model("TaskOptions", __base__=_OPTIONS)
