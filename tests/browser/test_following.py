@@ -132,6 +132,36 @@ def test_quick_clicks_on_an_ending_all_count_and_a_click_on_a_number_only_picks_
     assert "~0_3_2__1~" in unquote(page.url)
 
 
+def test_a_card_stays_under_the_pointer_while_its_ending_goes_round(visit):
+    page = visit("/nstep")
+    ring = handle(page, "ending", 1)
+    for row in ("2_1", "2__1", "2"):
+        page.mouse.click(*ring)
+        expect(page).to_have_url(re.compile(f"data=1%7E{row}%7E4%7E3%7E"))
+        settled(page)
+
+
+def test_holding_a_card_pauses_playback_and_escape_lets_it_go_unchanged(visit):
+    page = visit("/nstep")
+    x, y = handle(page, "reward", 6)
+    page.keyboard.press("Space")
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x, y - 40, steps=2)
+    expect(page.get_by_role("button", name="Play", exact=True)).to_be_visible()
+    eventually(lambda: table(page)["r"][6] > 1)
+    page.keyboard.press("Escape")
+    page.mouse.up()
+    eventually(lambda: table(page)["r"][6] == 1)
+    assert "data=" not in page.url
+
+
+def test_crowded_endings_keep_their_next_values(visit):
+    stage = visit("/gae", size=(900, 720)).locator(".lens-stage")
+    for label in ("terminated", "V′ = 7", "V′ = 6"):
+        expect(stage).to_contain_text(label)
+
+
 def test_a_finger_that_rests_first_drags_a_number_and_a_swipe_scrolls(visit):
     page = visit("/gae", size=(390, 800))
     touch = page.context.new_cdp_session(page)

@@ -62,13 +62,16 @@ export class Player {
 
   adopt(figure, scene, world) {
     const fresh = figure.name !== this.figure?.name;
-    const name = !fresh && this.frameAt(this.index).name;
+    // The playhead stays on its frame's name. If that frame is gone, it takes the last one before it.
+    const named = !fresh && this.frameAt(this.index).name;
+    const passed = named ? this.figure.frames.slice(0, this.index + 1).reverse() : [];
     this.figure = figure;
     this.length = (figure.order ?? figure.frames).length;
     this.root.className = `lens lens-${figure.size} ${this.length > 1 ? "timed" : "still"}`;
     this.root.dataset.figure = figure.name;
     const left = playheads.get(`${figure.name} ${figure.take}`) ?? figure.start;
-    const stays = Number.isFinite(left) ? (this.find(name) ?? left) : left;
+    const kept = passed.find(({ name }) => this.find(name) !== null);
+    const stays = kept && Number.isFinite(left) ? this.find(kept.name) : left;
     this.index = clamp(stays, 0, Math.max(this.length - 1, 0));
     this.panes.load(figure);
     this.transport.load(figure, this.length);
