@@ -4,7 +4,7 @@
 import { clamp } from "./pen.js";
 
 const ENDING = "ending";
-const SLACK = 4; // a hand that moves less than this has clicked
+const SLACK = 6; // a hand that moves less than this has clicked
 const REST = 200; // a finger that moves sooner than this after it lands is scrolling
 const PER_NOTCH = [2.5, 8];
 

@@ -30,22 +30,26 @@ export class Stage {
       this.pointer = locate(event);
       if (event.type === "pointerdown" && event.button === 0 && handles.press(this.pointer, event)) {
         host.setPointerCapture(event.pointerId);
+        seek(this.index); // playback would carry the handle away
       }
+      if (event.type === "pointerdown") this.scrubs = !handles.held;
       const picked = handles.held ? null : pick();
       [host.style.cursor, host.title] = handles.hint(this.pointer) ?? [picked === null ? "" : "pointer", ""];
       if (handles.held) handles.move(this.pointer, event);
-      if (event.buttons === 1 && picked !== null) seek(picked);
+      if (event.buttons === 1 && this.scrubs && picked !== null) seek(picked);
       else redraw();
     };
     const release = ({ type }) => {
       if (!handles.held) return;
-      const picked = handles.release({ cancelled: type === "pointercancel" }) ? pick() : null;
+      const picked = handles.release({ cancelled: type !== "pointerup" }) ? pick() : null;
       if (picked !== null) seek(picked);
     };
     host.onpointerdown = point;
     host.onpointermove = point;
     host.onpointerup = release;
     host.onpointercancel = release;
+    this.onKey = (event) => event.key === "Escape" && release(event);
+    addEventListener("keydown", this.onKey);
     // A finger that has rested on a handle drags it, and does not scroll the page.
     host.addEventListener("touchmove", (event) => handles.held && event.preventDefault(), { passive: false });
     host.onpointerleave = () => {
@@ -88,6 +92,7 @@ export class Stage {
 
   dispose() {
     this.observer.disconnect();
+    removeEventListener("keydown", this.onKey);
     this.scene?.dispose?.(this.memory);
   }
 }
