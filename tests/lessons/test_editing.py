@@ -35,6 +35,11 @@ def test_clicks_go_round_the_endings_and_a_time_limit_gets_the_value_that_follow
     assert firsts == [(True, False, 0), (False, True, 4), (False, False, 4)]
 
 
+def test_a_second_time_limit_gets_the_value_that_follows_it_by_then():
+    clicks = ["ending_0_1"] * 3 + ["value_1_5"] + ["ending_0_1"] * 2
+    assert edit("gae", {"data": "1_2~0_4~3_1__1"}, *clicks)[1]["data"]["table"]["V′"][0] == 5
+
+
 EDITS = st.builds(
     "{}_{}_{}".format,
     st.sampled_from(["reward", "ending"]),

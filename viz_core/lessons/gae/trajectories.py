@@ -90,9 +90,14 @@ def written(name: str) -> Rollout:
 
 
 def with_next_value(rows: list[Row], t: int) -> Row:
-    """Row t. If it needs a next value and has none, it gets the next row's value, or its own."""
-    row, is_last = rows[t], t == len(rows) - 1
-    if row["next_value"] is None and not row["terminated"] and (row["truncated"] or is_last):
+    """Row t, with a next value only if it needs one: the next row's value, or else its own."""
+    row = rows[t]
+    is_last = t == len(rows) - 1
+    if row["terminated"] or row["use_next_value"]:
+        return row
+    if not (row["truncated"] or is_last):
+        return row | {"next_value": None}  # it would be out of date by the next time limit
+    if row["next_value"] is None:
         return row | {"next_value": rows[t if is_last else t + 1]["value"]}
     return row
 
