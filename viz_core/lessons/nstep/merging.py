@@ -206,6 +206,7 @@ def merging(settings: NStepSettings) -> Figure:
             "weights": [num(weight) for weight in weights],
             "gamma": exact(settings.gamma),
         },
+        "timeLimits": [row["truncated"] for row in given.rows],
         "cards": cards,
         "weights": weights,
         "n": settings.n,

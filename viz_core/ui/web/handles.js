@@ -72,8 +72,8 @@ export class Handles {
       for (const { name, step, box, knob } of this.all) {
         const active = name === heldName && step === heldStep;
         if (name === ENDING && (knob || active)) {
-          const centre = knob ?? [box[0] + box[2] / 2, box[1] + box[3] / 2];
-          pen.circle(...centre, active ? 7 : 4.5, {
+          const [x, y, radius = 4.5] = knob ?? [box[0] + box[2] / 2, box[1] + box[3] / 2];
+          pen.circle(x, y, active ? 7 : radius, {
             term: active ? "accent" : "muted",
             paper: true,
             stroke: 1.5,

@@ -122,23 +122,33 @@ function numbers(pen, at, { texts }, term, steps, frame, pointed) {
 const stops = (table, t) => table.terminated[t] || table["time limit"][t] || t === table.reward.length - 1;
 
 // Above each step whose V′ is not in the next column, a label gives it.
-// Where they crowd, the current step has first claim, and a terminated step's plain 0 has the last.
+// Where they crowd they are shortened. Then the current step has first claim, and a terminated step's plain 0 has the last.
 function nextValues(pen, at, { table, texts }, { show, values }) {
   const current = show.phase === "delta" && !show.inNextRow;
   const endings = [...table.reward.keys()].filter((t) => stops(table, t));
   endings.sort((a, b) => table.terminated[a] - table.terminated[b]);
-  const taken = [];
-  for (const t of current ? [show.t, ...endings] : endings) {
+  const label = (t, short) => {
     const ended = table.terminated[t];
     const last = stops(table, t) ? "data ends" : "as given";
     const kind = ended ? "terminated" : table["time limit"][t] ? "time limit" : last;
-    const value = `V′ = ${current && t === show.t ? bare(values.next) : texts["V′"][t]}`;
-    const lines = at.narrow ? [kind, value] : [`${kind}: ${value}`];
+    const isOperand = current && t === show.t;
+    const value = `V′ = ${isOperand ? bare(values.next) : texts["V′"][t]}`;
+    const brief = ended && !isOperand ? kind : value;
+    const lines = at.narrow ? [kind, value] : [short ? brief : `${kind}: ${value}`];
     const half = Math.max(...lines.map((line) => textWidth(line, 12.5))) / 2 + (at.narrow ? 1 : 5);
     const middle = clamp(at.x(t) + at.column / 2, half + 1, at.right - half + 1);
-    if (taken.some(([other, reach]) => Math.abs(other - middle) < half + reach)) continue;
-    taken.push([middle, half]);
-    const term = current && t === show.t ? "value" : "ink";
+    return { t, ended, lines, half, middle, term: isOperand ? "value" : "ink" };
+  };
+  const meet = (a, b) => Math.abs(a.middle - b.middle) < a.half + b.half;
+  const steps = [...new Set(current ? [show.t, ...endings] : endings)];
+  const full = steps.map((t) => label(t, false));
+  const taken = [];
+  for (const each of full) {
+    const crowded = full.some((other) => other !== each && meet(each, other));
+    const placed = crowded ? label(each.t, true) : each;
+    if (taken.some((other) => meet(placed, other))) continue;
+    taken.push(placed);
+    const { ended, lines, half, middle, term } = placed;
     pen.card(middle - half, 1, 2 * half, at.head - 22, {
       term,
       dash: ended ? null : "4 3",
@@ -197,9 +207,10 @@ function handles(at, { table }) {
       const knob = at.column > 76 ? [at.x(step) - at.inset - 5, middle] : null;
       return { name, step, box, knob, perUnit: y(0) - y(1) };
     });
-    const reach = Math.min(at.column / 2, 13);
-    const box = [wall - reach, at.head - 23, 2 * reach, 24];
-    const knob = at.dense ? null : [Math.min(wall, at.right - (at.narrow ? 4 : 0)), at.head - 10];
+    const reach = Math.min(at.column / (at.dense ? 2 : 4), 13);
+    const box = [wall - reach, at.head - 23, 2 * reach, 27];
+    const small = at.column >= 9 ? [wall, at.head, 2.5] : null;
+    const knob = at.dense ? small : [Math.min(wall, at.right - (at.narrow ? 4 : 0)), at.head - 10];
     return [...numbers, { name: "ending", step, box, knob }];
   });
 }
@@ -286,7 +297,10 @@ export function draw(stage) {
       });
     }
     for (const [term, steps] of Object.entries(known(data, frame.show)).slice(2)) {
-      const style = term === "wrong" ? { stroke: Math.min(1.8, at.column / 7) } : { fill: 0.85 };
+      const style =
+        term === "wrong"
+          ? { stroke: Math.min(1.8, at.column / 7) }
+          : { fill: 0.85, stroke: at.dense ? 0 : 1 };
       for (const step of steps.filter((step) => term !== phase || step !== now)) {
         bar(pen, at, term, step, data.table[at.rows[term].name][step], style);
       }

@@ -30,9 +30,23 @@ function layOut({ data, width, height }) {
 // After an ending, the state reached is not the one that the next step starts from.
 const reached = (table, t, first) => (table.done[t] ? "s_{end}" : `s_{${t + first + 1}}`);
 
-function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, reward = texts.rewards[t]) {
+function stepCard(
+  pen,
+  at,
+  { table, texts, first, timeLimits },
+  t,
+  [x, y],
+  style = {},
+  reward = texts.rewards[t],
+) {
   const { width, height } = at.card;
-  const ending = table.terminal[t] ? "terminal" : table.done[t] ? "done" : "";
+  const ending = table.terminal[t]
+    ? "terminal"
+    : timeLimits[t]
+      ? "done: time limit"
+      : table.done[t]
+        ? "done"
+        : "";
   const { opacity } = style;
   pen.card(x, y, width, height, { term: "reward", stroke: 1.2, ...style });
   if (opacity ?? 1) {
@@ -55,7 +69,7 @@ function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, rewar
     opacity,
   });
   if (!ending) return;
-  pen.text(x + width / 2, y + line[2], ending, { size: 12, bold: true, opacity });
+  pen.text(x + width / 2, y + line[2], ending, { size: 12, bold: true, fit: width - 8, opacity });
   pen.segment(x + width, y - 2, x + width, y + height + 2, {
     stroke: 3.5,
     dash: table.terminal[t] ? null : "4 4",
