@@ -307,7 +307,7 @@ export function draw(stage) {
     }
   });
   pen.layer("growing", null, () =>
-    bar(pen, at, phase, now, data.table[at.rows[phase].name][now] * t, { fill: 1 }),
+    bar(pen, at, phase, now, data.table[at.rows[phase].name][now] * t, { fill: 1, stroke: at.dense ? 0 : 1 }),
   );
   pen.layer("motion", null, () => motion(pen, at, data, frame, t));
   const pointed = at.dense && stage.pointer ? stepAt(at, stage.pointer) : null;
