@@ -157,7 +157,7 @@ def _scene(titles: tuple[str, ...], box: Floats) -> dict[str, Any]:
     scene: dict[str, Any] = {
         "aspectmode": "manual",
         "aspectratio": {"x": 1.15, "y": 1, "z": 0.75},
-        "camera": {"eye": {"x": 0.66, "y": -1.9, "z": 0.9}, "center": {"x": 0, "y": 0, "z": -0.2}},
+        "camera": {"eye": {"x": 0.66, "y": -1.9, "z": 0.9}, "center": {"x": 0, "y": 0, "z": -0.28}},
     }
     for axis, title, (low, high) in zip("xyz", titles, box.T, strict=True):
         margin = (high - low) / 32
