@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import viz_core
 from tests.harness import ROOT
+from tests.views import VIEWS
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.cli import app
@@ -44,8 +45,9 @@ def test_command_examples(line, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("link", sorted(set(re.findall(r"`(/\w+\?\S+)`", MANUAL))))
+@pytest.mark.parametrize("link", sorted(set(re.findall(r"`(/\w+\?\S+)`", MANUAL)) - set(VIEWS)))
 def test_links_into_the_app(visit, link):
+    """Those that test_pages.py does not open already."""
     page = visit(link)
     assert page.complaints == "" and page.figures
 
