@@ -1,5 +1,7 @@
 """No button replaces a run, and what the page says of a run is true."""
 
+from urllib.parse import urlencode
+
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -93,3 +95,27 @@ def test_a_full_list_says_which_run_will_go_and_that_one_goes(visit):
     assert "will drop run 2," in page.set(run=ids[0]).text("pending")
     page.set(seed=1).press("One update")
     assert set(ids) - set(lab().runs("cy")) == {ids[1]}
+
+
+def test_only_its_owner_steers_a_shared_run(visit):
+    owner = visit("/train?pace=narrate&until_solved=false", "lecturer").press("Start")
+    live = lab().find(owner.params["run"])
+    eventually(lambda: live.run.updates, 90)
+    link = f"/train?{urlencode(owner.params | {'pace': 'full'})}"
+    student = visit(link, "student")
+    assert "someone else's" in student.text("pending") and live.interval == 2.5
+    for label in ("Pause", "Stop"):
+        with pytest.raises(AssertionError, match="is disabled"):
+            student.press(label)
+        with pytest.raises(ValueError, match="someone else's"):
+            student.act(label.lower())
+    for label in ("Reset", "Start", "One update", "Branch"):
+        run_id = visit(link, "student").press(label).params.get("run")
+        assert live.status == "running" and run_id != owner.params["run"]
+        assert label == "Reset" or lab().find(run_id).owner == "student"
+    assert lab().find(run_id).run.plan.fork >= 1
+
+    visit(link.replace("full", "narrate"), "lecturer").press("Pause")
+    for label in ("Start", "One update"):
+        visit(link, "student").press(label)
+        assert live.status == "paused"

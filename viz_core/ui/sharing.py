@@ -38,7 +38,12 @@ def share(asked: Asked) -> Reply:
         *_copyable(frame, "Copy the frame"),
     ]
     if "run" in params or "runs" in params:
-        words.append(tag("small", "Anyone with this link can watch and steer the run."))
+        words.append(
+            tag(
+                "small",
+                "Anyone with this link can watch the run and branch a copy, but not steer it.",
+            )
+        )
     if address.local:
         local = (
             "It opens only on this machine. To let a class join, serve with --host 0.0.0.0, and "

@@ -18,12 +18,13 @@ FINISHED = (
     "This run has finished. To go on from its end, change a setting first, such as the step "
     "budget. Start begins a new run."
 )
+WATCHING = "This run is someone else's, so only they can steer it. Branch makes a copy of your own."
 
 
 def start(asked: Asked, updates: float = math.inf) -> Reply:
-    """Resume the run if the settings are still its own, and otherwise begin another."""
+    """Resume the run if it is theirs and the settings are still its own, and otherwise begin another."""
     live, settings = linked_run(asked.params), _settings(asked)
-    if live and can_resume(live, settings):
+    if live and can_resume(live, settings, asked.visitor):
         lab().allow(live, updates)
         return {"link": link.update({"update": None})}
     interval = Pace.from_link(asked.params)[0].interval
@@ -31,9 +32,9 @@ def start(asked: Asked, updates: float = math.inf) -> Reply:
 
 
 def one_update(asked: Asked) -> Reply:
-    """With other settings it goes on as a branch, unless only a new run can have them."""
+    """With other settings, or from someone else's run, it goes on as a branch if one can."""
     live, settings = linked_run(asked.params), _settings(asked)
-    if not live or not live.run.updates or can_resume(live, settings):
+    if not live or not live.run.updates or can_resume(live, settings, asked.visitor):
         return start(asked, 1)
     if is_spent(live, settings):
         raise Refusal(FINISHED)
@@ -54,13 +55,13 @@ def branch(asked: Asked, updates: float = math.inf) -> Reply:
 
 
 def pause(asked: Asked) -> Reply:
-    if live := linked_run(asked.params):
+    if live := _steered(asked):
         lab().pause(live)
     return {"link": link.update({})}
 
 
 def stop(asked: Asked) -> Reply:
-    if live := linked_run(asked.params):
+    if live := _steered(asked):
         lab().stop(live)
     return {"link": link.update({})}
 
@@ -79,6 +80,13 @@ def open_file(asked: Asked) -> Reply:
     except Refusal as refusal:
         raise Refusal(f"{asked.name}: {refusal}") from None
     return _show(asked, lab().open(asked.visitor, run))
+
+
+def _steered(asked: Asked) -> LiveRun | None:
+    live = linked_run(asked.params)
+    if live and live.owner != asked.visitor:
+        raise Refusal(WATCHING)
+    return live
 
 
 def _settings(asked: Asked) -> TrainSettings:

@@ -54,9 +54,9 @@ def view(page: Page) -> None:
     followed = [*own_runs.values(), *([live] if live else [])]
     shown = _standings(followed)
     run, status = lab().snapshot(live) if live else (Run(Plan(settings=settings)), None)
-    if live:
+    if live and live.owner == page.visitor:
         lab().set_pace(live, pace.interval)
-    elif "run" in page.params:
+    if not live and "run" in page.params:
         page.warn(GONE)
 
     update = None

@@ -20,8 +20,8 @@ def linked_run(params: Params) -> LiveRun | None:
     return lab().find(params.get("run", ""))
 
 
-def can_resume(live: LiveRun, settings: TrainSettings) -> bool:
-    return not live.ended and live.run.settings == settings
+def can_resume(live: LiveRun, settings: TrainSettings, visitor: str) -> bool:
+    return live.owner == visitor and not live.ended and live.run.settings == settings
 
 
 def link_to(run_id: str, settings: TrainSettings) -> Change:

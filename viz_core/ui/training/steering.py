@@ -9,7 +9,7 @@ from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf
-from viz_core.ui.training.actions import FINISHED, is_spent
+from viz_core.ui.training.actions import FINISHED, WATCHING, is_spent
 from viz_core.ui.training.source import can_resume, link_to, update_slider
 
 
@@ -23,25 +23,29 @@ def row(
 ) -> list[Node | None]:
     """`update` is the one being watched, if the run is still."""
     run_id = page.params.get("run", "")
-    nodes: list[Node | None] = [*_buttons(settings, live, status, "run" in page.params)]
+    watching = bool(live and live.owner != page.visitor)
+    nodes: list[Node | None] = [*_buttons(page, settings, live, None if watching else status)]
     if page.offers("pace", "Pace"):
         nodes.append(controls.setting(pace, "pace"))
     if not page.presenting:
         nodes.append(shelf.file_menu(run_id, live))
     if live and update:
         nodes.append(update_slider(page, "Watch update", update, live.run.updates))
+    # A watcher cannot pause the run, so they may branch from it while it moves.
+    if live and (update or (watching and live.run.updates)):
         nodes.append(_branching(update, live.run.plan.built_in(settings)))
-    return [*nodes, _notes(run_id, settings, live, lab().next_to_go(page.visitor))]
+    return [*nodes, _notes(run_id, settings, live, watching, lab().next_to_go(page.visitor))]
 
 
 def _buttons(
-    settings: TrainSettings, live: LiveRun | None, status: Status | None, linked: bool
+    page: Page, settings: TrainSettings, live: LiveRun | None, status: Status | None
 ) -> list[Node]:
-    resumes = bool(live and can_resume(live, settings))
+    """`status` is None unless the run is the visitor's own."""
+    resumes = bool(live and can_resume(live, settings, page.visitor))
     spent = bool(live and is_spent(live, settings))
     running = status == "running"
     label = "Resume" if resumes and not running else "Start"
-    begins = "Begin a new run. This one stays among your runs." if live and not resumes else None
+    begins = "Begin a new run. This one stays among your runs." if status and not resumes else None
     return [
         button(
             label,
@@ -63,13 +67,14 @@ def _buttons(
             data_reveal=True,
         ),
         button("Stop", "stop", "stop", disabled=status not in ("running", "paused")),
-        button("Reset", "reset", "replay", disabled=not linked),
+        button("Reset", "reset", "replay", disabled="run" not in page.params),
     ]
 
 
-def _branching(update: int, fixed: list[str]) -> Node:
+def _branching(update: int | None, fixed: list[str]) -> Node:
     """`fixed` has the changed settings that rule out a branch."""
-    does = f"Go on from update {update} with the settings above, as a new run."
+    start = f"update {update}" if update else "the latest update"
+    does = f"Go on from {start} with the settings above, as a new run."
     if fixed:
         does = f"A branch cannot change {', '.join(fixed)}."
     attributes = {"title": does, "disabled": bool(fixed), "data_once": True, "data_reveal": True}
@@ -77,10 +82,14 @@ def _branching(update: int, fixed: list[str]) -> Node:
 
 
 def _notes(
-    run_id: str, settings: TrainSettings, live: LiveRun | None, next_to_go: LiveRun | None
+    run_id: str,
+    settings: TrainSettings,
+    live: LiveRun | None,
+    watching: bool,
+    next_to_go: LiveRun | None,
 ) -> Node | None:
     """What the controls and curves alone would not tell."""
-    said: list[Node | str] = []
+    said: list[Node | str] = [f"{WATCHING} "] if watching else []
     if live and live.run.settings != settings:
         used = ", ".join(run_names.differences(live.run.settings, settings))
         kind = "run" if live.run.plan.built_in(settings) else "run or branch"
