@@ -7,6 +7,7 @@ from copy import copy
 from functools import cache
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from viz_core.errors import OUR_FAULT
 from viz_core.lessons.registry import lessons
@@ -53,4 +54,10 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 network.stay_offline()
-app = st.App(main, lifespan=lifespan, routes=routes(), on_script_error=apologise)
+app = st.App(
+    main,
+    lifespan=lifespan,
+    routes=routes(),
+    middleware=[Middleware(assets.compress_streamlits)],
+    on_script_error=apologise,
+)

@@ -92,3 +92,13 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
             {"name": "r.csv", "mimeType": "text/csv", "buffer": example("two")}
         )
         expect(page.get_by_role("alert")).to_contain_text("A stale last value")
+
+
+def test_a_first_visit_gets_every_script_and_style_compressed(visit):
+    page = visit("/gae", stranger=True)
+    sizes = page.evaluate(
+        """() => performance.getEntriesByType("resource").filter(({ name }) => /\\.(js|css)$/.test(name))
+          .map((each) => [each.encodedBodySize, each.decodedBodySize])"""
+    )
+    large = [(sent, whole) for sent, whole in sizes if whole > 5000]
+    assert len(large) > 5 and all(sent < 0.6 * whole for sent, whole in large)

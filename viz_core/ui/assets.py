@@ -1,4 +1,4 @@
-"""Serve the player's files and Plotly's script, compressed once and cached by browsers for good."""
+"""Serve our scripts and styles, Plotly's and Streamlit's, compressed once and cached for good."""
 
 import gzip
 import hashlib
@@ -8,20 +8,29 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 WEB = Path(__file__).parent / "web"
 FILES = sorted(
     path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in (".js", ".css")
 )
 PLOTLY = "plotly.min.js"
+_STATIC = Path(str(files("streamlit") / "static" / "static"))
+STREAMLITS = {
+    f"{kind}/{path.name}": path for kind in ("js", "css") for path in (_STATIC / kind).iterdir()
+}
+
+
+def _file(name: str) -> Path:
+    return Path(str(files("plotly") / "package_data" / name)) if name == PLOTLY else WEB / name
 
 
 @cache
 def source(name: str) -> str:
-    file = files("plotly") / "package_data" / name if name == PLOTLY else WEB / name
-    return file.read_text(encoding="utf-8")
+    return _file(name).read_text(encoding="utf-8")
 
 
 @cache
@@ -38,16 +47,32 @@ def theme(url: str, page: str) -> str:
 
 
 @cache
-def _compressed(name: str) -> bytes:
-    return gzip.compress(source(name).encode(), compresslevel=6)
+def _compressed(file: Path) -> bytes:
+    return gzip.compress(file.read_bytes(), compresslevel=6)
 
 
 def serve(request: Request) -> Response:
     name = request.path_params["name"]
-    if name not in FILES and name != PLOTLY:
+    return _send(_file(name) if name in FILES or name == PLOTLY else None, request)
+
+
+def compress_streamlits(app: ASGIApp) -> ASGIApp:
+    """Middleware. Streamlit would send its scripts and styles, whose names hold a hash, as they are."""
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        is_get = scope.get("method") == "GET"
+        file = STREAMLITS.get(scope["path"].rpartition("/static/")[2]) if is_get else None
+        respond = await run_in_threadpool(_send, file, Request(scope)) if file else app
+        await respond(scope, receive, send)
+
+    return answer
+
+
+def _send(file: Path | None, request: Request) -> Response:
+    if not file:
         return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    kind = "text/css" if name.endswith(".css") else "text/javascript"
+    kind = "text/css" if file.suffix == ".css" else "text/javascript"
     if "gzip" not in request.headers.get("accept-encoding", ""):
-        return Response(source(name), 200, headers, kind)
-    return Response(_compressed(name), 200, headers | {"Content-Encoding": "gzip"}, kind)
+        return Response(file.read_bytes(), 200, headers, kind)
+    return Response(_compressed(file), 200, headers | {"Content-Encoding": "gzip"}, kind)
