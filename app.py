@@ -43,6 +43,7 @@ def apologise(_: Exception) -> bool:
 
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
+    network.allow_a_class()
     lab()  # the workers warm up while the first visitor reads
     lessons()
     network.announce()

@@ -114,3 +114,10 @@ def test_an_upload_that_is_cut_off_leaves_no_traceback(site):
     connection.close()
     time.sleep(0.5)
     assert "ClientDisconnect" not in site.log.read_text()
+
+
+def test_the_limit_on_open_files_is_raised_as_far_as_the_system_allows():
+    limited = f"ulimit -Sn 256 && ulimit -Hn 1000 && exec {harness.BIN}/streamlit run app.py"
+    with harness.server(["sh", "-c", limited]) as site:
+        assert site.process.rlimit(psutil.RLIMIT_NOFILE) == (1000, 1000)
+        assert "allows 1,000 open files" in site.log.read_text()

@@ -1,7 +1,8 @@
-"""The address at which a class can join, found without touching the network."""
+"""Room for a class, and the address at which it can join, found without touching the network."""
 
 import re
 import socket
+import sys
 from ipaddress import IPv4Network, ip_address
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,10 @@ import streamlit as st
 from streamlit import net_util
 
 EVERYWHERE = ("0.0.0.0", "::")
+OPEN_FILES = 10_240
+"""The most that macOS grants a process."""
+FILES_A_VISITOR = 8
+"""A browser opens up to six connections for a page's files, and the page two websockets."""
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 # What Linux, macOS and Windows call the adapters of containers, virtual machines and VPNs.
 VIRTUAL = re.compile(
@@ -31,6 +36,24 @@ def stay_offline() -> None:
     """Streamlit asks an outside service for the server's address whenever a foreign origin knocks,
     and stalls every visitor while it waits. It has no setting against that."""
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+
+def allow_a_class() -> None:
+    """Each visitor holds several connections, and a process may begin with room for only 256."""
+    if sys.platform == "win32":  # it has no such limit
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < allowed:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    if allowed < OPEN_FILES:
+        print(
+            f"  This system allows {allowed:,} open files, which is enough for about "
+            f"{allowed // FILES_A_VISITOR} visitors who arrive together.",
+            flush=True,
+        )
 
 
 def shared_address(url: str) -> Address:
