@@ -15,8 +15,8 @@ from streamlit import net_util
 EVERYWHERE = ("0.0.0.0", "::")
 OPEN_FILES = 10_240
 """The most that macOS grants a process."""
-FILES_A_VISITOR = 8
-"""A browser opens up to six connections for a page's files, and the page two websockets."""
+FILES_A_VISITOR = 11
+"""Up to six connections for a page's files, two websockets, and three for Streamlit's event loop."""
 CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 # What Linux, macOS and Windows call the adapters of containers, virtual machines and VPNs.
 VIRTUAL = re.compile(
