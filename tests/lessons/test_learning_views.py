@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from tests.lessons import printed
+from tests.lessons import one_learner, printed
 from tests.lessons.charts import claimed, label, marks, named
 from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
 from tests.lessons.walk import View, walk
@@ -201,16 +201,20 @@ def walk_twins(figure, frame):
 def walk_rerun(settings, figure, names):
     def by_the_listing(rewards, terminated, truncated, n, gamma):
         queue = names["NStepQueue"](n, gamma)
-        steps = (Step(0, 0, r, 0, end, end) for r, end in zip(rewards, terminated, strict=True))
+        steps = (
+            Step(0, 0, r, 0, end, end)
+            for r, end in zip(rewards[:, 0], terminated[:, 0], strict=True)
+        )
         merged = [each for step in steps for each in queue.push(step)]
-        return SimpleNamespace(returns=[m.total for m in merged], steps=[m.k for m in merged])
+        returns = np.array([[m.total] for m in merged])
+        return SimpleNamespace(returns=returns, steps=np.array([[m.k] for m in merged]))
 
     with patch.object(random_walk, "nstep_returns", by_the_listing):
         assert_allclose(random_walk.errors(settings.seed, range(1))[0], RESULTS["last"][0][0])
 
 
 def replay_claims(settings, figure):
-    averages = np.array(RESULTS["last"]).mean(-1)
+    averages = np.concatenate(RESULTS["last"]).mean(-1)
     caption = figure.frames[0].caption
     assert caption.startswith(f"Over {settings.seeds} seeds")
     for task, sentence in enumerate(caption.split(". ")):
@@ -239,8 +243,8 @@ def replay_twins(figure, frame):
 
 
 def replay_rerun(settings, figure, names):
-    with patch.object(q_learning, "NStepQueue", names["NStepQueue"]):
-        assert_allclose(q_learning.one_seed(settings.seed, settings.noise), RESULTS["last"][0])
+    plain = one_learner.one_seed(settings.seed, settings.noise, names["NStepQueue"])
+    assert_allclose(plain, RESULTS["last"][0][0])
 
 
 VIEWS = {

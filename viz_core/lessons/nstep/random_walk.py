@@ -1,8 +1,10 @@
 """n-step TD on the 19-state random walk: figure 7.2 of Sutton and Barto (2018)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.inputs import Floats, Ints
 from viz_core.algorithms.nstep import nstep_returns
 
 NS = (1, 2, 4, 8, 16, 32, 64)
@@ -12,31 +14,54 @@ EPISODES = 10
 TRUE_VALUES = np.linspace(-1, 1, STATES + 2)[1:-1]
 
 
-def walk(rng: np.random.Generator) -> list[int]:
+def coin_flips(rng: np.random.Generator) -> Iterator[int]:
+    """Endless moves of +1 or −1. Drawing many at a time is faster."""
+    while True:
+        yield from np.where(rng.random(256) < 0.5, 1, -1).tolist()
+
+
+def walk(moves: Iterator[int]) -> list[int]:
     """From the middle to either end, which is state 0 or 20."""
     path = [(STATES + 1) // 2]
     while 0 < path[-1] <= STATES:
-        path.append(path[-1] + (1 if rng.random() < 0.5 else -1))
+        path.append(path[-1] + next(moves))
     return path
 
 
+def episodes(seed: int, repetition: int) -> Ints:
+    """`(2, time)`: the state before and after each step of ten walks, one walk after another."""
+    moves = coin_flips(np.random.default_rng([seed, repetition]))
+    paths = [np.array(walk(moves)) for _ in range(EPISODES)]
+    return np.hstack([(path[:-1], path[1:]) for path in paths])
+
+
 def errors(seed: int, repetitions: range) -> Floats:
-    """`(repetition, n, alpha)`: RMS error over the states, averaged over the first ten episodes."""
-    results = np.zeros((len(repetitions), len(NS), len(ALPHAS)))
+    """`(repetition, n, alpha)`: RMS error over the states, averaged over the first ten episodes.
+
+    The repetitions learn side by side. One that finishes early rests in state 0, unpaid.
+    """
+    walks = [episodes(seed, repetition) for repetition in repetitions]
+    length = max(steps.shape[1] for steps in walks)
+    padded = [np.pad(steps, [(0, 0), (0, length - steps.shape[1])]) for steps in walks]
+    states, next_states = np.stack(padded, axis=-1)  # time, repetition
+    ended = (next_states == 0) | (next_states > STATES)
+    paid = ended & (states != 0)
+    rewards = paid * np.where(next_states == 0, -1.0, 1.0)
+
+    each = np.arange(len(repetitions))
     each_n = np.arange(len(NS))
-    for result, repetition in zip(results, repetitions, strict=True):
-        rng = np.random.default_rng([seed, repetition])
-        values = np.zeros((STATES + 2, *result.shape))
-        for _ in range(EPISODES):
-            path = np.array(walk(rng))
-            ended = np.arange(1, len(path)) == len(path) - 1
-            rewards = np.zeros(len(ended))
-            rewards[-1] = -1.0 if path[-1] == 0 else 1.0
-            merged = [nstep_returns(rewards, ended, ended, n=n, gamma=1) for n in NS]
-            returns = np.array([m.returns for m in merged]).T[..., None]
-            reached = path[np.arange(len(ended)) + np.array([m.steps for m in merged])].T
-            for state, total, last in zip(path[:-1], returns, reached, strict=True):
-                # The two end states keep the value 0, and gamma is 1.
-                values[state] += ALPHAS * (total + values[last, each_n] - values[state])
-            result += np.sqrt(((values[1:-1].T - TRUE_VALUES) ** 2).mean(-1)).T / EPISODES
+    merged = [nstep_returns(rewards, ended, ended, n=n, gamma=1) for n in NS]
+    returns = np.stack([m.returns for m in merged], axis=-1)[..., None]
+    times = np.arange(length)[:, None]
+    reached = np.stack([next_states[times + m.steps - 1, each] for m in merged], axis=-1)
+
+    values = np.zeros((len(repetitions), STATES + 2, len(NS), len(ALPHAS)))
+    results = np.zeros((len(repetitions), len(NS), len(ALPHAS)))
+    for state, total, last, finished in zip(states, returns, reached, paid, strict=True):
+        # The two end states keep the value 0, and gamma is 1.
+        target = total + values[each[:, None], last, each_n]
+        value = values[each, state]
+        values[each, state] = value + ALPHAS * (target - value)
+        for i in finished.nonzero()[0]:
+            results[i] += np.sqrt(((values[i, 1:-1].T - TRUE_VALUES) ** 2).mean(-1)).T / EPISODES
     return results

@@ -17,6 +17,9 @@ from viz_core.numerals import counted, num, percent
 from viz_core.settings import Settings, seed, slider
 
 Pieces = list[partial[Floats]]
+# Larger pieces take less time in all, but each holds a worker for longer.
+REPETITIONS_IN_A_PIECE = 25
+SEEDS_IN_A_PIECE = 7
 
 
 class WalkSettings(Settings):
@@ -70,8 +73,12 @@ def control(settings: ReplaySettings) -> Figure:
     return replay(results_of("Learning…", replay_pieces(settings)))
 
 
+def _split(whole: range, size: int) -> list[range]:
+    return [whole[i : i + size] for i in range(0, len(whole), size)]
+
+
 def walk_pieces(settings: WalkSettings) -> Pieces:
-    parts = (range(i, min(i + 5, settings.repetitions)) for i in range(0, settings.repetitions, 5))
+    parts = _split(range(settings.repetitions), REPETITIONS_IN_A_PIECE)
     return [partial(random_walk.errors, settings.seed, part) for part in parts]
 
 
@@ -144,10 +151,8 @@ def walk(results: Sequence[Floats]) -> Figure:
 
 
 def replay_pieces(settings: ReplaySettings) -> Pieces:
-    return [
-        partial(q_learning.one_seed, settings.seed + i, settings.noise)
-        for i in range(settings.seeds)
-    ]
+    parts = _split(range(settings.seed, settings.seed + settings.seeds), SEEDS_IN_A_PIECE)
+    return [partial(q_learning.curves, part, settings.noise) for part in parts]
 
 
 def _leaders(averages: Floats) -> list[int]:
@@ -180,7 +185,7 @@ def _replay_caption(averages: Floats) -> str:
 
 def replay(results: Sequence[Floats]) -> Figure:
     ns = q_learning.NS
-    scores = np.array(results)
+    scores = np.concatenate(results)
     mean, low, high = interval(scores)
     steps = np.arange(mean.shape[-1]) * q_learning.EVERY
     average = mean.mean(-1)
