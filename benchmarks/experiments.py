@@ -1,0 +1,77 @@
+"""Both "Which n?" experiments in CPU time, taking turns with another checkout.
+
+python -m benchmarks.experiments PATH_TO_OTHER_CHECKOUT
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+CASES = [
+    ("prediction", {}),
+    ("prediction", {"repetitions": 10}),
+    ("prediction", {"repetitions": 200}),
+    ("control", {}),
+    ("control", {"seeds": 3, "noise": 0}),
+    ("control", {"seeds": 40, "noise": 4}),
+]
+
+
+def measure(name, given):
+    """One figure from the checkout on the path: its time, its longest piece and its digest."""
+    from viz_core.lessons import slow
+    from viz_core.lessons.nstep import which_n
+
+    pieces = []
+
+    def timed(call):
+        began = time.process_time()
+        result = call()
+        pieces.append(time.process_time() - began)
+        return result
+
+    kind = which_n.WalkSettings if name == "prediction" else which_n.ReplaySettings
+    settings = kind.checked(given)
+    with slow.run_by(lambda _, calls: [timed(call) for call in calls]):
+        began = time.process_time()
+        figure = getattr(which_n, name)(settings)
+        seconds = time.process_time() - began
+    return seconds, max(pieces), hashlib.sha256(figure.json).hexdigest()
+
+
+def measured_in(checkout, case):
+    environment = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-BP", __file__, str(checkout), "--case", str(case)]
+    return json.loads(subprocess.check_output(command, env=environment))
+
+
+def compare(other, rounds):
+    here = Path(__file__).resolve().parents[1]
+    print("| Experiment | Other | This | Faster | Longest piece | Same figure |")
+    print("|---|---|---|---|---|---|")
+    for case, (name, given) in enumerate(CASES):
+        turns = [(measured_in(other, case), measured_in(here, case)) for _ in range(rounds)]
+        (before, _, theirs), (now, piece, ours) = map(min, zip(*turns, strict=True))
+        print(
+            f"| {name}, {given or 'defaults'} | {before:.2f} s | {now:.2f} s "
+            f"| {before / now:.1f}x | {piece:.2f} s | {'yes' if ours == theirs else 'no'} |"
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", type=Path, help="the checkout to compare with")
+    parser.add_argument("--rounds", type=int, default=3, help="the fastest round counts")
+    parser.add_argument("--case", type=int, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.case is not None:
+        print(json.dumps(measure(*CASES[arguments.case])))
+    elif (arguments.other / "viz_core").is_dir():
+        compare(arguments.other.resolve(), arguments.rounds)
+    else:
+        parser.error(f"{arguments.other} is not a checkout: it has no viz_core folder")
