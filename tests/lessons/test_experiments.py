@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.lessons import one_learner
 from tests.samples import parsed
 from viz_core.envs import hill
 from viz_core.lessons.clip import loss, penalty
@@ -14,7 +13,7 @@ from viz_core.lessons.gae import estimate_errors as bias_variance
 from viz_core.lessons.importance import sampling as importance
 from viz_core.lessons.importance import surrogate
 from viz_core.lessons.metrics import record as metrics
-from viz_core.lessons.nstep import q_learning, random_walk, sum_tree, which_n
+from viz_core.lessons.nstep import random_walk, sum_tree, which_n
 from viz_core.lessons.train import race
 
 
@@ -82,12 +81,6 @@ def test_figure_7_2():
 def test_a_repetition_does_not_depend_on_the_others_in_its_piece():
     apart = [random_walk.errors(3, part) for part in (range(1), range(1, 4))]
     assert_array_equal(random_walk.errors(3, range(4)), np.concatenate(apart))
-
-
-def test_a_seed_learns_as_in_a_plain_loop_whatever_else_is_in_its_piece():
-    together = q_learning.curves(range(5, 8), 4.0)
-    assert_array_equal(together, [one_learner.one_seed(seed, 4.0) for seed in range(5, 8)])
-    assert_array_equal(together[1:2], q_learning.curves(range(6, 7), 4.0))
 
 
 @pytest.mark.parametrize(

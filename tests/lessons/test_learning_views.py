@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from tests.lessons import one_learner, printed
+from tests.lessons import printed
 from tests.lessons.charts import claimed, label, marks, named
 from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
 from tests.lessons.walk import View, walk
@@ -214,7 +214,7 @@ def walk_rerun(settings, figure, names):
 
 
 def replay_claims(settings, figure):
-    averages = np.concatenate(RESULTS["last"]).mean(-1)
+    averages = np.array(RESULTS["last"]).mean(-1)
     caption = figure.frames[0].caption
     assert caption.startswith(f"Over {settings.seeds} seeds")
     for task, sentence in enumerate(caption.split(". ")):
@@ -243,8 +243,8 @@ def replay_twins(figure, frame):
 
 
 def replay_rerun(settings, figure, names):
-    plain = one_learner.one_seed(settings.seed, settings.noise, names["NStepQueue"])
-    assert_allclose(plain, RESULTS["last"][0][0])
+    with patch.object(q_learning, "NStepQueue", names["NStepQueue"]):
+        assert_allclose(q_learning.one_seed(settings.seed, settings.noise), RESULTS["last"][0])
 
 
 VIEWS = {

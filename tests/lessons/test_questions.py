@@ -87,7 +87,7 @@ def test_either_constraint_keeps_the_kl_low():
 
 @pytest.mark.slow
 def test_three_is_a_compromise():
-    scores = np.concatenate([piece() for piece in which_n.replay_pieces(which_n.ReplaySettings())])
+    scores = np.array([piece() for piece in which_n.replay_pieces(which_n.ReplaySettings())])
     sparse, dense = scores.mean((0, 3))
     assert sparse[0] < sparse[1] < sparse[2] and dense[0] > dense[1] > dense[2]
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz_core.algorithms import inputs
-from viz_core.algorithms.inputs import Array, Flags, Floats, Ints
+from viz_core.algorithms.inputs import Floats, Ints
 
 
 class Step(NamedTuple):
@@ -73,30 +73,6 @@ class NStepQueue:
         return merged
 
 
-class Windows:
-    """`fuse` for many windows at once, which is far faster; a test holds the two equal."""
-
-    def __init__(self, shape: tuple[int, ...], gamma: float) -> None:
-        self.gamma = gamma
-        self.returns = np.zeros(shape)
-        self.steps = np.zeros(shape, int)
-        self.is_open = np.ones(shape, bool)
-        self.is_terminal = np.zeros(shape, bool)
-
-    def extend(self, which: slice, i: Array, reward: Floats, terminal: Flags, ends: Flags) -> Flags:
-        """Give these windows their i-th step, if they are open. Returns those that it closes."""
-        is_open = self.is_open[which]
-        self.returns[which] += np.where(is_open, self.gamma**i * reward, 0.0)
-        self.steps[which] += is_open
-        self.is_terminal[which] |= is_open & terminal
-        closed = is_open & ends
-        is_open &= ~ends
-        return closed
-
-    def discounts(self, which: Array) -> Floats:
-        return np.where(self.is_terminal[which], 0.0, self.gamma ** self.steps[which])
-
-
 @dataclass(frozen=True)
 class NStepReturns:
     returns: Floats
@@ -129,10 +105,16 @@ def nstep_returns(
     n = min(n, int(longest))
     padding = [(0, n)] + [(0, 0)] * (rewards.ndim - 1)
     reward, terminal, ends = (np.pad(array, padding) for array in (rewards, terminated, done))
-    windows = Windows(rewards.shape, gamma)
-    every = slice(None)
+    # This is `fuse` for every window at once, which is far faster; a test holds the two equal.
+    # The i-th step of all the windows is the rollout shifted by i.
+    returns = np.zeros(rewards.shape)
+    steps = np.zeros(rewards.shape, int)
+    is_open = np.ones_like(done)
+    is_terminal = np.zeros_like(done)
     for i in range(n):
-        # The i-th step of all the windows is the rollout shifted by i.
         shifted = slice(i, i + length)
-        windows.extend(every, i, reward[shifted], terminal[shifted], ends[shifted])
-    return NStepReturns(windows.returns, windows.steps, windows.discounts(every))
+        returns += np.where(is_open, gamma**i * reward[shifted], 0.0)
+        steps += is_open
+        is_terminal |= is_open & terminal[shifted]
+        is_open &= ~ends[shifted]
+    return NStepReturns(returns, steps, np.where(is_terminal, 0.0, gamma**steps))

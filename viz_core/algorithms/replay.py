@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from viz_core.algorithms import inputs
 from viz_core.errors import Refusal
 
@@ -104,13 +102,13 @@ class PrioritizedBuffer:
         index, _ = self.tree.descend(mass)
         return index
 
-    def weight(self, index: int, beta: float) -> Any:
+    def weight(self, index: int, beta: float) -> float:
         """(N * P)^-beta over its largest value, in which N and the total cancel."""
         priorities = self.priorities
-        smallest = np.min(priorities, axis=0)
-        return (priorities[index] / smallest) ** -beta
+        smallest = min(priorities)
+        return float((priorities[index] / smallest) ** -beta)
 
     def update_priority(self, index: int, error: float) -> None:
         priority = (abs(error) + SMALLEST_ERROR) ** self.alpha
-        self.max_priority = np.maximum(self.max_priority, priority)
+        self.max_priority = max(self.max_priority, priority)
         self.tree.climb(index, priority)

@@ -17,9 +17,8 @@ from viz_core.numerals import counted, num, percent
 from viz_core.settings import Settings, seed, slider
 
 Pieces = list[partial[Floats]]
-# Larger pieces take less time in all, but each holds a worker for longer.
 REPETITIONS_IN_A_PIECE = 25
-SEEDS_IN_A_PIECE = 7
+"""Larger pieces take less time in all, but each holds a worker for longer."""
 
 
 class WalkSettings(Settings):
@@ -73,12 +72,9 @@ def control(settings: ReplaySettings) -> Figure:
     return replay(results_of("Learning…", replay_pieces(settings)))
 
 
-def _split(whole: range, size: int) -> list[range]:
-    return [whole[i : i + size] for i in range(0, len(whole), size)]
-
-
 def walk_pieces(settings: WalkSettings) -> Pieces:
-    parts = _split(range(settings.repetitions), REPETITIONS_IN_A_PIECE)
+    every = range(settings.repetitions)
+    parts = (every[i : i + REPETITIONS_IN_A_PIECE] for i in every[::REPETITIONS_IN_A_PIECE])
     return [partial(random_walk.errors, settings.seed, part) for part in parts]
 
 
@@ -151,8 +147,8 @@ def walk(results: Sequence[Floats]) -> Figure:
 
 
 def replay_pieces(settings: ReplaySettings) -> Pieces:
-    parts = _split(range(settings.seed, settings.seed + settings.seeds), SEEDS_IN_A_PIECE)
-    return [partial(q_learning.curves, part, settings.noise) for part in parts]
+    seeds = range(settings.seed, settings.seed + settings.seeds)
+    return [partial(q_learning.one_seed, seed, settings.noise) for seed in seeds]
 
 
 def _leaders(averages: Floats) -> list[int]:
@@ -185,7 +181,7 @@ def _replay_caption(averages: Floats) -> str:
 
 def replay(results: Sequence[Floats]) -> Figure:
     ns = q_learning.NS
-    scores = np.concatenate(results)
+    scores = np.array(results)
     mean, low, high = interval(scores)
     steps = np.arange(mean.shape[-1]) * q_learning.EVERY
     average = mean.mean(-1)
