@@ -65,9 +65,9 @@ def test_a_table_past_its_limit_is_refused(get, link, cause):
 
 
 def test_a_slow_view_answers_with_its_progress_and_then_its_figure(get):
-    header, _, figure = get("/nstep?view=walk&repetitions=40")
-    assert header["waiting"]["waiting"] == "Walking…" and figure is None
-    assert eventually(lambda: get("/nstep?view=walk&repetitions=40")[2], 90)["name"] == "walk"
+    header, _, figure = get("/nstep?view=replay&seeds=8")
+    assert header["waiting"]["waiting"] == "Learning…" and figure is None
+    assert eventually(lambda: get("/nstep?view=replay&seeds=8")[2], 90)["name"] == "replay"
 
 
 def test_it_serves_only_declared_views_and_only_to_the_apps_own_pages(get, socket):
