@@ -9,7 +9,7 @@ from functools import cache
 import streamlit as st
 from starlette.middleware import Middleware
 
-from viz_core.errors import OUR_FAULT
+from viz_core.errors import PAGE_FAILED
 from viz_core.lessons.registry import lessons
 from viz_core.ui import assets, network, text
 from viz_core.ui.lab import close_lab, lab
@@ -37,7 +37,7 @@ def main() -> None:
 
 def apologise(_: Exception) -> bool:
     """Streamlit has logged the traceback for the host; the visitor gets a sentence."""
-    text.error(f"Something went wrong on this page. {OUR_FAULT}")
+    text.error(PAGE_FAILED)
     return True
 
 

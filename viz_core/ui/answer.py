@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from viz_core.errors import OUR_FAULT, Refusal
+from viz_core.errors import PAGE_FAILED, Refusal
 from viz_core.figures.figure import rendered
 from viz_core.figures.table import Row
 from viz_core.lessons import editing
@@ -50,7 +50,7 @@ class Answer(Sheet):
             self.problem = str(refusal)
         except Exception:
             logger.exception("The view %s of /%s failed.", self.view, lesson.path)
-            self.problem = f"Something went wrong on this page. {OUR_FAULT}"
+            self.problem = PAGE_FAILED
 
     def _add_controls(self, view: View[Any]) -> None:
         if view.presets:

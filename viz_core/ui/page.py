@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from viz_core.errors import OUR_FAULT, Refusal
+from viz_core.errors import PAGE_FAILED, Refusal
 from viz_core.figures.figure import Figure
 from viz_core.jobs.requests import Calls, Request
 from viz_core.lessons.declaration import Lesson
@@ -92,7 +92,7 @@ class Page(Sheet):
         except Exception:
             logger.exception("The page /%s failed.", self.lesson.path)
             with self.messages:
-                text.error(f"Something went wrong on this page. {OUR_FAULT}")
+                text.error(PAGE_FAILED)
 
 
 def show_lesson(path: str, **tabs: Callable[[Page], None]) -> None:
