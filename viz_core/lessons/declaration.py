@@ -137,6 +137,10 @@ class Lesson:
     """Link parameters that the tour's stops leave as they are."""
     questions: Sequence[Question] = ()
 
+    def view_in(self, params: Params) -> str:
+        """The view that a link opens: the one that it names, or else the first."""
+        return params["view"] if params.get("view") in self.views else next(iter(self.views))
+
     def link_to(self, view: str) -> Params:
         """The first view needs no name."""
-        return {} if view == next(iter(self.views)) else {"view": view}
+        return {} if view == self.view_in({}) else {"view": view}

@@ -23,6 +23,10 @@ class Change(TypedDict):
     """None removes a parameter."""
 
 
+def is_presenting(params: Mapping[str, str]) -> bool:
+    return params.get("present") == "1"
+
+
 def spelled(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 

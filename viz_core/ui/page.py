@@ -98,7 +98,7 @@ class Page(Sheet):
 def show_lesson(path: str, **tabs: Callable[[Page], None]) -> None:
     """Show the link's view. One that is only a `Tab` is drawn by the function of its name."""
     lesson, visit = lessons()[path], Visit(path)
-    view = Sheet(lesson, visit.params).view
+    view = lesson.view_in(visit.params)
     if view in tabs:
         page = Page(lesson, visit)
         with page.guard():

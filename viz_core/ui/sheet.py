@@ -20,13 +20,15 @@ class Sheet:
     def __init__(self, lesson: Lesson, params: Params) -> None:
         self.lesson = lesson
         self.params = params
-        self.presenting = params.get("present") == "1"
+        self.presenting = link.is_presenting(params)
         self.strip: list[Node] = []
         """The controls."""
         self.warnings: list[str] = []
         self._offered: dict[str, str] = {}
         self._settings: list[Settings] = []
-        self.view = self._open_view()
+        self.view = lesson.view_in(params)
+        if params.get("view", self.view) != self.view:
+            self.warn(f"This page has no view {params['view'][:40]!r}, so here is its first.")
         self._question = self._open_question()
         self.cue = tour.cue(lesson, params) or self._linked_playhead()
 
@@ -50,14 +52,6 @@ class Sheet:
             words = tag("b", self._question.text), f" {self._question.answer}"
             return tag("p", *words, class_="answer")
         return tour.card(self.lesson, self.params, self._settings, figure)
-
-    def _open_view(self) -> str:
-        first = next(iter(self.lesson.views))
-        view = self.params.get("view", first)
-        if view not in self.lesson.views:
-            self.warn(f"This page has no view {view[:40]!r}, so here is its first.")
-            return first
-        return view
 
     def _tabs(self) -> Node | None:
         """A page's views share one link, so a setting carries over, and an edited table stays."""

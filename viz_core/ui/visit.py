@@ -13,6 +13,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from viz_core.runs.lab import Screen
 from viz_core.ui.component import mount
 from viz_core.ui.lab import lab
+from viz_core.ui.link import is_presenting
 from viz_core.ui.markup import Node
 
 FIRST_ROW = "first-row"
@@ -40,7 +41,7 @@ class Visit:
         header = {
             "nodes": [node for node in nodes if node],
             "params": self.params,
-            "presenting": bool(self.path) and self.params.get("present") == "1",
+            "presenting": bool(self.path) and is_presenting(self.params),
             "visitor": None if self._rows else self.visitor,
             "last": last,
             # The browser hears of a row only if it differs, and it has to hear of every answer.
