@@ -203,10 +203,10 @@ def merging(settings: NStepSettings) -> Figure:
         "table": table,
         "texts": {
             "rewards": [num(step.reward) for step in steps],
+            "endings": list(map(_ending, steps, given.rows)),
             "weights": [num(weight) for weight in weights],
             "gamma": exact(settings.gamma),
         },
-        "timeLimits": [row["truncated"] for row in given.rows],
         "cards": cards,
         "weights": weights,
         "n": settings.n,
@@ -225,6 +225,14 @@ def merging(settings: NStepSettings) -> Figure:
         seconds=1.3,
         world=given.world,
     )
+
+
+def _ending(step: Step, row: Row) -> str:
+    if step.terminal:
+        return "terminal"
+    if row["truncated"]:
+        return "done: time limit"
+    return "done" if step.done else ""
 
 
 def _total(window: list[Step], gamma: float) -> float:

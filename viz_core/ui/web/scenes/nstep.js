@@ -30,23 +30,9 @@ function layOut({ data, width, height }) {
 // After an ending, the state reached is not the one that the next step starts from.
 const reached = (table, t, first) => (table.done[t] ? "s_{end}" : `s_{${t + first + 1}}`);
 
-function stepCard(
-  pen,
-  at,
-  { table, texts, first, timeLimits },
-  t,
-  [x, y],
-  style = {},
-  reward = texts.rewards[t],
-) {
+function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, reward = texts.rewards[t]) {
   const { width, height } = at.card;
-  const ending = table.terminal[t]
-    ? "terminal"
-    : timeLimits[t]
-      ? "done: time limit"
-      : table.done[t]
-        ? "done"
-        : "";
+  const ending = texts.endings[t];
   const { opacity } = style;
   pen.card(x, y, width, height, { term: "reward", stroke: 1.2, ...style });
   if (opacity ?? 1) {
