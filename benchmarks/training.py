@@ -10,15 +10,11 @@ import math
 import os
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
-import gymnasium as gym
-import numpy as np
-
-from viz_core import load_run, save_run, train
+from viz_core import train
 from viz_core.tasks import TASKS
 
 NETWORK = {
@@ -67,22 +63,6 @@ for line in sys.stdin:
 """Trains one run for each line of settings. It uses only what every release has."""
 
 
-def fresh_episodes(run, count=100):
-    """The returns of the run's policy, saved and loaded again, acting greedily."""
-    with tempfile.TemporaryDirectory() as folder:
-        save_run(run, Path(folder) / "run.lens")
-        saved = load_run(Path(folder) / "run.lens")
-    envs = gym.make_vec(run.settings.env, count)
-    observations, _ = envs.reset(seed=10**6)
-    totals = np.zeros(count)
-    alive = np.ones(count, bool)
-    while alive.any():
-        observations, rewards, terminated, truncated, _ = envs.step(saved.act(observations))
-        totals[alive] += rewards[alive]
-        alive &= ~(terminated | truncated)
-    return totals
-
-
 def beside_peer(first_seed):
     from benchmarks import peer
 
@@ -97,7 +77,7 @@ def beside_peer(first_seed):
             if env in peer.ZOO:
                 theirs.append(peer.solve(env, seed))
         times = [run.seconds if run.solved else math.inf for run in ours]
-        scores = [fresh_episodes(run).mean() for run in ours]
+        scores = [run.fresh_score().mean_return for run in ours]
         print(
             f"{env}: {median(times):.2f} s (slowest {max(times):.2f}), "
             f"{sum(run.solved for run in ours)}/10 solved;",

@@ -89,6 +89,13 @@ def test_signals_during_the_save_do_no_harm(command, after_training, monkeypatch
     assert signal.getsignal(signal.SIGTERM) == before
 
 
+def test_a_signal_during_the_fresh_episodes_gives_up_only_their_score(command, monkeypatch):
+    monkeypatch.setattr(Run, "fresh_score", lambda run: signal.raise_signal(signal.SIGINT) or 1)
+    done = command(*BRIEF, "--out", "a.lens", "--json")
+    assert done.exit_code == 0 and json.loads(done.stdout)["fresh"] is None
+    assert load_run("a.lens").updates == 1
+
+
 def test_under_nohup_a_hangup_is_ignored(command, after_training):
     after_training(lambda: signal.raise_signal(signal.SIGHUP))
     before = signal.signal(signal.SIGHUP, signal.SIG_IGN)

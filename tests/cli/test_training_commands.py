@@ -31,6 +31,7 @@ def test_train_solves_saves_and_matches_python(command, tmp_path):
     result = json.loads(done.stdout)
     same = train(seed=3, lambda_=0.9)
     assert (done.exit_code, result["solved"], result["steps"]) == (0, True, same.steps)
+    assert result["fresh"] == same.fresh_score()._asdict()
     assert_array_equal(load_run(out).history, same.history)
     assert curves.read_text().startswith("update,steps,episodes,mean_return")
 
@@ -58,6 +59,7 @@ def test_an_id_without_a_version_gets_its_tasks_defaults_and_threshold(command):
 def test_an_id_with_a_module_is_solved_at_its_own_threshold(command, own_envs):
     done = command("train", "own_envs:Plain-v0", "--until-solved", "--out", "a.lens", *SMALL)
     assert done.exit_code == 0 and done.stdout.startswith("Solved")
+    assert done.stdout.endswith("On 100 fresh episodes, the greedy policy averages 1.\n")
     del gym.registry["Plain-v0"]
     assert load_run("a.lens").solved
 

@@ -5,6 +5,7 @@ import pytest
 
 from viz_core.lessons.train import curves, run_names
 from viz_core.ppo.record import Record
+from viz_core.runs.fresh import FreshScore
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
 
@@ -31,6 +32,19 @@ def run_of(*means, episodes=40):
 def test_the_status_never_contradicts_its_own_numbers(run, state, opening, ending):
     said = curves.status(run, state).caption
     assert said.startswith(opening) and said.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("fresh", "ending"),
+    [
+        (FreshScore(475, 100), "On 100 fresh episodes, the greedy policy averages 475."),
+        (FreshScore(474.96, 100), "averages 474.96, which falls short of the goal of 475."),
+        (FreshScore(300, 100, 7), "averages 300, with 7 cut off after 1,000 steps."),
+    ],
+)
+def test_the_fresh_score_stands_beside_solved_and_says_when_it_falls_short(fresh, ending):
+    said = curves.status(run_of(20, 480), "finished", fresh=fresh).caption
+    assert said.startswith("Solved") and "average 480." in said and said.endswith(ending)
 
 
 @pytest.mark.parametrize(

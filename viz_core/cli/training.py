@@ -25,6 +25,7 @@ from viz_core.numerals import num
 from viz_core.runs import comparison, files
 from viz_core.runs.api import training
 from viz_core.runs.environments import full_id
+from viz_core.runs.fresh import FreshScore
 from viz_core.runs.lab import Lab
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
@@ -113,7 +114,8 @@ def train(
         finally:  # a crash, too, keeps what was learned
             signals.interrupting = False
             saved = _save(run, out, csv, finished)
-        _report(run, saved, finished, as_json)
+        fresh = _fresh_score(run, signals) if finished and not run.problem else None
+        _report(run, fresh, saved, finished, as_json)
     if not finished:
         raise typer.Exit(128 + (signals.received or signal.SIGINT))
     if any(each.failed for each in saved.values()):
@@ -148,12 +150,33 @@ def _save(run: Run, out: Path | None, csv: Path | None, finished: bool) -> dict[
     return saved
 
 
-def _report(run: Run, saved: dict[str, saving.Saved], finished: bool, as_json: bool) -> None:
+def _fresh_score(run: Run, signals: Signals) -> FreshScore | None:
+    """The files are saved by now, so a signal gives up only this score."""
+    try:
+        signals.interrupting = True
+        return None if signals.received else run.fresh_score()
+    except KeyboardInterrupt:
+        return None
+    except Refusal as error:  # a cluster may have trained an environment that cannot be made here
+        typer.echo(f"There is no score on fresh episodes: {error}", err=True)
+        return None
+    finally:
+        signals.interrupting = False
+
+
+def _report(
+    run: Run,
+    fresh: FreshScore | None,
+    saved: dict[str, saving.Saved],
+    finished: bool,
+    as_json: bool,
+) -> None:
     if not as_json:
-        typer.echo(curves.status(run, "finished" if finished else "stopped").caption)
+        typer.echo(curves.status(run, "finished" if finished else "stopped", fresh=fresh).caption)
         return
     result = {
         "solved": run.solved,
+        "fresh": fresh._asdict() if fresh else None,
         "steps": run.steps,
         "seconds": run.seconds,
         "updates": run.updates,

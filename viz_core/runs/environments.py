@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 
 from viz_core.errors import Refusal
 from viz_core.ppo.layouts import layout_of
@@ -64,6 +64,13 @@ def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
         if source.startswith("gymnasium."):  # one of its own, which lacks an optional package
             raise Refusal(f"env {settings.env!r} cannot be made: {error}") from None
         raise
+
+
+def spec_of(env: gym.Env[Any, Any] | VectorEnv) -> EnvSpec | None:
+    """The environment's own spec, or else that of the copies which it holds."""
+    if env.spec is None and isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv):
+        return env.unwrapped.get_attr("spec")[0]
+    return env.spec
 
 
 def spaces_of(envs: VectorEnv) -> Spaces:

@@ -10,7 +10,9 @@ from viz_core.errors import Refusal
 from viz_core.ppo.policy import Policy
 from viz_core.ppo.record import Record
 from viz_core.runs.environments import goal
+from viz_core.runs.fresh import FreshScore, fresh_score
 from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.supplied import Supplied
 from viz_core.tasks import Goal
 
 
@@ -72,3 +74,7 @@ class Run:
     def act(self, observations: Any) -> Array:
         """Greedy actions for a batch of raw observations, ready for `env.step`."""
         return self.trained_policy().act(observations)
+
+    def fresh_score(self, env: Supplied | None = None) -> FreshScore:
+        """How the policy does on 100 new episodes. A run not trained from an id needs its `env`."""
+        return fresh_score(self.trained_policy(), self.settings, env)

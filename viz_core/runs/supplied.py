@@ -9,16 +9,17 @@ from typing import Any
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec
-from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 
 from viz_core.errors import Refusal
 from viz_core.ppo.hyperparameters import LONGEST_HORIZON
-from viz_core.runs.environments import full_id, goal, goal_of
+from viz_core.runs.environments import full_id, goal, goal_of, spec_of
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
 Instance = gym.Env[Any, Any] | VectorEnv
 Supplied = EnvSpec | Instance | Callable[..., Instance]
+FROM_PYTHON = " (from Python)"
 
 
 def plan_for_id(env: str, given: Mapping[str, Any]) -> Plan:
@@ -97,12 +98,10 @@ def _vectorised(envs: list[Any]) -> VectorEnv:
 
 def _plan(env: Instance, given: Mapping[str, Any]) -> Plan:
     """It may differ from the id that it was made from, so its name must not pass for that id."""
-    spec = env.spec
-    if spec is None and isinstance(env.unwrapped, SyncVectorEnv | AsyncVectorEnv):
-        spec = env.unwrapped.get_attr("spec")[0]
+    spec = spec_of(env)
     name = spec.id if spec else type(env.unwrapped).__name__
     defaults = TASKS[name].defaults if name in TASKS else {}
-    settings = TrainSettings.checked({**defaults, **given, "env": f"{name[:80]} (from Python)"})
+    settings = TrainSettings.checked({**defaults, **given, "env": name[:80] + FROM_PYTHON})
     return Plan(settings=settings, goal=goal_of(spec))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level, moment
 from viz_core.figures.figure import Figure, Frame
 from viz_core.numerals import counted, exact, num, told_apart
+from viz_core.runs.fresh import LONGEST_EPISODE, FreshScore
 from viz_core.runs.run import Run
 
 MOST_POINTS = 200
@@ -105,8 +106,11 @@ def standing(run: Run, state: str) -> str:
     return f"{state.capitalize()} after {so_far}"
 
 
-def status(run: Run, state: str, place: int = 0) -> Frame:
-    """One line on where a run stands. `place` is its place in the queue for a worker."""
+def status(run: Run, state: str, place: int = 0, fresh: FreshScore | None = None) -> Frame:
+    """One line on where a run stands. `place` is its place in the queue for a worker.
+
+    `fresh` is the score of its last policy, which is told once the run has finished.
+    """
     if state == "running":
         waiting = f"Number {place} in the queue for a worker…" if place else "Starting a worker…"
         return Frame(f"{standing(run, state)}." if run.updates else waiting, show={"quiet": True})
@@ -115,12 +119,27 @@ def status(run: Run, state: str, place: int = 0) -> Frame:
     if state != "finished":
         solved = f" It was first solved at update {run.solved_at}." if run.solved else ""
         return Frame(f"{standing(run, state)}.{solved}")
-    said = f"{standing(run, state)} and {num(run.seconds, 2)} s of training."
+    sentences = [f"{standing(run, state)} and {num(run.seconds, 2)} s of training."]
     mean = run.curves["mean_return"][-1]
-    if np.isnan(mean):
-        return Frame(said)
-    episodes = _episodes_averaged(run)
-    score = "episode scored" if episodes == 1 else f"{episodes} episodes average"
-    # A mean just short of the threshold must not read as the threshold.
-    shown, _ = told_apart(mean, mean if run.goal.threshold is None else run.goal.threshold)
-    return Frame(f"{said} The last {score} {shown}.")
+    if not np.isnan(mean):
+        episodes = _episodes_averaged(run)
+        score = "episode scored" if episodes == 1 else f"{episodes} episodes average"
+        sentences.append(f"The last {score} {_score(mean, run.goal.threshold)}.")
+    if fresh is not None:
+        sentences.append(_on_fresh_episodes(fresh, run.goal.threshold))
+    return Frame(" ".join(sentences))
+
+
+def _score(mean: float, threshold: float | None) -> str:
+    """A mean just short of the threshold must not read as the threshold."""
+    return told_apart(mean, mean if threshold is None else threshold)[0]
+
+
+def _on_fresh_episodes(fresh: FreshScore, threshold: float | None) -> str:
+    score = _score(fresh.mean_return, threshold)
+    said = f"On {fresh.episodes} fresh episodes, the greedy policy averages {score}"
+    if fresh.cut_off:  # whole episodes might score more or less, so there is no verdict
+        return f"{said}, with {fresh.cut_off} cut off after {counted(LONGEST_EPISODE, 'step')}."
+    if threshold is not None and fresh.mean_return < threshold:
+        return f"{said}, which falls short of the goal of {exact(threshold)}."
+    return f"{said}."
