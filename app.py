@@ -1,5 +1,6 @@
 """Rollout Lens. Start it with `streamlit run app.py`."""
 
+import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,7 +12,7 @@ from starlette.middleware import Middleware
 
 from viz_core.errors import PAGE_FAILED
 from viz_core.lessons.registry import lessons
-from viz_core.ui import assets, network, text
+from viz_core.ui import assets, departures, network, text
 from viz_core.ui.lab import close_lab, lab
 from viz_core.ui.routes import routes
 
@@ -48,9 +49,11 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     lessons()
     network.announce()
     gc.freeze()  # later collections need not walk the imported modules
+    sweeping = asyncio.create_task(departures.sweep())
     try:
         yield
     finally:
+        sweeping.cancel()
         close_lab()
 
 

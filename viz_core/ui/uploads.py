@@ -48,6 +48,12 @@ def find(visitor: str, file_id: str) -> Upload | None:
         return upload
 
 
+def drop_expired() -> bool:
+    """Whether any upload had been left alone for long enough to be dropped."""
+    with _guard:
+        return bool(_store().expire())
+
+
 def probe_file(_: Request) -> Response:
     """The probe rollout, with an empty column for the visitor's advantages."""
     columns = probe.probe()
