@@ -113,7 +113,7 @@ def nstep_returns(
     is_terminal = np.zeros_like(done)
     for i in range(n):
         shifted = slice(i, i + length)
-        returns += np.where(is_open, gamma**i * reward[shifted], 0.0)
+        returns += is_open * (gamma**i * reward[shifted])
         steps += is_open
         is_terminal |= is_open & terminal[shifted]
         is_open &= ~ends[shifted]

@@ -22,9 +22,11 @@ def coin_flips(rng: np.random.Generator) -> Iterator[int]:
 
 def walk(moves: Iterator[int]) -> list[int]:
     """From the middle to either end, which is state 0 or 20."""
-    path = [(STATES + 1) // 2]
-    while 0 < path[-1] <= STATES:
-        path.append(path[-1] + next(moves))
+    state = (STATES + 1) // 2
+    path = [state]
+    while 0 < state <= STATES:
+        state += next(moves)
+        path.append(state)
     return path
 
 
@@ -48,20 +50,28 @@ def errors(seed: int, repetitions: range) -> Floats:
     paid = ended & (states != 0)
     rewards = paid * np.where(next_states == 0, -1.0, 1.0)
 
-    each = np.arange(len(repetitions))
-    each_n = np.arange(len(NS))
-    merged = [nstep_returns(rewards, ended, ended, n=n, gamma=1) for n in NS]
-    returns = np.stack([m.returns for m in merged], axis=-1)[..., None]
-    times = np.arange(length)[:, None]
-    reached = np.stack([next_states[times + m.steps - 1, each] for m in merged], axis=-1)
+    # The repetitions' states are numbered on, one after another: one index is faster than two.
+    first_states = (STATES + 2) * np.arange(len(repetitions))
+    values = np.zeros((len(repetitions) * (STATES + 2), len(NS), len(ALPHAS)))
+    rows = values.reshape(-1, len(ALPHAS))  # the same numbers, in a row for each state and n
+    returns = np.zeros((*states.shape, len(NS), 1))
+    reached = np.zeros((*states.shape, len(NS)), int)
+    for i, n in enumerate(NS):
+        merged = nstep_returns(rewards, ended, ended, n=n, gamma=1)
+        last_steps = np.arange(length)[:, None] + merged.steps - 1
+        last_states = first_states + np.take_along_axis(next_states, last_steps, axis=0)
+        returns[:, :, i, 0] = merged.returns
+        reached[:, :, i] = last_states * len(NS) + i
 
-    values = np.zeros((len(repetitions), STATES + 2, len(NS), len(ALPHAS)))
-    results = np.zeros((len(repetitions), len(NS), len(ALPHAS)))
-    for state, total, last, finished in zip(states, returns, reached, paid, strict=True):
+    alphas = np.tile(ALPHAS, (len(repetitions), len(NS), 1))
+    results = np.zeros(alphas.shape)
+    steps = zip(first_states + states, returns, reached, paid, strict=True)
+    for state, total, last, finished in steps:
         # The two end states keep the value 0, and gamma is 1.
-        target = total + values[each[:, None], last, each_n]
-        value = values[each, state]
-        values[each, state] = value + ALPHAS * (target - value)
+        target = total + rows.take(last, axis=0)
+        value = values.take(state, axis=0)
+        values[state] = value + alphas * (target - value)
         for i in finished.nonzero()[0]:
-            results[i] += np.sqrt(((values[i, 1:-1].T - TRUE_VALUES) ** 2).mean(-1)).T / EPISODES
+            learned = values[first_states[i] + 1 :][:STATES]
+            results[i] += np.sqrt(((learned.T - TRUE_VALUES) ** 2).mean(-1)).T / EPISODES
     return results
