@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.lessons import one_learner
 from tests.samples import parsed
 from viz_core.envs import hill
 from viz_core.lessons.clip import loss, penalty
@@ -13,7 +14,7 @@ from viz_core.lessons.gae import estimate_errors as bias_variance
 from viz_core.lessons.importance import sampling as importance
 from viz_core.lessons.importance import surrogate
 from viz_core.lessons.metrics import record as metrics
-from viz_core.lessons.nstep import random_walk, sum_tree, which_n
+from viz_core.lessons.nstep import q_learning, random_walk, sum_tree, which_n
 from viz_core.lessons.train import race
 
 
@@ -81,6 +82,32 @@ def test_figure_7_2():
 def test_a_repetition_does_not_depend_on_the_others_in_its_piece():
     apart = [random_walk.errors(3, part) for part in (range(1), range(1, 4))]
     assert_array_equal(random_walk.errors(3, range(4)), np.concatenate(apart))
+
+
+def test_walks_side_by_side_learn_as_one_walker_does():
+    plain = [one_learner.walk_errors(5, repetition) for repetition in range(2)]
+    assert_allclose(random_walk.errors(5, range(2)), plain)
+
+
+@pytest.mark.parametrize("noise", [0, 2.5])
+def test_learners_side_by_side_score_as_the_plain_deque_and_buffer_do(noise):
+    seeds = range(2**32 - 2, 2**32 + 1)
+    plain = [one_learner.scores(seed, noise) for seed in seeds]
+    assert_array_equal(q_learning.learn(seeds, noise), plain)
+
+
+def test_a_slider_adds_pieces_and_keeps_the_full_ones():
+    def seeds(count):
+        pieces = which_n.replay_pieces(which_n.ReplaySettings(seeds=count, seed=7))
+        return [piece.args[0] for piece in pieces]
+
+    def repetitions(count):
+        pieces = which_n.walk_pieces(which_n.WalkSettings(repetitions=count))
+        return [piece.args[1] for piece in pieces]
+
+    assert seeds(16) == seeds(20) == [range(7, 27)]
+    assert seeds(21) == [range(7, 27), range(27, 32)]
+    assert repetitions(110) == [*repetitions(100), range(100, 110)]
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from tests.lessons import printed
+from tests.lessons import one_learner, printed
 from tests.lessons.charts import claimed, label, marks, named
 from tests.lessons.printed import NUMBER, assert_rounds_to, numbers_in
 from tests.lessons.walk import View, walk
 from tests.samples import parsed
 from viz_core.algorithms.nstep import Step
+from viz_core.lessons import slow
 from viz_core.lessons.clip import epochs, loss, penalty
 from viz_core.lessons.nstep import q_learning, random_walk, which_n
 
@@ -162,10 +163,14 @@ RESULTS = {}
 """The pieces' results for the figure that was built last."""
 
 
-def gathered(pieces, lesson):
+def gathered(view):
+    def run(_, pieces):
+        RESULTS["last"] = [piece() for piece in pieces]
+        return RESULTS["last"]
+
     def build(settings):
-        RESULTS["last"] = [piece() for piece in pieces(settings)]
-        return lesson(RESULTS["last"])
+        with slow.run_by(run):
+            return view(settings)
 
     return build
 
@@ -214,7 +219,7 @@ def walk_rerun(settings, figure, names):
 
 
 def replay_claims(settings, figure):
-    averages = np.array(RESULTS["last"]).mean(-1)
+    averages = np.concatenate(RESULTS["last"])[: settings.seeds].mean(-1)
     caption = figure.frames[0].caption
     assert caption.startswith(f"Over {settings.seeds} seeds")
     for task, sentence in enumerate(caption.split(". ")):
@@ -243,8 +248,8 @@ def replay_twins(figure, frame):
 
 
 def replay_rerun(settings, figure, names):
-    with patch.object(q_learning, "NStepQueue", names["NStepQueue"]):
-        assert_allclose(q_learning.one_seed(settings.seed, settings.noise), RESULTS["last"][0])
+    plain = one_learner.scores(settings.seed, settings.noise, names["NStepQueue"])
+    assert_allclose(plain, RESULTS["last"][0][0])
 
 
 VIEWS = {
@@ -262,7 +267,7 @@ VIEWS = {
     ),
     "walk": View(
         which_n.WalkSettings,
-        gathered(which_n.walk_pieces, which_n.walk),
+        gathered(which_n.prediction),
         walk_claims,
         walk_twins,
         walk_rerun,
@@ -271,7 +276,7 @@ VIEWS = {
     ),
     "replay": View(
         which_n.ReplaySettings,
-        gathered(which_n.replay_pieces, which_n.replay),
+        gathered(which_n.control),
         replay_claims,
         replay_twins,
         replay_rerun,

@@ -1,5 +1,6 @@
 """Which n? Two experiments, each run in pieces on the workers."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
@@ -19,6 +20,9 @@ from viz_core.settings import Settings, seed, slider
 Pieces = list[partial[Floats]]
 REPETITIONS_IN_A_PIECE = 25
 """Larger pieces take less time in all, but each holds a worker for longer."""
+SEEDS_IN_A_PIECE = 20
+SEEDS_ROUNDED_TO = 5
+"""A few spare seeds cost little, and let neighbouring places on the slider share their pieces."""
 
 
 class WalkSettings(Settings):
@@ -54,10 +58,13 @@ end +1. The error is the root mean square over the states, averaged over the fir
 Every n and step size sees the same walks.
 """
 REPLAY_NOTES = """
-Tabular Q-learning in a corridor of 16 cells, with this page's deque and prioritized buffer and one
-replay per step. The **sparse** corridor pays 1 at its right end and nothing else. The **dense** one
-pays +1 for a step right and −1 for a step left, plus noise. Right is best everywhere, so the score
-is the share of cells where the agent prefers it. Bands are 95% intervals of the mean over seeds.
+Tabular Q-learning in a corridor of 16 cells, with one prioritized replay per step. The **sparse**
+corridor pays 1 at its right end and nothing else. The **dense** one pays +1 for a step right and −1
+for a step left, plus noise. Right is best everywhere, so the score is the share of cells where the
+agent prefers it. Bands are 95% intervals of the mean over seeds.
+
+For speed, the learners run side by side in arrays. Given the same random numbers, one learner made
+of this page's deque and sum tree gets the same scores.
 
 Replayed windows hold exploratory actions of an older policy, and nothing corrects for that. The
 bias grows with n, so Rainbow keeps n at 3; from 3 to 10 is usual.
@@ -69,12 +76,17 @@ def prediction(settings: WalkSettings) -> Figure:
 
 
 def control(settings: ReplaySettings) -> Figure:
-    return replay(results_of("Learning…", replay_pieces(settings)))
+    results = results_of("Learning…", replay_pieces(settings))
+    return replay(np.concatenate(results)[: settings.seeds])
+
+
+def _cut(every: range, size: int) -> list[range]:
+    """Parts of this size from the start, so that a longer range begins with the same parts."""
+    return [every[i : i + size] for i in range(0, len(every), size)]
 
 
 def walk_pieces(settings: WalkSettings) -> Pieces:
-    every = range(settings.repetitions)
-    parts = (every[i : i + REPETITIONS_IN_A_PIECE] for i in every[::REPETITIONS_IN_A_PIECE])
+    parts = _cut(range(settings.repetitions), REPETITIONS_IN_A_PIECE)
     return [partial(random_walk.errors, settings.seed, part) for part in parts]
 
 
@@ -147,8 +159,10 @@ def walk(results: Sequence[Floats]) -> Figure:
 
 
 def replay_pieces(settings: ReplaySettings) -> Pieces:
-    seeds = range(settings.seed, settings.seed + settings.seeds)
-    return [partial(q_learning.one_seed, seed, settings.noise) for seed in seeds]
+    """Both tasks share a piece: most of its time is the same for few learners as for many."""
+    count = math.ceil(settings.seeds / SEEDS_ROUNDED_TO) * SEEDS_ROUNDED_TO
+    parts = _cut(range(settings.seed, settings.seed + count), SEEDS_IN_A_PIECE)
+    return [partial(q_learning.learn, part, settings.noise) for part in parts]
 
 
 def _leaders(averages: Floats) -> list[int]:
@@ -164,7 +178,7 @@ def _replay_caption(averages: Floats) -> str:
     shortest, *_, longest = q_learning.NS
     findings = []
     for task, name, loser, reason in (
-        (0, "sparse", shortest, "a longer window carries a rare reward further"),
+        (0, "sparse", shortest, "a single step carries a rare reward back too slowly"),
         (1, "dense", longest, "a long window sums more stray actions and any noise"),
     ):
         leaders = _leaders(averages[:, task])
@@ -179,9 +193,9 @@ def _replay_caption(averages: Floats) -> str:
     return f"Over {counted(len(averages), 'seed')} of {findings[0]} On {findings[1]}"
 
 
-def replay(results: Sequence[Floats]) -> Figure:
+def replay(scores: Floats) -> Figure:
+    """`scores` is `(seed, task, n, time)`."""
     ns = q_learning.NS
-    scores = np.array(results)
     mean, low, high = interval(scores)
     steps = np.arange(mean.shape[-1]) * q_learning.EVERY
     average = mean.mean(-1)
