@@ -1,7 +1,7 @@
 """The one place where a number becomes text, with enough digits to make printed sums true."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -68,9 +68,12 @@ def counted(count: int, noun: str) -> str:
 
 def without_dust(value: Any, size: Any) -> Any:
     """0 in place of a result such as 1.4e−17 whose terms were of about this `size`."""
+    if isinstance(value, float) and isinstance(size, float):  # NumPy is slow on single numbers
+        return 0.0 if abs(value) <= DUST * abs(size) else value
     return np.where(np.abs(value) <= DUST * np.abs(size), 0.0, value)[()]
 
 
+@lru_cache(4096)
 def read(text: str) -> float:
     """The number that a student reads in this text."""
     return float(text.replace("−", "-").replace(",", ""))
@@ -87,26 +90,28 @@ def true_sum(
     >>> true_sum(lambda a, b: a - b, 0.0451, 10.2312, 10.1861)
     ['10.2312', '10.1861', '0.0451']
     """
-    texts = _texts(operands, digits_needed(rule, result, *operands, digits=digits))
-    # Only where even `MOST_DIGITS` fall short does this differ from the algorithm's own result.
-    outcome = rule(*map(read, texts)) if result else 0
-    return [*texts, num(outcome, digits)]
+    return _true_texts(rule, result, operands, digits)[1]
 
 
 def digits_needed(
     rule: Callable[..., float], result: float, *operands: float | str, digits: int = DIGITS
 ) -> int:
     """The fewest digits of the operands from which `rule` gives the result to its `digits`."""
+    return _true_texts(rule, result, operands, digits)[0]
+
+
+def _true_texts(
+    rule: Callable[..., float], result: float, operands: Sequence[float | str], digits: int
+) -> tuple[int, list[str]]:
     answer = num(result, digits)
-    for places in range(DIGITS, MOST_DIGITS):
-        printed = [read(text) for text in _texts(operands, places)]
-        if num(rule(*printed), digits) == answer or (result == 0 and _leaves_dust(rule, printed)):
-            return places
-    return MOST_DIGITS
-
-
-def _texts(operands: Iterable[float | str], digits: int) -> list[str]:
-    return [each if isinstance(each, str) else num(each, digits) for each in operands]
+    for places in range(DIGITS, MOST_DIGITS + 1):
+        texts = [each if isinstance(each, str) else num(each, places) for each in operands]
+        printed = list(map(read, texts))
+        outcome = num(rule(*printed), digits)
+        if outcome == answer or (result == 0 and _leaves_dust(rule, printed)):
+            return places, [*texts, answer]
+    # Only where even `MOST_DIGITS` fall short does this differ from the algorithm's own result.
+    return MOST_DIGITS, [*texts, outcome if result else answer]
 
 
 def _leaves_dust(rule: Callable[..., float], operands: list[float]) -> bool:
@@ -121,8 +126,11 @@ def _leaves_dust(rule: Callable[..., float], operands: list[float]) -> bool:
 
 def digits_apart(*values: float, least: int = DIGITS) -> int:
     """How many digits it takes for different numbers to read differently."""
+    different = set(values)
+    if len(different) == 1:
+        return least
     for digits in range(least, ALL_DIGITS):
-        if len({num(value, digits) for value in values}) == len(set(values)):
+        if len({num(value, digits) for value in different}) == len(different):
             return digits
     return ALL_DIGITS
 

@@ -13,7 +13,7 @@ METHODS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "e
 DASHES = ("", DASHED, DOTTED, "10 3 2 3")
 
 
-@dataclass(slots=True)  # a figure has hundreds, and frozen ones take three times as long to make
+@dataclass  # a figure has hundreds; frozen ones are slower to make, and slotted ones to send
 class Mark:
     kind: Literal["line", "points", "bars", "band", "region", "level", "moment", "note"]
     x: Any

@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass  # plain for speed, like a `Mark`
 class Frame:
     """One step of an animation."""
 

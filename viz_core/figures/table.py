@@ -67,14 +67,15 @@ class Table:
 
 
 def number_in(row: Row, name: str, step: int) -> float:
-    cell, subject = row[name], f"The {name} at step {step}"
+    cell = row[name]
+    if isinstance(cell, int | float) and abs(cell) <= LARGEST_NUMBER:
+        return float(cell)
+    subject = f"The {name} at step {step}"
     if cell is None:
         raise Refusal(f"{subject} is empty. Give it a number.")
     if isinstance(cell, str):
         raise Refusal(f"{subject} is {cell[:40]!r}. Give it a number, such as 1250 or 1.25.")
-    if not abs(cell) <= LARGEST_NUMBER:
-        raise Refusal(f"{subject} is {cell:g}; it must be a number within ±1e9.")
-    return float(cell)
+    raise Refusal(f"{subject} is {cell:g}; it must be a number within ±1e9.")
 
 
 def _written(cell: float | str | None) -> str:
@@ -88,7 +89,7 @@ def _read(cell: str) -> float | str | None:
     text = cell.strip().replace("−", "-")
     if not text:
         return None
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+    if "," in text and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
         return cell
     try:
         value = float(text.replace(",", "."))

@@ -23,6 +23,8 @@ def tag(element: str, /, *children: Node | str | None, **attributes: Any) -> Nod
 
 
 def _attribute(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, Mapping):
         return orjson.dumps(value).decode()
     return "" if value is True else str(value)

@@ -109,7 +109,7 @@ class Stored(NamedTuple):
     discount: float
 
     def label(self, digits: int) -> str:
-        if np.isnan(self.total):
+        if math.isnan(self.total):
             return "no tuple"
         return f"R = {num(self.total, digits)}, × {num(self.discount, digits)}"
 
@@ -162,7 +162,7 @@ def merging(settings: NStepSettings) -> Figure:
     steps = steps_of(given.rows, settings.first)
     queue = NStepQueue(settings.n, settings.gamma)
     mistake = NSTEP_MISTAKES.get(settings.mistake)
-    buggy = _mistaken(given.rows, settings)
+    buggy = _mistaken(given.rows, settings) if mistake else []
     frames: list[Frame] = []
     tuples: list[Merged] = []
     cards: list[dict[str, str]] = []
@@ -171,7 +171,8 @@ def merging(settings: NStepSettings) -> Figure:
         for merged in queue.push(step):
             start = merged.first.state
             window = steps[start : step.state + 1]
-            right = Stored(_total(window, settings.gamma), merged.discount)
+            totals = _totals(window, settings.gamma)
+            right = Stored(totals[-1], merged.discount)
             wrong = _without_rounding_errors(buggy[start], right, window) if mistake else right
             digits = max(map(digits_apart, right, wrong))
             card = {"total": num(right.total, digits), "discount": num(right.discount, digits)}
@@ -180,7 +181,7 @@ def merging(settings: NStepSettings) -> Figure:
             if mistake and wrong != right:
                 card["wrong"] = wrong.label(digits)
                 completing = beside(completing, mistake, card["wrong"], right.label(digits))
-            frames += [*_adding(window, settings), completing, storing]
+            frames += [*_adding(window, totals, settings), completing, storing]
             tuples.append(merged._replace(total=right.total))
             cards.append(card)
     if mistake and not any("wrong" in card for card in cards):
@@ -235,10 +236,14 @@ def _ending(step: Step, row: Row) -> str:
     return "done" if step.done else ""
 
 
-def _total(window: list[Step], gamma: float) -> float:
-    """The window's R, or 0 if its rewards cancel and leave only a rounding error."""
-    sizes = [abs(gamma**i * step.reward) for i, step in enumerate(window)]
-    return float(without_dust(fuse(window, gamma).total, max(sizes)))
+def _totals(window: list[Step], gamma: float) -> list[float]:
+    """R at the start and after each term; 0 where rewards cancel and leave only a rounding error."""
+    totals = [0.0]
+    size = 0.0
+    for i, step in enumerate(window):
+        size = max(size, abs(gamma**i * step.reward))
+        totals.append(without_dust(fuse(window[: i + 1], gamma).total, size))
+    return totals
 
 
 def _mistaken(rows: list[Row], settings: NStepSettings) -> list[Stored]:
@@ -291,11 +296,11 @@ def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Fra
     return Frame(caption, "enter", values, line, show, f"step {step.state} enters")
 
 
-def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
+def _adding(window: list[Step], totals: list[float], settings: NStepSettings) -> list[Frame]:
     gamma = settings.gamma
     start = window[0].state + settings.first
     place = {"newest": window[-1].state, "oldest": window[0].state}
-    totals = [0.0, *(_total(window[: i + 1], gamma) for i in range(len(window)))]
+    line = LISTING.line("total +=")
     frames = []
     for i, step in enumerate(window):
         before, weight, reward, total = true_sum(
@@ -317,7 +322,7 @@ def _adding(window: list[Step], settings: NStepSettings) -> list[Frame]:
         values = {"before": before, "weight": weight, "r": operand(reward), "total": total}
         show = {"phase": "add", "term": i, **place}
         name = f"tuple {window[0].state} adds reward {i}"
-        frames.append(Frame(caption, "add", values, LISTING.line("total +="), show, name))
+        frames.append(Frame(caption, "add", values, line, show, name))
     return frames
 
 
