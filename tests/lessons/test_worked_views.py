@@ -15,6 +15,7 @@ from tests.samples import forward_gae
 from viz_core.algorithms.nstep import Step
 from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.gae import trajectories
+from viz_core.lessons.metrics import playing
 from viz_core.lessons.metrics import record as metrics
 from viz_core.lessons.nstep import merging as nstep
 from viz_core.lessons.nstep import sum_tree
@@ -345,5 +346,6 @@ VIEWS = {
 
 
 @pytest.mark.parametrize("name", VIEWS)
-def test_every_number_and_claim_holds_at_any_setting(name):
+def test_every_number_and_claim_holds_at_any_setting(name, monkeypatch):
+    monkeypatch.setattr(playing, "ROUND", 50)  # these walks ask for few episodes
     walk(VIEWS[name])

@@ -29,7 +29,6 @@ LESSON = Lesson(
             title="The record",
             settings=record.MetricSettings,
             figure=record.record,
-            waiting="Playing episodes…",
             notes=Notes("Write your own metric", record.NOTES),
             examples=[{"task": "cartpole"}],
         )

@@ -2,28 +2,20 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from pydantic import model_validator
 
-from viz_core.algorithms.driver import drive
 from viz_core.algorithms.inputs import Floats
-from viz_core.algorithms.metrics import (
-    DiscountedReturns,
-    MaxDiscountedReturn,
-    MeanReturn,
-    Score,
-    score,
-)
-from viz_core.envs.board import Board
+from viz_core.algorithms.metrics import DiscountedReturns, MaxDiscountedReturn, Score, score
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
+from viz_core.lessons.metrics.playing import Episode, played
 from viz_core.numerals import counted, digits_needed, exact, num, operand, without_dust
 from viz_core.settings import Settings, choice, seed, slider
 
@@ -115,57 +107,16 @@ runs of 1,000 episodes ever fill it.
 '''
 
 
-@dataclass
-class _Episode:
-    rewards: list[float] = field(default_factory=list)
-    discounts: list[float] = field(default_factory=list)
-    poses: list[Any] = field(default_factory=list)
-
-
-class _Recorder(gym.Wrapper[Any, Any, Any, Any]):
-    """Keeps each episode for the animation."""
-
-    def __init__(self, env: gym.Env[Any, Any], gamma: float) -> None:
-        super().__init__(env)
-        self.gamma = gamma
-        self.episodes: list[_Episode] = []
-
-    def reset(self, **options: Any) -> Any:
-        self.episodes.append(_Episode())
-        return super().reset(**options)
-
-    def step(self, action: Any) -> Any:
-        observation, reward, _, _, info = result = super().step(action)
-        episode = self.episodes[-1]
-        episode.rewards.append(float(reward))
-        episode.discounts.append(self.gamma * info.get("discount", 1.0))
-        episode.poses.append([*observation.tolist(), int(action), float(reward)])
-        return result
-
-
 def record(settings: MetricSettings) -> Figure:
-    """Plays many episodes, so it runs in a worker."""
-    env: gym.Env[Any, Any] = Board() if settings.task == "board" else gym.make("CartPole-v1")
-    recorder = _Recorder(env, settings.gamma)
-    best = MaxDiscountedReturn(settings.gamma)
-    mean = MeanReturn(settings.gamma)
-    recorder.action_space.seed(settings.seed)
-    drive(
-        recorder,
-        lambda _: recorder.action_space.sample(),
-        [best, mean],
-        episodes=settings.episodes,
-        seed=settings.seed,
-    )
-
-    totals = np.array(mean.totals)
+    kinds, order = played(settings.task, settings.seed, settings.episodes)
+    discounts = [[settings.gamma * own for own in kind.discounts] for kind in kinds]
+    scores = [score(kind.rewards, each) for kind, each in zip(kinds, discounts, strict=True)]
+    totals = np.array([each.total for each in scores])[order]
     numbers = np.arange(1, settings.episodes + 1)
-    scores = [score(each.rewards, each.discounts) for each in recorder.episodes]
-    naive = np.array(
-        [np.dot(s.shifted, e.rewards) for s, e in zip(scores, recorder.episodes, strict=True)]
-    )
+    pairs = zip(scores, kinds, strict=True)
+    naive = np.array([np.dot(each.shifted, kind.rewards) for each, kind in pairs])[order]
     records = np.flatnonzero(np.diff(np.maximum.accumulate(totals), prepend=-np.inf) > 0).tolist()
-    size = max(abs(reward) for reward in recorder.episodes[0].rewards)
+    size = max(abs(reward) for reward in kinds[0].rewards)
     returns = without_dust(totals, size)
     naive = without_dust(naive, size)
     running = {
@@ -182,7 +133,8 @@ def record(settings: MetricSettings) -> Figure:
     chapters = []
     for place, index in enumerate(records):
         chapters.append((len(frames), f"episode {index + 1}"))
-        sheet = _sheet(recorder.episodes[index], scores[index], returns[index], index + 1)
+        kind = order[index]
+        sheet = _sheet(kinds[kind], discounts[kind], scores[kind], returns[index], index + 1)
         shown.append(sheet)
         name = "best episode" if index == records[-1] else f"episode {index + 1}"
         frames += _scoring(sheet, place, num(naive[index], RETURN_DIGITS), name)
@@ -219,7 +171,9 @@ def record(settings: MetricSettings) -> Figure:
     )
 
 
-def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[str, Any]:
+def _sheet(
+    episode: Episode, discounts: list[float], worked: Score, total: float, number: int
+) -> dict[str, Any]:
     """One episode as it is drawn. The middle of a long one is a single column, with its sum."""
     length = len(episode.rewards)
     steps = list(range(length))
@@ -232,15 +186,18 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
     def cells(row: list[float], text: Callable[[float], str]) -> list[str]:
         return ["…" if t is None else text(row[t]) for t in columns]
 
+    def pose(t: int) -> list[float]:
+        return [*episode.observations[t].tolist(), episode.actions[t], episode.rewards[t]]
+
     return {
         "number": number,
         "steps": columns,
         "heads": [f"sum {skipped[0]}…{skipped[-1]}" if t is None else str(t) for t in columns],
-        "poses": [None if t is None else episode.poses[t] for t in columns],
+        "poses": [None if t is None else pose(t) for t in columns],
         "table": {
             "t": steps,
             "reward r": episode.rewards,
-            "discount d": episode.discounts,
+            "discount d": discounts,
             "shifted": worked.shifted,
             "weight w": worked.weights,
             "w × r": worked.terms,
@@ -248,7 +205,7 @@ def _sheet(episode: _Episode, worked: Score, total: float, number: int) -> dict[
         },
         "texts": {
             "reward r": cells(episode.rewards, exact),
-            "discount d": cells(episode.discounts, exact),
+            "discount d": cells(discounts, exact),
             "shifted": cells(worked.shifted, exact),
             "weight w": cells(worked.weights, partial(num, digits=digits)),
             "w × r": [num(term, digits) for term in terms],
