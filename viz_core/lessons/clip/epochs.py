@@ -1,5 +1,8 @@
 """One batch, optimised three ways: each sample moves along its own curve, epoch by epoch."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
@@ -9,8 +12,9 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
 from viz_core.lessons.clip.objective import TERMS, samples
-from viz_core.lessons.clip.one_batch import EPOCHS, optimise
+from viz_core.lessons.clip.one_batch import EPOCHS, Optimised, optimise
 from viz_core.lessons.clip.penalty import BETA, KL, penalised_curve
+from viz_core.lessons.slow import results_of
 from viz_core.numerals import num, without_dust
 from viz_core.settings import Settings, seed, slider
 
@@ -84,24 +88,42 @@ def _panel(objective: str, advantages: Floats, reach: float, settings: EpochSett
     return Panel(TITLES[objective], marks, Axis("ratio ρ", 0, GRID[-1]), Axis("", -reach, reach))
 
 
+def _optimised(settings: EpochSettings) -> dict[str, Optimised]:
+    """Each run is given only the settings that it uses, so that ε or β redoes one of the three."""
+    shared = partial(optimise, learning_rate=settings.learning_rate, seed=settings.seed)
+    calls = [
+        partial(shared, objective="unclipped"),
+        partial(shared, objective="penalty", beta=settings.beta),
+        partial(shared, objective="clip", epsilon=settings.epsilon),
+    ]
+    return dict(zip(TITLES, results_of("Optimising one batch three ways…", calls), strict=True))
+
+
+def _by_epoch(
+    objective: str, run: Optimised, reach: float, settings: EpochSettings
+) -> Iterator[tuple[str, list[Mark]]]:
+    """The text of the KL, and the marks of one panel."""
+    ratios = run.ratios.astype(float).clip(SMALLEST)
+    heights = _heights(objective, ratios, run.advantages, settings)
+    kls = without_dust(sampled_kl(np.log(ratios)).mean(axis=1), 1)
+    least = run.ratios.min(axis=1).tolist()
+    most = ratios.max(axis=1).tolist()
+    for epoch, kl in enumerate(map(num, kls)):
+        text = kl if least[epoch] > SMALLEST else f"over {kl}"
+        span = f"ρ from {num(least[epoch])} to {num(most[epoch])}"
+        labels = [note(0, -reach, span, "ratio"), note(0, reach, f"KL {text}", KL)]
+        yield text, samples(ratios[epoch], heights[epoch], run.advantages) + labels
+
+
 def three_ways(settings: EpochSettings) -> Figure:
-    """Trains, so it runs in a worker."""
-    shared = settings.model_dump(exclude={"beta"})
-    runs = {name: optimise({**shared, "objective": name}, settings.beta) for name in TITLES}
+    runs = _optimised(settings)
     advantages = runs["clip"].advantages
     reach = 1.7 * float(np.abs(advantages).max())
+    panels = [_by_epoch(name, run, reach, settings) for name, run in runs.items()]
     frames = []
-    for epoch in range(EPOCHS + 1):
-        marks = []
-        values = {}
-        for name, run in runs.items():
-            ratios = run.ratios[epoch].astype(float).clip(SMALLEST)
-            kl = num(without_dust(sampled_kl(np.log(ratios)).mean(), 1))
-            values[name] = kl if ratios.min() > SMALLEST else f"over {kl}"
-            span = f"ρ from {num(run.ratios[epoch].min())} to {num(ratios.max())}"
-            points = samples(ratios, _heights(name, ratios, advantages, settings), advantages)
-            labels = [note(0, -reach, span, "ratio"), note(0, reach, f"KL {values[name]}", KL)]
-            marks.append(points + labels)
+    for epoch, drawn in enumerate(zip(*panels, strict=True)):
+        kls, marks = zip(*drawn, strict=True)
+        values = dict(zip(TITLES, kls, strict=True))
         caption = _caption(epoch, runs["clip"].ratios[epoch].astype(float), settings.epsilon)
         line = LISTING.line("expm1")
         frames.append(Frame(caption, "kl", values, line, {"marks": marks}, f"epoch {epoch}"))

@@ -1,5 +1,7 @@
 """The total loss, taken apart into actor, critic and entropy terms."""
 
+from functools import partial
+
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
@@ -9,6 +11,7 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
 from viz_core.lessons.clip.one_batch import EPOCHS, optimise
+from viz_core.lessons.slow import results_of
 from viz_core.numerals import exact, num, true_sum
 from viz_core.settings import Settings, seed, slider
 
@@ -62,12 +65,12 @@ def _caption(epoch: int, terms: Floats) -> str:
 
 
 def parts(settings: LossSettings) -> Figure:
-    """Trains, so it runs in a worker."""
     c1 = settings.c1
     c2 = settings.c2
-    inspection = optimise({**settings.model_dump(), "learning_rate": 0.02})
+    optimising = partial(optimise, c1=c1, c2=c2, learning_rate=0.02, seed=settings.seed)
+    (run,) = results_of("Optimising one batch…", [optimising])
     # The learner works in single precision, so its later decimals are only rounding errors.
-    objective, error, entropy = np.transpose(inspection.parts).round(6)
+    objective, error, entropy = run.parts.T.round(6)
     total = total_loss(objective, error, entropy, c1, c2)
     terms = np.array([-objective, c1 * error, -c2 * entropy, total])
     epochs = np.arange(EPOCHS + 1)

@@ -57,6 +57,12 @@ def penalised_curve(ratios: Floats, advantage: Floats | float, beta: float) -> F
     return np.asarray(penalty_objective(ratios, advantage, sampled_kl(np.log(ratios)), beta))
 
 
+def _penalised_lines(beta: float) -> list[Mark]:
+    """For a good action and a bad one."""
+    curves = (penalised_curve(RATIOS, advantage, beta) for advantage in (1, -1))
+    return [Mark("line", RATIOS, curve, PENALISED, "penalty", 3.2) for curve in curves]
+
+
 def _power_of_two(beta: float) -> str:
     """β only ever halves or doubles, so a fraction gives it exactly."""
     return num(beta) if beta >= 1 else f"1/{num(1 / beta)}"
@@ -75,23 +81,20 @@ def _judged(kl: float, low: float, high: float, change: float) -> tuple[str, str
 
 
 def iterations(settings: PenaltySettings) -> Figure:
-    """Trains, so it runs in a worker."""
     curves = penalised(settings.kl_target, settings.seed, ITERATIONS).curves
     updates = curves["update"]
     kls = curves["approx_kl"]
     betas = curves["beta"]
     low = settings.kl_target / KL_TOLERANCE
     high = settings.kl_target * KL_TOLERANCE
+    lines = {beta: _penalised_lines(beta) for beta in np.unique(betas)}
     frames = []
     for update, kl, beta in zip(updates, kls, betas, strict=True):
         next_beta = adapt_beta(beta, kl, settings.kl_target)
         text, verdict, line = _judged(kl, low, high, next_beta - beta)
         caption = f"Update {num(update)} moved the policy by a KL of {text}, {verdict}."
         values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(next_beta)}
-        marks = [
-            [Mark("line", RATIOS, penalised_curve(RATIOS, a, beta), PENALISED, "penalty", 3.2)]
-            for a in (1, -1)
-        ]
+        marks = [[curve] for curve in lines[beta]]
         step = f"{values['beta']} → {values['next']}"
         marks.append([dot(update, kl, KL, "KL at this update"), note(update, kl, text, KL)])
         marks.append([dot(update, beta, BETA, "β at this update"), note(update, beta, step, BETA)])
@@ -115,7 +118,7 @@ def iterations(settings: PenaltySettings) -> Figure:
         level(1, "β at the start", labelled=False),
         Mark("line", updates, betas, BETA, grows=True),
     ]
-    powers = [(beta, _power_of_two(beta)) for beta in np.unique(betas)]
+    powers = [(beta, _power_of_two(beta)) for beta in lines]
     panels = [
         objective(1),
         objective(-1),
