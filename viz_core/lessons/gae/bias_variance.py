@@ -119,8 +119,10 @@ def trade(settings: TradeSettings) -> Figure:
     centres = (edges[1:] + edges[:-1]) / 2
     shares = [np.histogram(each, edges)[0] / len(each) for each in result.first.T]
     tallest = 1.3 * float(np.max(shares))  # the labels go above the bars
+    means = result.first.mean(axis=0).tolist()
+    own_variances = without_dust(result.first.var(axis=0, ddof=1), DUST)
     frames = []
-    for i, lambda_ in enumerate(LAMBDAS):
+    for i, lambda_ in enumerate(LAMBDAS.tolist()):
         parts = result.bias_squared[i], result.variance[i]
         bias, variance, error = true_sum(operator.add, result.error[i], *parts)
         values = {"lambda": num(lambda_), "error": error, "bias": bias, "variance": variance}
@@ -131,12 +133,10 @@ def trade(settings: TradeSettings) -> Figure:
             dot(lambda_, result.error[i], ERROR, "error at this λ"),
             note(lambda_, result.error[i], label, ERROR),
         ]
-        mean = result.first[:, i].mean()
-        own_variance = without_dust(result.first[:, i].var(ddof=1), DUST)
         histogram = [
             Mark("bars", centres, shares[i], "advantage", "share of the estimates", opacity=0.6),
-            Mark("line", [mean, mean], [0, 0.85 * tallest], "advantage", "mean", labelled=False),
-            note(edges[0], tallest, f"its variance: {num(own_variance)}", "advantage"),
+            Mark("line", [means[i]] * 2, [0, 0.85 * tallest], "advantage", "mean", labelled=False),
+            note(edges[0], tallest, f"its variance: {num(own_variances[i])}", "advantage"),
         ]
         caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}. {TAKEN_OUT}"
         line = LISTING.line("carries =")
