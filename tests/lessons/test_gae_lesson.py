@@ -62,12 +62,12 @@ def test_errors_go_forwards_then_advantages_backwards():
 
 def test_a_picked_step_is_the_sum_of_its_shares_at_every_lambda():
     rollout, figure = shown(example="random", length=128)
-    for t, part in enumerate(figure.data["breakdown"]):
-        shares = part["panels"].panels[0].marks[1]
-        assert shares.y.sum() == pytest.approx(figure.data["table"]["advantage"][t])
+    breakdown = figure.data["breakdown"]
+    for t, step in enumerate(breakdown["steps"]):
+        assert step["shares"].sum() == pytest.approx(figure.data["table"]["advantage"][t])
         assert figure.frames[figure.data["picks"][t]].show == {"phase": "advantage", "t": t}
-    curve = figure.data["breakdown"][3]["panels"].panels[1].marks[0]
-    assert_allclose(curve.y, [forward_gae(*rollout, 0.9, x)[3] for x in curve.x])
+    lambdas = breakdown["chart"].panels[1].marks[0].x
+    assert_allclose(breakdown["byLambda"][3], [forward_gae(*rollout, 0.9, x)[3] for x in lambdas])
 
 
 def test_the_listing_is_the_source_that_runs():

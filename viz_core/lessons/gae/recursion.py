@@ -1,5 +1,6 @@
 """GAE's backward recursion, a term at a time."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
 from operator import add
@@ -347,33 +348,33 @@ def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> 
     return Frame(caption, "return", values, LISTING.line("returns ="), show, "returns")
 
 
-def _breakdown(
-    rollout: Rollout, result: Estimate, settings: GaeSettings
-) -> list[dict[str, object]]:
-    """For each step, the later errors that make up its advantage, and that advantage against λ."""
+def _breakdown(rollout: Rollout, result: Estimate, settings: GaeSettings) -> dict[str, object]:
+    """For each step, the later errors that make up its advantage, and that advantage against λ.
+
+    The chart is sent once, and the scene puts one step's numbers in it.
+    """
     # The recursion is linear, so running it on one error at a time gives each one's share.
     shares = sum_backwards(np.diag(result.deltas), result.carries[:, None])
     repeated = Rollout._make(array[:, None].repeat(len(LAMBDAS), 1) for array in rollout)
     by_lambda = shown_estimate(repeated, settings.gamma, LAMBDAS).advantages  # type: ignore[arg-type]
-    ends = np.append(np.flatnonzero(rollout.terminated | rollout.truncated), len(shares) - 1)
-    lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
-    bars = partial(Mark, "bars", term="delta", labelled=False)
-    breakdown: list[dict[str, object]] = []
-    for t, advantage in enumerate(result.advantages):
-        later = np.arange(t, ends[ends >= t][0] + 1)
+    ends = [*np.flatnonzero(rollout.terminated | rollout.truncated).tolist(), len(shares) - 1]
+    steps = []
+    for t in range(len(shares)):
+        own = shares[t, t : ends[bisect_left(ends, t)] + 1]
         name = f"A_{{{t + settings.first}}}"
-        steps = later + settings.first
-        errors = [
-            bars(steps, result.deltas[later], name="TD error", hollow=True, opacity=0.45),
-            bars(steps, shares[t, later], name="share"),
+        titles = [
+            f"{name}: shares of {counted(len(own), 'TD error')}",
+            f"{name} as λ goes from 0 to 1",
         ]
-        curve = [
-            Mark("line", LAMBDAS, by_lambda[t], "advantage"),
-            dot(settings.lambda_, advantage, "advantage", name, labelled=False),
-        ]
-        panels = [
-            Panel(f"{name}: shares of {counted(len(later), 'TD error')}", errors, Axis(whole=True)),
-            Panel(f"{name} as λ goes from 0 to 1", curve, lambda_axis),
-        ]
-        breakdown.append({"reach": len(later), "panels": Chart(panels, stacked=True)})
-    return breakdown
+        steps.append({"name": name, "titles": titles, "shares": own})
+    errors = [
+        Mark("bars", [], [], "delta", "TD error", hollow=True, opacity=0.45, labelled=False),
+        Mark("bars", [], [], "delta", "share", labelled=False),
+    ]
+    curve = [
+        Mark("line", LAMBDAS, [], "advantage"),
+        dot(settings.lambda_, 0, "advantage", labelled=False),
+    ]
+    lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
+    panels = [Panel("", errors, Axis(whole=True)), Panel("", curve, lambda_axis)]
+    return {"chart": Chart(panels, stacked=True), "steps": steps, "byLambda": by_lambda}

@@ -269,16 +269,33 @@ function known({ table, wrong }, { phase, t: now }) {
   };
 }
 
+// The side panels, with the numbers of step t in their marks.
+function breakdownAt({ breakdown: { chart, steps, byLambda }, table, first }, t) {
+  const { name, titles, shares } = steps[t];
+  const x = shares.map((_, i) => first + t + i);
+  const errors = table["TD error"].slice(t, t + shares.length);
+  const own = [
+    [errors, shares].map((y) => ({ x, y })),
+    [{ y: byLambda[t] }, { y: [table.advantage[t]], name }],
+  ];
+  const panels = chart.panels.map((panel, p) => {
+    const marks = panel.marks.map((mark, m) => ({ ...mark, ...own[p][m] }));
+    return { ...panel, title: titles[p], marks };
+  });
+  return { ...chart, panels };
+}
+
 export function draw(stage) {
   const { pen, data, frame, t, memory, width, height } = stage;
   const { phase, t: now } = frame.show;
   pen.layer("backdrop", [data, width, height], () => {
     memory.at = layOut(stage);
+    memory.charts = [];
     memory.handles = handles(memory.at, data);
     backdrop(pen, memory.at, data);
   });
   const { at } = memory;
-  const { reach, panels } = data.breakdown[now];
+  const reach = data.breakdown.steps[now].shares.length;
   pen.layer("known", [data, width, height, frame], () => {
     const left = at.x(now) - at.column / 2;
     pen.rect(left, at.head - 20, at.column, at.bottom - at.head + 19, {
@@ -316,7 +333,8 @@ export function draw(stage) {
       numbers(pen, at, data, term, steps, frame, pointed);
     nextValues(pen, at, data, frame);
   });
-  drawPanels(stage, panels, at.side);
+  memory.charts[now] ??= breakdownAt(data, now);
+  drawPanels(stage, memory.charts[now], at.side);
 }
 
 const stepAt = (at, [x, y]) =>
@@ -326,4 +344,4 @@ const stepAt = (at, [x, y]) =>
 export const pick = ({ data, memory: { at } }, point) => data.picks[stepAt(at, point)] ?? null;
 
 export const rows = (data, frame) =>
-  beside(tableOf(data.table, data.first), chartRows(data.breakdown[frame.show.t].panels, frame));
+  beside(tableOf(data.table, data.first), chartRows(breakdownAt(data, frame.show.t), frame));
