@@ -1,5 +1,6 @@
 """Merged tuples get priorities, sums climb, draws descend, and replays change the priorities."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from itertools import pairwise
 from operator import add, mul, sub
@@ -108,9 +109,10 @@ class _Recorder:
         self.settings = settings
         self.buffer = PrioritizedBuffer(CAPACITY, settings.alpha)
         self.rng = np.random.default_rng(settings.seed)
-        self.values = np.zeros(CAPACITY + 12)
+        self.values = [0.0] * (CAPACITY + 12)
         self.shown = [0.0] * (2 * CAPACITY)
         self.frequencies: list[list[Mark]] = []
+        self.labels: list[str] = []
         self.frames: list[Frame] = []
         self.replays = 0
 
@@ -124,12 +126,11 @@ class _Recorder:
         **show: Any,
     ) -> None:
         """`cells` are the nodes whose numbers the formula prints, the active one first."""
-        labels = [f"s_{{{item.first.state}}}: R = {num(item.total)}" for item in self.buffer.items]
         scene = {
             "sums": list(self.shown),
             "texts": [cells.get(node) or num(value) for node, value in enumerate(self.shown)],
             "node": next(iter(cells)),
-            "labels": labels,
+            "labels": self.labels,
             "totals": [item.total for item in self.buffer.items],
             "marks": self.frequencies,
         }
@@ -137,6 +138,9 @@ class _Recorder:
 
     def add(self, merged: Merged) -> None:
         index = self.buffer.add(merged)
+        self.labels = [
+            f"s_{{{item.first.state}}}: R = {num(item.total)}" for item in self.buffer.items
+        ]
         leaf = CAPACITY + index
         self.shown[leaf] = self.buffer.priorities[index]
         priority = num(self.shown[leaf])
@@ -164,9 +168,11 @@ class _Recorder:
             node = parent
 
     def count_draws(self) -> None:
-        drawn = [self.buffer.draw(u) for u in self.rng.random(DRAWS).tolist()]
+        uniforms = np.sort(self.rng.random(DRAWS)).tolist()
+        # A larger number never draws an earlier slot. A search finds where each slot's draws begin.
+        starts = [bisect_left(uniforms, slot, key=self.buffer.draw) for slot in range(1, CAPACITY)]
         expected = np.array(self.buffer.priorities) / self.buffer.tree.total
-        observed = np.bincount(drawn, minlength=CAPACITY) / DRAWS
+        observed = np.diff([0, *starts, DRAWS]) / DRAWS
         bars = Mark("bars", np.arange(CAPACITY), observed, "drawn:priority", "drawn", opacity=0.6)
         points = Mark("points", np.arange(len(expected)), expected, "ink", "expected", 4)
         self.frequencies = [[bars, points]]
