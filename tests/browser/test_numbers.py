@@ -139,3 +139,17 @@ def test_a_term_in_a_borrowed_colour_lights_only_itself(visit):
     assert set(page.locator(".lens-code [data-lit]").all_text_contents()) == {"best"}
     assert page.locator(".lens-stage text[data-lit]").all_text_contents() == ["max"]
     assert page.locator(".lens-stage text[data-lit]").get_attribute("fill") == "var(--return)"
+
+
+def test_the_side_panels_hold_the_picked_steps_own_numbers(visit, tmp_path):
+    """At γ = 1 and λ = 0.5 with no values, each reward is a TD error and its share halves."""
+    page = visit("/gae?gamma=1&lambda=0.5&first=7&data=1_0~2_0~4_0~16_0__1~5_0__1&step=8")
+    rows = exported(page, tmp_path)
+
+    def points(series):
+        return [(row["x"], row["y"]) for row in rows if row["series"] == series]
+
+    assert points("TD error") == [("8", "2"), ("9", "4"), ("10", "16")]
+    assert points("share") == [("8", "2"), ("9", "2"), ("10", "4")]
+    curve = [(row["x"], row["y"]) for row in rows if row["drawn as"] == "line"]
+    assert (curve[0], curve[10], curve[20]) == (("0", "2"), ("0.5", "8"), ("1", "22"))
