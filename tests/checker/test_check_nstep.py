@@ -6,6 +6,7 @@ import pytest
 from tests.checker.buggy import NSTEP_BUGS, student_nstep
 from tests.samples import random_rollout
 from viz_core import assert_nstep, check
+from viz_core.checker.diagnose import check_nstep
 
 
 def tuples(seed, n, gamma, bugs=()):
@@ -59,3 +60,11 @@ def test_steps_still_in_the_deque_are_no_mistake_but_a_wrong_number_is():
     assert check(columns, n=5).faults == ["different-n"]
     columns["nstep_return"][7] += 1
     assert check(columns).verdict == "mismatch"
+
+
+@pytest.mark.parametrize("bugs", [[], *([bug] for bug in NSTEP_BUGS)], ids=str)
+def test_trying_the_suspects_first_changes_no_report(bugs, monkeypatch):
+    columns = tuples(2, 5, 0.9, bugs)
+    plain = str(check(columns, n=4))
+    monkeypatch.setattr(check_nstep, "SMALL", 0)
+    assert str(check(columns, n=4)) == plain

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from viz_core.numerals import exact
 LONGEST_WINDOW = 100
 GAMMAS = np.append(np.linspace(1, 0, 1001).round(3), [0.9995, 0.9999])
 SAMPLE = 120
+SMALL = 2000
+"""So many tuples are tested about as quickly as one."""
 Ids = Sequence[str]
 
 
@@ -35,40 +39,54 @@ class _Tuples:
         self.flagged = (
             self.discounts is not None and not (self.discounts[recording.present] == 0).any()
         )
+        self.suspects: list[tuple[int, int]] = []
+        """The (time, environment) at which each hypothesis that was tested in full first failed."""
 
-    def wrong(self, ids: Ids, n: int, gamma: float) -> tuple[Flags, Flags]:
+    def wrong(self, ids: Ids, n: int, gamma: float, part: Any = np.s_[:, :]) -> tuple[Flags, Flags]:
         """Where the returns, and where the discounts, differ from what these mistakes give."""
-        _, _, _, terminated, truncated = self.recording.rollout
-        made = mistaken_nstep(self.rewards, terminated, truncated, ids, n, gamma)
+        rewards, _, _, terminated, truncated = self.recording.rollout.at(*part)
+        theirs = self.returns[part]
+        present = self.recording.present[part]
+        made = mistaken_nstep(rewards, terminated, truncated, ids, n, gamma)
         never = np.zeros_like(terminated)
-        rounding = (
-            self.return_rounding
-            + nstep_returns(self.reward_rounding, never, never, n=n, gamma=gamma).returns
-        )
-        stored = ~np.isnan(self.returns)
+        off = np.abs(theirs - made.returns)
+        rounding = self.return_rounding[part]
+        if (off > rounding).any():
+            summed = nstep_returns(self.reward_rounding[part], never, never, n=n, gamma=gamma)
+            rounding = rounding + summed.returns
+        stored = ~np.isnan(theirs)
         expected = ~np.isnan(made.returns)
         # At the end of the data, steps may still be waiting in the deque.
         to_end = np.cumsum((terminated | truncated)[::-1], axis=0)[::-1] == 0
         waiting = to_end & (np.arange(len(stored))[::-1, None] < n - 1)
-        returns = np.abs(self.returns - made.returns) > rounding
+        returns = off > rounding
         returns |= (stored != expected) & ~waiting
         discounts = never
         if self.discounts is not None:
-            discounts = np.abs(self.discounts - made.discounts) > self.discount_rounding
-            if self.flagged or self.recording.ambiguous.any():
+            discounts = np.abs(self.discounts[part] - made.discounts) > self.discount_rounding
+            if discounts.any() and (self.flagged or self.recording.ambiguous.any()):
                 unmasked = mistaken_nstep(
-                    self.rewards,
+                    rewards,
                     never,
                     terminated | truncated,
                     set(ids) - {"truncation-as-termination"},
                     n,
                     gamma,
                 )
-                discounts &= np.abs(self.discounts - unmasked.discounts) > self.discount_rounding
-        return returns & self.recording.present, discounts & self.recording.present
+                off = np.abs(self.discounts[part] - unmasked.discounts)
+                discounts &= off > self.discount_rounding
+        return returns & present, discounts & present
 
     def holds(self, ids: Ids, n: int, gamma: float) -> bool:
-        return not any(wrong.any() for wrong in self.wrong(ids, n, gamma))
+        """Most hypotheses fail where an earlier one did, and one tuple is quick to test."""
+        for t, env in self.suspects if self.rewards.size > SMALL else ():
+            window = np.s_[t : t + n, env : env + 1]
+            if np.logical_or(*self.wrong(ids, n, gamma, window))[0, 0]:
+                return False
+        wrong = np.logical_or(*self.wrong(ids, n, gamma))
+        if wrong.any():
+            self.suspects.insert(0, first_of(wrong))
+        return not wrong.any()
 
     def likely(self, n: int | None, gamma: float | None) -> list[tuple[int, float]]:
         """The settings that reproduce most of a sample of the tuples, among those left open."""
@@ -104,9 +122,9 @@ class _Tuples:
         self, n: int | None, gamma: float | None
     ) -> Iterator[list[tuple[Ids, int, float]]]:
         """The hypotheses that fit, a kind at a time, simplest first."""
-        given = self.likely(n, gamma)
+        likely = cache(self.likely)
         for size, fixed in ((0, True), (1, True), (0, False), (2, True), (1, False)):
-            for settings in given if fixed else self.likely(None, None):
+            for settings in likely(n, gamma) if fixed else likely(None, None):
                 yield [
                     (ids, *settings)
                     for ids in combinations(NSTEP_MISTAKES, size)
