@@ -5,6 +5,7 @@ import pickle
 import re
 import zipfile
 from contextlib import suppress
+from datetime import date
 
 import numpy as np
 import openpyxl
@@ -33,6 +34,28 @@ def workbook(*more_rows, columns=COLUMNS):
     for row in [["My rollout"], [], list(columns), *rows, *more_rows]:
         sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def edited(change):
+    book, file = openpyxl.load_workbook(io.BytesIO(workbook())), io.BytesIO()
+    change(book["Rollout"])
+    book.save(file)
+    return file.getvalue()
+
+
+def cell_at(place, value):
+    return edited(lambda sheet: sheet.__setitem__(place, value))
+
+
+def repeating(text, times):
+    """A workbook that keeps the text once, as Excel does, for all the cells that have it."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/workbook.xml", "")
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>{text}</t></si></sst>")
+        cells = '<row><c t="s"><v>0</v></c></row>' * times
+        archive.writestr("xl/worksheets/sheet1.xml", f"<sheetData>{cells}</sheetData>")
     return file.getvalue()
 
 
@@ -101,6 +124,9 @@ SAVED = {
     "printed tensors": re.sub(r"(-?\d+\.\d+)", r"tensor(\1)", CLEAN),
     "typeset minus": CLEAN.replace("-", "−"),
     "xlsx": workbook(),
+    "xlsx with a margin": edited(lambda sheet: sheet.move_range("A1:F20", rows=2, cols=3)),
+    "xlsx with a comment and the header again": workbook(["# done", 1], list(COLUMNS)),
+    "xlsx with empty cells far out": workbook(*[{16_000: ""}] * 20),
     "npz": npz(**COLUMNS),
     "rainbow's flags": npz(
         **{k: COLUMNS[k] for k in ("reward", "value", "next_value", "advantage")},
@@ -133,6 +159,13 @@ def test_environments_may_be_interleaved_and_of_different_lengths():
     text = "\n".join([f"env,t,{HEADER}", *sorted(rows, key=lambda row: int(row.split(",")[1]))])
     report = check(text.encode(), gamma=0.9, lambda_=0.8)
     assert report.verdict == "mismatch" and "step 5 of env b (row 13)" in str(report)
+
+
+def test_a_workbook_names_rows_and_environments_as_its_sheet_does():
+    recording = read(workbook(columns={"env": np.repeat([7, 10], 7)} | COLUMNS))
+    assert recording.where(0, 1) == "step 0 of env 10 (row 11)"
+    with pytest.raises(Refusal, match="Sheets 'Rollout' and 'Rollout Copy' both"):
+        read(edited(lambda sheet: sheet.parent.copy_worksheet(sheet)))
 
 
 def test_batch_first_and_multi_agent_arrays():
@@ -186,7 +219,14 @@ def bomb(name):
         (beside("env", ["a", "A", *"a" * 12]), "row 3: is 'A' the same environment as 'a'"),
         (beside("env", ["1", "1.0", *"1" * 12]), "row 3: is '1.0' the same environment as '1'"),
         (beside("env", ["a" * 101] * 14), "at most 100 characters"),
-        (workbook(*[{16_000: ""}] * 20), "spans over 250,000 cells"),
+        (workbook(*[{16_000: "x"}] * 20), "spans over 100,000 cells"),
+        (cell_at("XFD1048576", 1), "spans over 100,000 cells"),
+        (cell_at("A20000", 1), "spans over 100,000 cells"),
+        (repeating("x" * 30_000, 200), "200 cells of text"),
+        (cell_at("B5", "#DIV/0!"), "row 5: '#DIV/0!' is not a number"),
+        (cell_at("B5", date(2024, 1, 2)), "Column 'value', row 5: '2024-01-02.*not a number"),
+        (cell_at("H5", 0), "Row 5 has 8 cells, but the header has 6"),
+        (workbook()[:-300], "damaged"),
         (HEADER, "no rows"),
         (CLEAN.replace("4.6,2.2", "oops,2.2"), "Column 'value', row 3: 'oops' is not a number"),
         (CLEAN.replace("\n-1,", "\n,"), "Column 'reward', row 3 is empty"),

@@ -39,10 +39,15 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def number(cell: str, mark: str) -> float:
     """NaN for a missing value; `ValueError` for anything that is not a number or a flag."""
+    other = "," if mark == "." else "."
+    if cell[-1:].isdigit() and other not in cell:
+        try:  # most cells need no tidying, which is slow
+            return float(cell.replace(mark, "."))
+        except ValueError:
+            pass
     cell = tidy(cell)
     if cell in _WORDS or cell in _MISSING:
         return _WORDS.get(cell, math.nan)
-    other = "," if mark == "." else "."
     if other in cell and not _GROUPED[mark].fullmatch(cell):
         raise Refusal(cell)
     return float(cell.replace(other, "").replace(mark, "."))

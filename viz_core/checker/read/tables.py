@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from viz_core.archives import check_unpacked_size, decoding
-from viz_core.checker.read import cells
+from viz_core.checker.read import cells, workbooks
 from viz_core.checker.read.columns import Columns, Limits, assign, refuse_rows, role_of
 from viz_core.errors import Refusal
 
@@ -24,8 +23,8 @@ NO_HEADER = (
     f"No header row was found in the first {HEADER_WITHIN} rows. It should name the columns, such "
     "as reward, value, next_value, terminated, truncated and advantage."
 )
-WORKBOOK = "an xlsx workbook"
-Rows = Iterator[Sequence[str]]
+Rows = Iterator[Sequence[Any]]
+"""A cell is a text, unless it comes from a workbook."""
 
 
 def from_text(text: str, limits: Limits) -> Columns:
@@ -63,35 +62,20 @@ def _closed_rows(lines: Iterable[str], separator: str) -> Rows:
 
 
 def from_workbook(data: bytes, limits: Limits) -> Columns:
-    import openpyxl
-
-    check_unpacked_size(data, limits.unpacked_bytes, WORKBOOK)
-    with decoding(WORKBOOK):
-        sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-    headers = [(sheet, *_header(_sheet_rows(sheet, limits))) for sheet in sheets]
-    found = [(sheet, index) for sheet, known, index in headers if known]
-    if len(found) != 1:
-        names = " and ".join(repr(sheet.title) for sheet, _ in found[:2])
-        raise Refusal(f"Sheets {names} both hold a rollout. Keep one." if found else NO_HEADER)
+    found = []
+    for sheet in workbooks.sheets(data, limits):
+        known, index = _header(map(workbooks.outline, workbooks.rows(sheet)))
+        if known:
+            found.append((sheet, index))
+        if len(found) > 1:
+            names = " and ".join(repr(sheet.name) for sheet, _ in found)
+            raise Refusal(f"Sheets {names} both hold a rollout. Keep one.")
+    if not found:
+        raise Refusal(NO_HEADER)
     ((sheet, index),) = found
-    columns = _read(_sheet_rows(sheet, limits), index, limits, None)
-    columns.notes.insert(0, f"Read sheet {sheet.title!r} of the workbook.")
+    columns = _read(workbooks.rows(sheet), index, limits, None)
+    columns.notes.insert(0, f"Read sheet {sheet.name!r} of the workbook.")
     return columns
-
-
-def _sheet_rows(sheet: Any, limits: Limits) -> Rows:
-    """Empty cells take no room in the file, so they need a limit of their own."""
-    most = limits.unpacked_bytes // 4
-    count = 0
-    with decoding(WORKBOOK):
-        sheet.reset_dimensions()
-        for row in sheet.iter_rows(values_only=True):
-            count += len(row)
-            if count > most:
-                break
-            yield ["" if cell is None else str(cell) for cell in row]
-    if count > most:
-        raise Refusal(f"Sheet {sheet.title!r} spans over {most:,} cells, which is the limit here.")
 
 
 def _header(rows: Rows) -> tuple[int, int]:
@@ -107,10 +91,11 @@ def _header(rows: Rows) -> tuple[int, int]:
 
 
 def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) -> Columns:
-    header = [name.strip() for name in next(islice(rows, header_index, None))]
+    header_row = next(islice(rows, header_index, None))
+    header = [workbooks.text(name).strip() for name in header_row]
     names = assign(header)
     places = [header.index(name) for name in names.values()]
-    body = _body(rows, header, header_index + 2, limits, separator)
+    body = _body(rows, header_row, header_index + 2, limits, separator)
     used = ((line, *[row[at] if at < len(row) else "" for at in places]) for line, row in body)
 
     parts: dict[str, list[Any]] = {role: [] for role in ("line", *names)}
@@ -144,27 +129,29 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
 
 
 def _body(
-    rows: Rows, header: list[str], first_line: int, limits: Limits, separator: str | None
-) -> Iterator[tuple[int, Sequence[str]]]:
+    rows: Rows, header_row: Sequence[Any], first_line: int, limits: Limits, separator: str | None
+) -> Iterator[tuple[int, Sequence[Any]]]:
     """Numbered rows that fit the header, less blanks, comments, rules and repeated headers."""
+    header = [name.strip() for name in (header_row if separator else workbooks.outline(header_row))]
     width = max(at for at, name in enumerate(header) if name) + 1
     # A printed DataFrame has an index column with no name above it.
     indexed = None if separator == " " else False
     for line, row in enumerate(rows, first_line):
         if line > 3 * limits.rows:
             refuse_rows(line, limits)
-        joined = "".join(row).strip()
+        texts = row if separator else workbooks.outline(row)
+        joined = "".join(texts).strip()
         if not joined.strip("-:=` ") or joined[0] == "#":
             continue
-        if row[0].strip() == header[0] and [cell.strip() for cell in row] == header:
+        if texts[0].strip() == header[0] and [text.strip() for text in texts] == header:
             continue
         if indexed is None:
             indexed = len(row) == width + 1 and row[0].isdigit()
         if indexed:
-            row = row[1:]
-        too_long = len(row) > width and "".join(row[width:]).strip()
+            row = texts = row[1:]
+        too_long = len(texts) > width and "".join(texts[width:]).strip()
         if too_long or (len(row) < width and separator == " "):
-            problem = f"Row {line} has {len(row)} cells, but the header has {width}."
+            problem = f"Row {line} has {len(texts)} cells, but the header has {width}."
             if separator == ",":
                 problem += " If commas mark decimals, separate the cells with semicolons."
             raise Refusal(problem)
@@ -172,10 +159,10 @@ def _body(
 
 
 def _decimal_mark(
-    texts: Mapping[str, Sequence[str]], names: dict[str, str], lines: Sequence[int]
+    texts: Mapping[str, Sequence[Any]], names: dict[str, str], lines: Sequence[int]
 ) -> str:
     numeric = [
-        (names[role], line, column[i])
+        (names[role], line, workbooks.text(column[i]))
         for i, line in enumerate(lines)
         for role, column in texts.items()
         if role != "env"
@@ -189,7 +176,8 @@ def _decimal_mark(
     )
 
 
-def _labels(texts: Sequence[str], name: str, lines: Sequence[int]) -> Any:
+def _labels(column: Sequence[Any], name: str, lines: Sequence[int]) -> Any:
+    texts = list(map(workbooks.text, column))
     longest = max(texts, key=len)
     if len(longest) > LONGEST_LABEL:
         raise Refusal(
@@ -199,10 +187,11 @@ def _labels(texts: Sequence[str], name: str, lines: Sequence[int]) -> Any:
     return np.array([text.strip() for text in texts])
 
 
-def _numbers(texts: Sequence[str], mark: str, name: str, lines: Sequence[int]) -> Any:
+def _numbers(column: Sequence[Any], mark: str, name: str, lines: Sequence[int]) -> Any:
     if mark == ".":
-        with contextlib.suppress(ValueError):
-            return np.array(texts, float)
+        with contextlib.suppress(ValueError, TypeError):
+            return np.array(column, float)
+    texts = list(map(workbooks.text, column))
     known = {}
     for text in dict.fromkeys(texts):
         try:
