@@ -2,17 +2,19 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.checker.buggy import with_advantages
-from tests.samples import parsed
+from tests.samples import parsed, random_rollout
 from viz_core import check
 from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.columns import COMMAND_LIMITS
 from viz_core.checker.read.reading import read
 from viz_core.errors import Refusal
+from viz_core.lessons.check import stages
 from viz_core.lessons.check.review import EXAMPLES, example, review
 
 BUG = ["truncation-as-termination"]
@@ -22,7 +24,13 @@ FIRST_WRONG = 4
 
 
 def reviewed(text, at=None):
-    return review(text.encode(), COMMAND_LIMITS, None, None, None, at)
+    """Everything that the page has, once it has been through all the stages."""
+    recording = stages.read(stages.Upload("", text.encode()), COMMAND_LIMITS)
+    if isinstance(recording, Refusal):
+        raise recording
+    excerpt = stages.excerpt(recording, stages.judge(recording, None, None, None), at)
+    result = review(excerpt, None, None, None)
+    return SimpleNamespace(labels=recording.labels, **vars(excerpt), **vars(result))
 
 
 def environments(labels, faulty):
@@ -115,7 +123,18 @@ def test_a_findings_two_numbers_never_read_alike(gap):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_residuals_axis_holds_every_bar_and_ends_on_a_round_number(name):
     """The player puts its ticks at such numbers, so a bar's size can be read."""
-    (panel,) = review(example(name), COMMAND_LIMITS, None, None, None, None).figure.data.panels
+    (panel,) = reviewed(example(name).decode()).figure.data.panels
     (bars,) = (mark for mark in panel.marks if mark.kind == "bars")
     assert np.nanmax(np.abs(bars.y)) <= panel.y.high == -panel.y.low
     assert re.fullmatch(r"[125]\.000e.*", f"{panel.y.high:.3e}")
+
+
+@pytest.mark.parametrize("step", [0, 700, 1499])
+@pytest.mark.parametrize("endings", [0, 0.05])
+def test_an_excerpt_shows_what_the_whole_rollout_would(step, endings, monkeypatch):
+    text = as_csv(with_advantages(random_rollout(0, (1500,), endings), bugs=BUG))
+    part = reviewed(text, (0, step))
+    monkeypatch.setattr(stages, "REACH", 10**6)
+    whole = reviewed(text, (0, step))
+    assert len(part.steps) < len(whole.steps) == 1500
+    assert (part.links, part.figure.json) == (whole.links, whole.figure.json)

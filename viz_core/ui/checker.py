@@ -6,24 +6,23 @@ import streamlit as st
 
 from viz_core.checker.read.columns import Limits
 from viz_core.checker.read.reading import refuse_size
+from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
-from viz_core.lessons.check import review
+from viz_core.lessons.check import review, stages
 from viz_core.lessons.check.settings import CheckSettings
+from viz_core.lessons.check.stages import Excerpt, Upload
 from viz_core.settings import Control
 from viz_core.ui import controls, link, text, uploads
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, file_picker, icon, lesson_link, tag
 from viz_core.ui.page import Page
-from viz_core.ui.uploads import Upload
 
 PLAYERS = {"gae": "GAE", "nstep": "n-step"}
 LONGEST_SHOWN_TEXT = 100_000
 """A pasted text up to this size is put back in its box after a reload or Back."""
-NOT_HERE = (
-    "The rollout of this link is not here. An upload opens only in the browser that gave it, and "
-    "is dropped when it has been left alone for a while. Give it again."
-)
+NEAREST_LABELS = 4096
+"""So many environments on either side of the open one can be chosen."""
 
 
 def view(page: Page) -> None:
@@ -39,16 +38,15 @@ def view(page: Page) -> None:
         elif upload:
             _judge(page, settings, upload, (page.visitor, page.params["file"]))
         else:
-            st.info(NOT_HERE)
+            st.info(stages.NOT_HERE)
 
 
 def _ways_to_bring(settings: CheckSettings, given: Upload | None, on_example: bool) -> list[Node]:
     most_mb = lab().host.max_upload_mb
     upload = f"Choose or drop your rollout: CSV, TSV, xlsx or NPZ, up to {most_mb} MB"
     hint = "reward,value,next_value,terminated,truncated,advantage"
-    pasted = None
-    if given and given.name == uploads.PASTED and len(given.data) <= LONGEST_SHOWN_TEXT:
-        pasted = given.data.decode(errors="replace")
+    data = given.data if given and given.name == uploads.PASTED else None
+    pasted = data.decode(errors="replace") if data and len(data) <= LONGEST_SHOWN_TEXT else None
     paste = tag(
         "textarea", value=pasted, placeholder=hint, data_act="check", data_most=most_mb * 10**6
     )
@@ -80,21 +78,22 @@ def _ways_to_bring(settings: CheckSettings, given: Upload | None, on_example: bo
 
 def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) -> None:
     """Whatever is said stands in one box with the rollout's name, so the two cannot part."""
-    largest = lab().host.max_upload_mb * 10**6
-    limits = Limits(lab().host.max_upload_rows, largest, 4 * largest)
     env, step = page.whole("env", 0, 10**7), page.whole("at", 0, 10**10)
     at = None if env is None or step is None else (env, step)
-    asked = limits, settings.gamma, settings.lambda_, settings.n, at
+    given = settings.gamma, settings.lambda_, settings.n
     name = f"**{text.plain(rollout.name)}**  \n"
     try:
-        refuse_size(len(rollout.data), limits)
-        call = partial(review.review, rollout.data, *asked)
-        result = page.computed("Checking…", (key, asked), call)
+        recording = _read(page, rollout, key)
+        judge = partial(stages.judge, recording, *given)
+        report = page.computed("Checking…", ("judge", key, given), judge)
+        excerpt = stages.excerpt(recording, report, at)
+        draw = partial(review.review, excerpt, *given)
+        result = page.computed("Checking…", ("review", key, given, excerpt.env, excerpt.step), draw)
     except Refusal as refusal:
         st.error(name + text.plain(str(refusal)))
         return
-    if result.report:
-        _verdict(name, result.report)
+    if report:
+        _verdict(name, report)
     else:
         nothing = (
             "There is no advantage or nstep_return column to check, but the players can show it."
@@ -102,8 +101,21 @@ def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) ->
         st.info(name + text.plain(nothing))
     if result.figure:
         page.show(result.figure)
-    page.row("onward", *_onward(result))
-    st.caption(f"How it was read: {text.plain(' '.join(result.understood))}")
+    page.row("onward", *_onward(recording, excerpt, result))
+    st.caption(f"How it was read: {text.plain(' '.join(recording.notes))}")
+
+
+def _read(page: Page, rollout: Upload, key: object) -> Recording:
+    largest = lab().host.max_upload_mb * 10**6
+    limits = Limits(lab().host.max_upload_rows, largest, 4 * largest)
+    size = len(rollout.data or b"")
+    refuse_size(size, limits)
+    recording = page.computed("Reading…", ("read", key), partial(stages.read, rollout, limits))
+    if isinstance(recording, Refusal):
+        raise Refusal(
+            str(recording)
+        )  # the kept one would hold on to this page through its traceback
+    return recording
 
 
 def _verdict(name: str, report: Report) -> None:
@@ -117,15 +129,19 @@ def _verdict(name: str, report: Report) -> None:
     st.markdown("\n".join(lines))
 
 
-def _onward(result: review.Review) -> list[Node]:
+def _onward(recording: Recording, excerpt: Excerpt, result: review.Review) -> list[Node]:
     """Choose a step, and open it in a lesson's player."""
     nodes = []
-    if len(result.labels) > 1:
-        labels = {str(env): label for env, label in enumerate(result.labels)}
+    env, step = excerpt.env, excerpt.step
+    if len(recording.labels) > 1:
+        first = max(0, env - NEAREST_LABELS)
+        near = recording.labels[first : env + NEAREST_LABELS + 1]
+        labels = {str(place): label for place, label in enumerate(near, first)}
         spec = Control("choice", "Environment", options=labels)
-        nodes.append(controls.control("env", spec, result.env, {"at": result.step}))
-    spec = Control("number", "Step", low=result.steps[0], high=result.steps[-1])
-    nodes.append(controls.control("at", spec, result.step, {"env": result.env}))
+        nodes.append(controls.control("env", spec, env, {"at": step}))
+    steps = recording.steps(env)
+    spec = Control("number", "Step", low=steps[0], high=steps[-1])
+    nodes.append(controls.control("at", spec, step, {"env": env}))
     for path, params in result.links.items():
         nodes.append(lesson_link(f"Open it in the {PLAYERS[path]} player", path, params))
     return nodes

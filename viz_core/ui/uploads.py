@@ -4,33 +4,43 @@ import math
 import secrets
 import threading
 from functools import cache
-from typing import NamedTuple
 
 from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import Response
 
 from viz_core.checker import probe
+from viz_core.lessons.check.stages import Upload
 from viz_core.ui import link
 from viz_core.ui.actions import Asked, Reply
 from viz_core.ui.lab import lab
 
 PASTED = "Your pasted text"
-LARGEST_FILES_HELD = 10
+LARGEST_FILES_HELD = 5
 """The store holds as many bytes as this many files of the largest size."""
+LEAST_SIZE = 10_000
+"""What the smallest upload counts for, which bounds their number."""
 _guard = threading.Lock()
 
 
-class Upload(NamedTuple):
-    name: str
-    data: bytes
+class Store(TTLCache[tuple[str, str], Upload]):
+    """Uploads by visitor and id. The largest gives way first, so it cannot push out many small."""
+
+    @staticmethod
+    def getsizeof(value: Upload) -> int:
+        return max(len(value.data or b""), LEAST_SIZE)
+
+    def popitem(self) -> tuple[tuple[str, str], Upload]:
+        key = max(self, key=lambda key: self.getsizeof(self[key]))
+        upload = self.pop(key)
+        upload.data = None  # a page that still waits for a worker must not keep the bytes alive
+        return key, upload
 
 
 @cache
-def _store() -> TTLCache[tuple[str, str], Upload]:
+def _store() -> Store:
     host = lab().host
-    room = LARGEST_FILES_HELD * host.max_upload_mb * 10**6
-    return TTLCache(room, host.forget_after, getsizeof=lambda upload: len(upload.data) + 1000)
+    return Store(LARGEST_FILES_HELD * host.max_upload_mb * 10**6, host.forget_after)
 
 
 def keep(asked: Asked) -> Reply:

@@ -1,9 +1,9 @@
-"""A checked rollout, reduced to what the page shows. Runs in a worker."""
+"""The page's examples, and the plot and links for a checked rollout's step. Runs in a worker."""
 
 import math
 from collections.abc import Container
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -12,20 +12,16 @@ from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker import probe
-from viz_core.checker.checking import RESULTS, check, refuse_unfilled
-from viz_core.checker.read.columns import Limits
-from viz_core.checker.read.reading import read
-from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.table import MOST_STEPS
+from viz_core.lessons.check.stages import PLOTTED, Excerpt
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.nstep import merging as nstep
 
 WINDOW = 12
-PLOTTED = 400
 EXAMPLES = {
     "limit": "A time limit dropped",
     "two": "Two faults",
@@ -75,64 +71,21 @@ def example(name: str) -> bytes:
 
 @dataclass(frozen=True)
 class Review:
-    report: Report | None
-    """None for a rollout that brings no numbers of its own to check."""
-    understood: list[str]
     figure: Figure | None
     links: dict[str, dict[str, str]]
     """The parameters that open the step in question, for each lesson's page."""
-    labels: list[str]
-    """What the file calls each environment."""
-    env: int
-    """The open environment's place in `labels`."""
-    steps: range
-    """The numbers of that environment's steps, as the verdict, the plot and the players give them."""
-    step: int
 
 
-def review(
-    data: bytes,
-    limits: Limits,
-    gamma: float | None,
-    lambda_: float | None,
-    n: int | None,
-    at: tuple[int, int] | None,
-) -> Review:
-    """`at` is the (`env`, `step`) to open; by default, the first that is wrong."""
-    recording = read(data, limits)
-    refuse_unfilled(recording)
-    has_results = recording.numbers.keys() & RESULTS
-    report = check(recording, gamma=gamma, lambda_=lambda_, n=n) if has_results else None
-    env, step = at or _first_wrong_step(recording, report)
-    env = min(max(env, 0), len(recording.labels) - 1)
-    rows = recording.present[:, env]
-    steps = recording.steps(env)
-    step = min(max(step, steps[0]), steps[-1])
-    rollout = recording.rollout
-    if report and report.next_values is not None:
-        rollout = rollout._replace(next_values=report.next_values)
+def review(excerpt: Excerpt, gamma: float | None, lambda_: float | None, n: int | None) -> Review:
+    report = excerpt.report
     settings = {"gamma": gamma, "lambda": lambda_, "n": n} | (report.settings if report else {})
     known = {name: str(value) for name, value in settings.items() if value is not None}
     faults = report.faults if report else []
-    links = _links(rollout.at(rows, env), steps, steps.index(step), known, faults)
-    if "value" not in recording.numbers:
+    t = excerpt.steps.index(excerpt.step)
+    links = _links(excerpt.rollout, excerpt.steps, t, known, faults)
+    if "value" not in excerpt.numbers:
         del links["gae"]
-    figure = _residuals(recording, report, env, steps.index(step)) if report else None
-    without_arrays = report and replace(report, residuals=None, next_values=None)
-    return Review(
-        without_arrays, recording.notes, figure, links, recording.labels, env, steps, step
-    )
-
-
-def _first_wrong_step(recording: Recording, report: Report | None) -> tuple[int, int]:
-    if report and report.findings:
-        return report.findings[0].env, report.findings[0].step
-    if report and report.verdict == "mismatch" and report.residuals is not None:
-        t, env = np.unravel_index(
-            np.nan_to_num(np.abs(report.residuals)).argmax(), report.residuals.shape
-        )
-        return int(env), recording.step_of(int(t), int(env))
-    return 0, 0
+    return Review(_residuals(excerpt, report, t) if report else None, links)
 
 
 def _links(
@@ -174,14 +127,13 @@ def _rounded_up(size: float) -> float:
     return next(digit * unit for digit in (1, 2, 5, 10) if digit * unit >= size)
 
 
-def _residuals(recording: Recording, report: Report, env: int, t: int) -> Figure:
-    rows = recording.present[:, env]
+def _residuals(excerpt: Excerpt, report: Report, t: int) -> Figure:
     first = max(0, t - PLOTTED // 2)
     shown = slice(first, first + PLOTTED)
-    rollout = recording.rollout.at(rows, env).at(shown)
-    steps = np.array(recording.steps(env)[shown])
+    rollout = excerpt.rollout.at(shown)
+    steps = np.array(excerpt.steps[shown])
     assert report.residuals is not None
-    residuals = report.residuals[rows, env][shown]
+    residuals = report.residuals[shown]
     gae = report.subject == "advantages"
     term = "advantage" if report.verdict == "match" else "wrong"
     terminations = steps[rollout.terminated]
@@ -194,7 +146,7 @@ def _residuals(recording: Recording, report: Report, env: int, t: int) -> Figure
             "points", time_limits, np.zeros_like(time_limits), "ink", "time limit", 5, hollow=True
         ),
     ]
-    theirs = recording.numbers["advantage" if gae else "nstep_return"][rows, env][shown]
+    theirs = excerpt.numbers["advantage" if gae else "nstep_return"][shown]
     largest_residual = float(np.nan_to_num(np.abs(residuals)).max())
     largest_result = float(np.nan_to_num(np.abs(theirs)).max())
     # Mere rounding errors must not fill the plot.
@@ -209,7 +161,7 @@ def _residuals(recording: Recording, report: Report, env: int, t: int) -> Figure
             "Each bar is your n-step return minus the right one; a wrong discount does not show "
             "here."
         )
-    across = Axis(f"step{recording.of_env(env)}", whole=True)
+    across = Axis(f"step{excerpt.of_env}", whole=True)
     panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(
         "residuals", "Residuals by step", "chart", Chart([panel], 1), [Frame(caption)], size="fixed"
