@@ -8,6 +8,7 @@ import viz_core
 from tests.lessons import printed
 from tests.samples import forward_gae
 from viz_core.algorithms.gae import checked_rollout
+from viz_core.errors import Refusal
 from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.gae.trajectories import TABLE, rollout_of, rows_of
@@ -80,6 +81,12 @@ def test_the_listing_is_the_source_that_runs():
         theirs = inspect.signature(copied[name]).parameters.values()
         ours = inspect.signature(getattr(gae, name)).parameters.values()
         assert list(theirs) == [each.replace(annotation=each.empty) for each in ours]
+
+
+def test_a_table_a_little_too_long_is_read_and_one_far_too_long_is_not():
+    assert len(TABLE.decode("1_1~" * 512)) == 512
+    with pytest.raises(Refusal, match="has 16000 steps"):
+        TABLE.decode("~" * 16_000)
 
 
 def test_tables_survive_the_link():

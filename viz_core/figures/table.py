@@ -19,6 +19,8 @@ from viz_core.errors import Refusal
 Row = dict[str, Any]
 """A number's cell holds a float, None if it is blank, or the text that is not a number."""
 MOST_STEPS = 256
+MOST_ROWS = 2 * MOST_STEPS
+"""Rows past the limit are read and drawn too, so that a table that is too long can be cut down."""
 LONGEST_TEXT = 16_000
 PACK_FROM = 600
 PACKED = "zeN"
@@ -49,6 +51,8 @@ class Table:
         if data.startswith(PACKED):
             data = _unpacked(data)
         lines = [] if data == "empty" else data.removesuffix("~").split("~")
+        if len(lines) > MOST_ROWS:
+            raise _wrong_length(len(lines))
         names = self.numbers + self.flags
         rows = []
         for step, line in enumerate(lines, first):
@@ -62,7 +66,7 @@ class Table:
     def column(self, rows: Sequence[Row], name: str, first: int = 0) -> Floats:
         """`first` is the number that the first step has on screen."""
         if not 1 <= len(rows) <= MOST_STEPS:
-            raise Refusal(f"The table has {len(rows)} steps; it needs from 1 to {MOST_STEPS}.")
+            raise _wrong_length(len(rows))
         return np.array([number_in(row, name, step) for step, row in enumerate(rows, first)])
 
 
@@ -116,6 +120,10 @@ def _unpacked(data: str) -> str:
     if not unpacker.eof:
         raise _damaged("it is cut short, or too long")
     return text
+
+
+def _wrong_length(steps: int) -> Refusal:
+    return Refusal(f"The table has {steps} steps; it needs from 1 to {MOST_STEPS}.")
 
 
 def _damaged(cause: str) -> Refusal:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from viz_core.figures.table import MOST_STEPS, Row
+from viz_core.figures.table import Row
 from viz_core.lessons.declaration import Editor
 from viz_core.settings import control_of
 from viz_core.ui import link
@@ -34,8 +34,7 @@ def editable(editor: Editor[Any], rows: list[Row], first: int, must_open: bool) 
     inputs += [tag("input", type="checkbox", data_name=name) for name in table.flags]
     delete = tag("button", icon("delete"), type="button", data_edit="delete", data_name="Delete")
     line = tag("tr", tag("th", scope="row"), *(tag("td", each) for each in (*inputs, delete)))
-    # Rows past the limit are drawn too, so that a table that is too long can be cut down.
-    cells = [table.cells(row) for row in rows[: 2 * MOST_STEPS]]
+    cells = [table.cells(row) for row in rows]
     body = tag("tbody", data_cells={"first": first, "rows": cells})
     head = tag("thead", tag("tr", *names, tag("td")))
     return tag(

@@ -173,8 +173,9 @@ class _Recorder:
         starts = [bisect_left(uniforms, slot, key=self.buffer.draw) for slot in range(1, CAPACITY)]
         expected = np.array(self.buffer.priorities) / self.buffer.tree.total
         observed = np.diff([0, *starts, DRAWS]) / DRAWS
-        bars = Mark("bars", np.arange(CAPACITY), observed, "drawn:priority", "drawn", opacity=0.6)
-        points = Mark("points", np.arange(len(expected)), expected, "ink", "expected", 4)
+        slots = list(range(CAPACITY))
+        bars = Mark("bars", slots, observed, "drawn:priority", "drawn", opacity=0.6)
+        points = Mark("points", slots[: len(expected)], expected, "ink", "expected", 4)
         self.frequencies = [[bars, points]]
 
     def replay(self) -> None:
