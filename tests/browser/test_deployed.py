@@ -1,11 +1,13 @@
 """The app as a host would run it: installed from a wheel, and behind nginx under a sub-path."""
 
+import gzip
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from urllib.request import Request, urlopen
 
 import pytest
 from playwright.sync_api import expect
@@ -22,7 +24,11 @@ from tests.harness import (
     server,
     settled,
 )
+from tests.wire import first_visit
 from viz_core.lessons.check.review import example
+
+BROKEN_FONTS = """document.fonts.ready.then((fonts) =>
+  [...fonts].filter((font) => font.status === "error").map((font) => font.family))"""
 
 
 def test_a_wheel_serves_the_whole_app_from_outside_the_checkout(visit, tmp_path):
@@ -49,6 +55,7 @@ def test_a_wheel_serves_the_whole_app_from_outside_the_checkout(visit, tmp_path)
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     with server([scripts / "rollout-lens", "serve"], cwd=tmp_path, env={"PYTHONPATH": ""}) as site:
         page = visit(f"{site.url}/clip?view=epochs")
+        assert page.evaluate(BROKEN_FONTS) == []
         assert (
             page.locator(".stApp").evaluate("e => getComputedStyle(e).backgroundColor")
             == "rgb(250, 249, 246)"
@@ -80,6 +87,7 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
         page.locator(".st-key-card-gae").click()
         settled(page, "[data-figure=gae][data-loads]")
         nudge(page, "Discount")
+        assert page.evaluate(BROKEN_FONTS) == []
         assert page.url == f"{url}/gae?gamma=0.89"
         expect(
             visit(f"{url}/clip?view=surface").locator(".lens-plotly canvas").first
@@ -94,11 +102,16 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("A stale last value")
 
 
-def test_a_first_visit_gets_every_script_and_style_compressed(visit):
-    page = visit("/gae", stranger=True)
-    sizes = page.evaluate(
-        """() => performance.getEntriesByType("resource").filter(({ name }) => /\\.(js|css)$/.test(name))
-          .map((each) => [each.encodedBodySize, each.decodedBodySize])"""
-    )
-    large = [(sent, whole) for sent, whole in sizes if whole > 5000]
-    assert len(large) > 5 and all(sent < 0.6 * whole for sent, whole in large)
+def test_a_first_visit_is_light(site, context):
+    total, files = first_visit(context.browser, site.url, "/gae")
+    assert sum(files.values()) < total < 1_300_000
+    assert sum(size > 10_000 for name, size in files.items() if name.endswith(".woff2")) == 6
+
+
+@pytest.mark.parametrize("path", ["/", "/gae", "/lens-assets/any/pen.js"])
+def test_pages_and_scripts_are_compressed(site, path):
+    with urlopen(Request(site.url + path, headers={"Accept-Encoding": "gzip"})) as response:
+        sent = response.read()
+    with urlopen(site.url + path) as response:
+        whole = response.read()
+    assert gzip.decompress(sent) == whole

@@ -1,4 +1,4 @@
-"""Serve our scripts and styles, Plotly's and Streamlit's, compressed once and cached for good."""
+"""Serve our scripts, styles and fonts, Plotly's and Streamlit's, compressed once and cached for good."""
 
 import gzip
 import hashlib
@@ -9,19 +9,26 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from starlette.concurrency import run_in_threadpool
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 WEB = Path(__file__).parent / "web"
-FILES = sorted(
-    path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in (".js", ".css")
-)
+KINDS = {".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2"}
+FILES = sorted(path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in KINDS)
 PLOTLY = "plotly.min.js"
 _STATIC = Path(str(files("streamlit") / "static" / "static"))
 STREAMLITS = {
     f"{kind}/{path.name}": path for kind in ("js", "css") for path in (_STATIC / kind).iterdir()
 }
+LARGE_FONTS = {
+    "fonts/serif.woff2": next(_STATIC.glob("media/SourceSerifVariable-Roman*")),
+    "fonts/serif-italic.woff2": next(_STATIC.glob("media/SourceSerifVariable-Italic*")),
+    "fonts/icons.woff2": next(_STATIC.glob("media/MaterialSymbols*")),
+}
+"""Our file that scripts/cut_fonts.py cuts from each of these, to take its place."""
+_SMALLER = {f"media/{path.name}": name for name, path in LARGE_FONTS.items()}
 
 
 def _file(name: str) -> Path:
@@ -36,8 +43,8 @@ def source(name: str) -> str:
 @cache
 def folder() -> str:
     """Where the files are served. The name changes whenever one of them does."""
-    everything = version("plotly") + "".join(map(source, FILES))
-    return f"lens-assets/{hashlib.sha256(everything.encode()).hexdigest()[:10]}"
+    everything = version("plotly").encode() + b"".join(_file(name).read_bytes() for name in FILES)
+    return f"lens-assets/{hashlib.sha256(everything).hexdigest()[:10]}"
 
 
 def theme(url: str, page: str) -> str:
@@ -57,12 +64,18 @@ def serve(request: Request) -> Response:
 
 
 def compress_streamlits(app: ASGIApp) -> ASGIApp:
-    """Middleware. Streamlit would send its scripts and styles, whose names hold a hash, as they are."""
+    """Middleware. Streamlit would send its home page, and its scripts and styles, whose names hold
+    a hash, as they are, and its fonts whole."""
+    compressing = GZipMiddleware(app)
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        is_get = scope.get("method") == "GET"
-        file = STREAMLITS.get(scope["path"].rpartition("/static/")[2]) if is_get else None
-        respond = await run_in_threadpool(_send, file, Request(scope)) if file else app
+        name = scope["path"].rpartition("/static/")[2] if scope.get("method") == "GET" else ""
+        respond: ASGIApp = compressing
+        if name in STREAMLITS:
+            respond = await run_in_threadpool(_send, STREAMLITS[name], Request(scope))
+        elif name in _SMALLER:
+            # No browser keeps this answer, so another app at this address still gets the whole font.
+            respond = RedirectResponse(f"../../{folder()}/{_SMALLER[name]}")
         await respond(scope, receive, send)
 
     return answer
@@ -72,7 +85,7 @@ def _send(file: Path | None, request: Request) -> Response:
     if not file:
         return Response(status_code=404)
     headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
-    kind = "text/css" if file.suffix == ".css" else "text/javascript"
-    if "gzip" not in request.headers.get("accept-encoding", ""):
+    kind = KINDS.get(file.suffix, "text/plain")
+    if file.suffix == ".woff2" or "gzip" not in request.headers.get("accept-encoding", ""):
         return Response(file.read_bytes(), 200, headers, kind)
     return Response(_compressed(file), 200, headers | {"Content-Encoding": "gzip"}, kind)
