@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from viz_core.jobs.scheduler import Job
+from viz_core.jobs.job import Job
 
 PATIENCE = 1.5
 """A request that nobody has asked after for so many seconds is left aside."""

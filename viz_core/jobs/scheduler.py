@@ -12,33 +12,10 @@ from functools import partial
 from typing import Any
 
 from viz_core.errors import OUR_FAULT, Refusal
+from viz_core.jobs.job import Job
 
 logger = logging.getLogger(__name__)
 TRIES = 3
-
-
-class Job:
-    """Work that is done one call at a time. A call must be safe to make again."""
-
-    def __init__(self, owner: str) -> None:
-        self.owner = owner
-        self.busy = False
-        self.failures = 0
-        self.turn = -1
-        self.touched = time.monotonic()
-
-    def due(self) -> float:
-        """When it next wants a worker, on the monotonic clock; infinity if it does not."""
-        raise NotImplementedError
-
-    def call(self) -> Callable[[], Any]:
-        raise NotImplementedError
-
-    def accept(self, result: Any) -> None:
-        raise NotImplementedError
-
-    def fail(self, message: str) -> None:
-        raise NotImplementedError
 
 
 class Scheduler:

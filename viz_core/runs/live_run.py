@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.jobs.scheduler import Job
+from viz_core.jobs.job import Job
 from viz_core.ppo.record import Record
 from viz_core.runs.run import Run
 from viz_core.runs.slices import SLICE_SECONDS, Slice, advance_state, state_from
