@@ -75,7 +75,7 @@ async def test_a_run_is_reached_only_through_its_link(site):
 async def test_limits_hold_whatever_the_link_says(site):
     for link, press, message in [
         ("/train?steps=200001", True, "steps may be at most 200,000"),
-        ("/train?minibatch=1", True, "minibatches may be at most"),
+        ("/train?minibatch=1", True, "Use a larger minibatch"),
         ("/train?env=os:Thing-v0", False, "env must be one of"),
         ("/train?view=compare&seeds=3", False, "at most 4 runs"),
         ("/train?view=compare&compare=sweep&seeds=1&steps=999999", False, "steps may be at most"),

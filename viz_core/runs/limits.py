@@ -1,9 +1,9 @@
 """What a visitor may ask a shared server to train."""
 
-import math
-
 from viz_core.errors import Refusal
 from viz_core.jobs.host import Host
+from viz_core.numerals import exact, told_apart
+from viz_core.runs.cost import update_cost
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
@@ -11,9 +11,13 @@ LARGEST_BATCH = 16_384
 WIDEST = 256
 MOST_UPDATES = 20_000
 MOST_BRANCHES = 50
-# An update cannot be interrupted, so these keep it to a second or two of a worker's time.
-MOST_GRADIENT_STEPS = 1500
-MOST_WORK = 4e9
+LONGEST_UPDATE = 1.0
+"""In seconds. An update cannot be interrupted, so it holds a worker for that long."""
+TO_SHORTEN = {
+    "collecting": "Use fewer environments, or fewer steps per batch",
+    "stepping": "Use a larger minibatch, fewer epochs, or a smaller network",
+    "multiplying": "Use a narrower or shallower network, fewer epochs, or a smaller batch",
+}
 
 
 def admit(host: Host, plan: Plan) -> None:
@@ -35,18 +39,18 @@ def _admit(host: Host, settings: TrainSettings) -> None:
             settings.steps // batch,
             MOST_UPDATES,
         ),
-        "epochs × minibatches": (
-            settings.epochs * math.ceil(batch / settings.minibatch),
-            MOST_GRADIENT_STEPS,
-        ),
-        "envs × horizon × epochs × depth × width²": (
-            batch * settings.epochs * settings.depth * settings.width**2,
-            MOST_WORK,
-        ),
     }
     for name, (asked, most) in limits.items():
         if asked > most:
             raise Refusal(f"On this server {name} may be at most {most:,.0f}, not {asked:,}.")
+    cost = update_cost(settings)._asdict()
+    if sum(cost.values()) > LONGEST_UPDATE:
+        seconds, _ = told_apart(sum(cost.values()), LONGEST_UPDATE)
+        raise Refusal(
+            f"One update with these settings would take about {seconds} s, and this shared server "
+            f"allows {exact(LONGEST_UPDATE)} s. {TO_SHORTEN[max(cost, key=cost.__getitem__)]}. "
+            "The rollout-lens train command has no such limit."
+        )
 
 
 def require_listed(env: str) -> None:
