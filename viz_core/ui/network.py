@@ -12,6 +12,8 @@ import psutil
 import streamlit as st
 from streamlit import net_util
 
+from viz_core.ui.host_link import private_link
+
 EVERYWHERE = ("0.0.0.0", "::")
 OPEN_FILES = 10_240
 """The most that macOS grants a process."""
@@ -96,6 +98,17 @@ def announce() -> None:
             "address that the class will use, and Share will pass that on.",
             flush=True,
         )
+    print("  Open this private link as the host, and your work goes ahead of the queue:")
+    for host in [*hosts[:1], _own_host()]:
+        print(f"    {private_link(f'http://{host}:{port}/{path}')}", flush=True)
+
+
+def _own_host() -> str:
+    """The name by which this machine's own browser reaches the app."""
+    address = str(st.get_option("server.address") or "127.0.0.1")
+    if address in EVERYWHERE:
+        return "127.0.0.1"
+    return f"[{address}]" if ":" in address else address
 
 
 def _in_container() -> bool:
