@@ -67,6 +67,8 @@ class View(Tab, Generic[S]):
     editor: Editor[S] | None = None
     waiting: str = ""
     """For a slow function: a server runs it on a worker, and shows these words meanwhile."""
+    is_slow: Callable[[S], bool] = lambda settings: True
+    """With `waiting`: the settings under which that is needed."""
 
     def controlled(self, settings: S) -> Sequence[str]:
         """The settings whose controls are in plain sight."""

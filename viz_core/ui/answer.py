@@ -69,7 +69,7 @@ class Answer(Sheet):
             self._edited = link.update(change)
 
     def _draw(self, view: View[Any]) -> bytes:
-        if view.waiting:
+        if view.waiting and view.is_slow(self._chosen):
             return results_of(view.waiting, [partial(rendered, view.figure, self._chosen)])[0]
         return remembered(view.figure, self._chosen)
 

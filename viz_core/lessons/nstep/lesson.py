@@ -37,6 +37,8 @@ LESSON = Lesson(
             ),
             notes=Notes("Why merge steps?", merging.DERIVATION),
             examples=[{"example": "cartpole"}],
+            waiting="Merging…",
+            is_slow=lambda settings: len(merging.example_rows(settings)) * settings.n > 800,
         ),
         "tree": View(
             title="Sum tree",
