@@ -16,7 +16,9 @@ function match(node, [, attributes, ...children]) {
   draw(node, children);
   if (node.form) return;
   if (node.type === "checkbox") node.checked = "checked" in attributes;
-  else if ("value" in attributes && node.matches("input, select, textarea")) node.value = attributes.value;
+  else if ("value" in attributes && node.matches("input, select, textarea")) {
+    if (node.value !== attributes.value) node.value = attributes.value; // an open list is left alone
+  }
 }
 
 const nameOf = (node) => `${node.nodeName.toLowerCase()} ${node.dataset?.key}`;
