@@ -1,6 +1,7 @@
 """A real server and a real browser, for tests and benchmarks alike."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -59,6 +60,48 @@ class Server:
     url: str
     process: psutil.Popen
     log: Path
+
+    def host_link(self):
+        return eventually(lambda: re.findall(r"http\S+/lens-host/\S+", self.log.read_text()))[-1]
+
+    def host_cookie(self):
+        """What a browser sends once it has opened the host's link."""
+        jar = urllib.request.HTTPCookieProcessor()
+        urllib.request.build_opener(jar).open(self.host_link()).close()
+        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar.cookiejar)
+
+    def wait_until_ready(self):
+        """Until it has made its views ahead."""
+        eventually(lambda: "are ready" in self.log.read_text(), 120)
+
+    def megabytes(self, kind="rss"):
+        """Of all its processes. "rss" counts a library once for each of them, and "pss" once."""
+        total = 0
+        for process in [self.process, *self.process.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                info = process.memory_info() if kind == "rss" else process.memory_full_info()
+                total += getattr(info, kind)
+        return total / 1e6
+
+    @contextmanager
+    def workers_held(self):
+        """Whatever needs a worker waits until the end of this."""
+        workers = eventually(self.workers)
+        try:
+            for worker in workers:
+                worker.suspend()
+            yield
+        finally:
+            for worker in workers:
+                worker.resume()
+
+    def workers_rest(self):
+        def used():
+            return sum(sum(worker.cpu_times()[:2]) for worker in self.workers())
+
+        before = used()
+        time.sleep(0.5)
+        return used() - before < 0.02
 
     def workers(self):
         return [c for c in self.process.children() if "LokyProcess" in " ".join(c.cmdline())]

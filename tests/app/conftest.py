@@ -5,11 +5,12 @@ from streamlit.testing.v1 import AppTest
 
 from tests import rows
 from tests.harness import ROOT, eventually
+from viz_core.jobs.shares import Rank
 from viz_core.lessons.registry import lessons
-from viz_core.ui import figure_server
 from viz_core.ui.actions import Asked
 from viz_core.ui.lab import close_lab
 from viz_core.ui.routes import ACTIONS
+from viz_core.ui.slow_calls import SlowCalls
 
 
 class Visit:
@@ -21,6 +22,7 @@ class Visit:
         if visitor:
             self.app.session_state["visitor"] = visitor
         self.path = path
+        self.calls = SlowCalls()
         self.app.switch_page(f"pages/{path or 'home'}.py")
         self.open(dict(parse_qsl(query)))
 
@@ -37,8 +39,8 @@ class Visit:
         return self
 
     def answer(self):
-        workers = figure_server.Workers(self.app.session_state["visitor"], "screen")
-        reply = figure_server.answer(lessons()[self.path], self.params, "", workers)
+        visitor = self.app.session_state["visitor"]
+        reply = self.calls.answer(lessons()[self.path], self.params, "", visitor, Rank.VISITOR)
         return not reply.unfinished and rows.parts(reply.to_bytes())
 
     def set(self, **values):

@@ -15,6 +15,7 @@ from viz_core import train
 from viz_core.cli import app
 from viz_core.jobs.host import Host
 from viz_core.runs.lab import Lab
+from viz_core.runs.replay import whole_runs
 from viz_core.runs.settings import Plan, TrainSettings
 
 pytestmark = pytest.mark.slow
@@ -48,12 +49,13 @@ def test_sweep_command_and_page_give_local_results_though_a_worker_is_killed(clu
         for seed in range(4)
     ]
     with closing(Lab(Host(cluster=address))) as lab:
-        eventually(lambda: any(job.run.updates for job in lab.sweep("ann", plans)), 90)
-        assert not any(job.done for job in lab.sweep("ann", plans))
+        wait = lab.desk.ask("ann", whole_runs(plans))
+        eventually(lambda: wait.progress, 90)
+        assert not wait.over.done()
         workers[0].kill()
-        eventually(lambda: all(job.done for job in lab.sweep("ann", plans)), 90)
-        for job, plan in zip(lab.sweep("ann", plans), plans, strict=True):
-            assert_array_equal(job.result.history, train(**plan.settings.model_dump()).history)
+        wait.over.result(90)
+        for run, plan in zip(wait.results(), plans, strict=True):
+            assert_array_equal(run.history, train(**plan.settings.model_dump()).history)
 
         steps = train().steps
         assert (

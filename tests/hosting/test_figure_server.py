@@ -3,6 +3,7 @@
 import gzip
 import json
 import time
+from contextlib import ExitStack
 from functools import partial
 from urllib.parse import parse_qsl
 
@@ -12,22 +13,27 @@ from websockets.sync.client import connect
 
 from tests import rows
 from tests.harness import eventually, server
-from viz_core.jobs.requests import Calls
+from viz_core.ui.figure_server import PATIENCE
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def socket():
-    with server() as site:
-        yield partial(connect, f"{site.url.replace('http', 'ws')}/lens-figures", proxy=None)
-        assert "Traceback" not in site.log.read_text()
+def site():
+    with server() as started:
+        yield started
+        assert "Traceback" not in started.log.read_text()
 
 
-def question(link):
+@pytest.fixture
+def socket(site):
+    return partial(connect, f"{site.url.replace('http', 'ws')}/lens-figures", proxy=None)
+
+
+def question(link, **more):
     path, _, query = link.lstrip("/").partition("?")
     params = dict(parse_qsl(query))
-    return json.dumps({"lesson": path, "params": params, "edit": "", "visitor": "someone"})
+    return json.dumps({"lesson": path, "params": params, "edit": "", "visitor": "someone"} | more)
 
 
 @pytest.fixture
@@ -64,9 +70,10 @@ def test_a_table_past_its_limit_is_refused(get, link, cause):
     assert cause in get(link)[1]
 
 
-def test_a_slow_view_answers_with_its_progress_and_then_its_figure(get):
-    header, _, figure = get("/nstep?view=replay&seeds=8")
-    assert header["waiting"]["waiting"] == "Learning…" and figure is None
+def test_a_slow_view_answers_with_its_progress_and_then_its_figure(site, get):
+    with site.workers_held():
+        header, _, figure = get("/nstep?view=replay&seeds=8")
+    assert header["waiting"]["waiting"].startswith("Learning…") and figure is None
     assert eventually(lambda: get("/nstep?view=replay&seeds=8")[2], 90)["name"] == "replay"
 
 
@@ -83,12 +90,23 @@ def test_what_is_no_question_ends_the_connection(socket, nonsense):
         opened.recv()
 
 
-def test_a_screen_that_moves_on_leaves_its_work_unless_another_waits_for_it(lab):
-    def ask(seconds, screen):
-        return lab.request(
-            seconds, partial(Calls, "me", [partial(time.sleep, seconds)] * 99), screen
-        )
+def test_the_last_value_does_not_wait_for_a_preview_that_is_still_in_the_queue(socket):
+    with ExitStack() as stack:
+        dragger, *others = (stack.enter_context(socket()) for _ in range(20))
+        for seed, other in enumerate(others):
+            other.send(question(f"/gae?example=random&length=256&seed={seed}"))
+        for message in (question("/clip?epsilon=0.31", held=True), "", question("/gae")):
+            dragger.send(message)
+        assert dragger.recv() == b""
+        assert rows.parts(gzip.decompress(dragger.recv()))[1]["scene"] == "gae"
 
-    left, shared, _ = ask(0.011, "a"), ask(0.012, "a"), ask(0.012, "b")
-    newest = ask(0.013, "a")
-    assert [job.due() == 0 for job in (left, shared, newest)] == [False, True, True]
+
+def test_work_stops_for_a_screen_that_stops_asking(site, get):
+    link = "/nstep?view=walk&seed=77"
+    with site.workers_held():
+        get("/clip?view=penalty&seed=76")  # this takes the worker
+        assert "in the queue" in get(link)[0]["waiting"]["waiting"]
+        time.sleep(PATIENCE + 0.5)
+    eventually(site.workers_rest)
+    with site.workers_held():
+        assert get(link)[0]["waiting"]["progress"] == 0

@@ -1,47 +1,58 @@
-"""Fair turns, limits, and tidying up."""
+"""Limits, and tidying up."""
 
+import math
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
 
 import pytest
 
 from tests.harness import eventually
 from viz_core.jobs.host import Host, read_host
-from viz_core.jobs.requests import Calls
-from viz_core.jobs.scheduler import Scheduler
+from viz_core.runs.cost import run_seconds, update_seconds
 from viz_core.runs.lab import Lab, Screen
+from viz_core.runs.limits import admit
+from viz_core.runs.live_run import DESERTED_AFTER, LiveRun
+from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import TASKS
 
 PLAN = Plan(settings=TrainSettings(steps=900_000, until_solved=False))
 
 
-def served(jobs):
-    with (
-        closing(Scheduler(lambda: (ThreadPoolExecutor(1), 1), lambda: None)) as scheduler,
-        scheduler.changed,
-    ):
-        for job in jobs:
-            job.ask()
-        scheduler.jobs.update(enumerate(jobs))
-        scheduler.changed.notify_all()
-        assert scheduler.changed.wait_for(lambda: all(job.done for job in jobs), 10)
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"width": 256, "depth": 4, "minibatch": 10, "epochs": 10}, "a larger minibatch"),
+        ({"width": 256, "depth": 4, "epochs": 30}, "a narrower or shallower network"),
+        ({"envs": 16, "horizon": 1024, "epochs": 21, "minibatch": 512}, "fewer environments"),
+    ],
+)
+def test_an_update_that_would_hold_a_worker_for_long_is_refused_with_its_cause(settings, advice):
+    with pytest.raises(ValueError, match=f"would take about .* allows 1 s. Use {advice}"):
+        admit(Host(), Plan(settings=TrainSettings(**settings)))
 
 
-def test_a_sweep_gets_one_turn_like_anyone_else():
-    order = []
-    owners = ["sweeper"] * 10 + ["ann", "bo"]
-    served([Calls(owner, [partial(order.append, owner)] * 3) for owner in owners])
-    assert order[:9] == ["sweeper", "ann", "bo"] * 3
+@pytest.mark.parametrize("env", TASKS)
+@pytest.mark.parametrize(
+    "usual",
+    [
+        {},
+        {"epochs": 60},
+        {"envs": 1, "horizon": 1024, "minibatch": 32, "epochs": 10, "width": 64, "depth": 2},
+        {"envs": 4, "horizon": 1024, "minibatch": 64, "epochs": 10, "width": 64, "depth": 2},
+    ],
+)
+def test_the_defaults_and_the_usual_libraries_settings_are_accepted(env, usual):
+    settings = TrainSettings(env=env, **usual)
+    admit(Host(), Plan(settings=settings))
+    assert 0 < update_seconds(settings) < run_seconds(settings)
 
 
-def test_our_own_bug_is_logged_and_owned_up_to_without_harming_others(caplog):
-    bad, good = Calls("ann", [lambda: int("seven")]), Calls("bo", [lambda: 7])
-    served([bad, good])
-    assert "failed 3 times" in bad.problem and good.result == [7]
-    assert "not in what you gave" in bad.problem and "seven" not in bad.problem
-    assert "Traceback" in caplog.text and "seven" in caplog.text
+def test_a_run_stands_still_while_everyone_has_left_and_needs_no_resuming():
+    live = LiveRun("ann", Run(PLAN))
+    assert live.due() == 0
+    live.touched -= DESERTED_AFTER + 1
+    assert live.due() == math.inf and live.status == "running"
 
 
 @pytest.mark.slow

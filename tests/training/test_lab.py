@@ -10,6 +10,7 @@ from viz_core.lessons.clip import objective as clip
 from viz_core.lessons.gae import trajectories
 from viz_core.lessons.train import inside
 from viz_core.runs.live_run import CHECKPOINTS
+from viz_core.runs.replay import past_update, whole_runs
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
@@ -29,9 +30,10 @@ def finished(lab, run_id):
     return lab.find(run_id)
 
 
-def answer(ask):
-    eventually(lambda: ask().done, 90)
-    return ask().result
+def answer(lab, wanted):
+    with lab.desk.ask("ann", wanted) as wait:
+        wait.over.result(90)
+        return wait.results()[0]
 
 
 @pytest.mark.parametrize("env", TASKS)
@@ -50,7 +52,7 @@ def test_any_past_update_can_be_revisited_from_a_few_kept_states(lab):
     live = finished(lab, lab.start("ann", plan(steps=40_000), interval=0.001))
     assert len(live.checkpoints) <= CHECKPOINTS < live.run.updates
     for update in (1, 2, 11, live.run.updates):
-        again, seen = answer(lambda update=update: lab.revisit("ann", live, update))
+        again, seen = answer(lab, past_update(live, update))
         assert_array_equal(again.history, live.run.history[:update])
 
     settings = live.run.settings
@@ -81,9 +83,7 @@ def test_a_branch_shares_its_past_and_then_goes_its_own_way(lab):
     assert_array_equal(same.run.history, parent.run.history)
     assert_array_equal(other.run.history[:4], parent.run.history[:4])
     assert other.run.curves["approx_kl"][4] != parent.run.curves["approx_kl"][4]
-    assert_array_equal(
-        answer(lambda: lab.sweep("cy", [other.run.plan])[0]).history, other.run.history
-    )
+    assert_array_equal(answer(lab, whole_runs([other.run.plan])).history, other.run.history)
     with pytest.raises(ValueError, match="cannot change width"):
         lab.branch("bo", parent, 4, parent.run.settings.model_copy(update={"width": 8}))
 

@@ -48,7 +48,7 @@ def test_each_press_of_one_update_gives_one_however_fast_they_come(lab):
     made = Plan(settings=TrainSettings(steps=900_000, until_solved=False))
     run_id = lab.start("ann", made)
     live = lab.find(run_id)
-    eventually(lambda: live.run.updates > 2, 90)
+    eventually(lambda: lab.find(run_id).run.updates > 2, 90)
     lab.pause(live)
     paused_at = live.run.updates
     for _ in range(3):

@@ -31,8 +31,11 @@ class Cluster(Executor):
             raise Refusal(
                 f"The Dask cluster at {address} has no workers. Start some with `dask worker`."
             ) from None
-        self.slots = sum(self._client.nthreads().values())
+        self._slots = sum(self._client.nthreads().values())
         self._executor = self._client.get_executor(pure=False)
+
+    def slots(self) -> int:
+        return self._slots
 
     def submit(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         if self._client.status != "running":

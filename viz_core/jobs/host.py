@@ -14,6 +14,7 @@ class Host(BaseSettings):
 
     workers: PositiveInt = Field(default_factory=lambda: min(max(loky.cpu_count() - 1, 1), 4))
     cluster: str = ""
+    ahead: bool = True
     max_steps: PositiveInt = 1_000_000
     max_runs: PositiveInt = 500
     max_runs_each: PositiveInt = 20
@@ -22,6 +23,11 @@ class Host(BaseSettings):
     max_upload_rows: PositiveInt = 200_000
     pause_after: PositiveFloat = 120
     forget_after: PositiveFloat = 1800
+
+    @property
+    def has_spare_core(self) -> bool:
+        """Whether one more worker may use the server's core. A number that is given is kept to."""
+        return "workers" not in self.model_fields_set and self.workers == loky.cpu_count() - 1
 
 
 def read_host() -> Host:

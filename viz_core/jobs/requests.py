@@ -1,14 +1,10 @@
-"""Requests: work whose result anyone who asks for the same may share."""
+"""Requests: work that is done only while someone waits for it."""
 
 import math
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-from viz_core.jobs.job import Job
-
-PATIENCE = 1.5
-"""A request that nobody has asked after for so many seconds is left aside."""
+from viz_core.jobs.job import SHORT_CALL, Job
 
 
 class Request(Job):
@@ -18,42 +14,47 @@ class Request(Job):
     problem = ""
     progress = 0.0
 
-    def __init__(self, owner: str) -> None:
-        super().__init__(owner)
-        self._asked: dict[str, float] = {}
-        """When each screen that waits for it last asked."""
-
-    def ask(self, screen: str = "") -> None:
-        self.touched = self._asked[screen] = time.monotonic()
-
-    def withdraw(self, screen: str) -> None:
-        self._asked.pop(screen, None)
-
-    @property
-    def done(self) -> bool:
-        return bool(self.problem) or self.result is not None
+    def __init__(self) -> None:
+        super().__init__(owner="")
+        self.done = False
+        self.listeners: list[Callable[[], None]] = []
+        """One for each who waits. They are told when it is done."""
 
     def due(self) -> float:
-        last_asked = max(self._asked.values(), default=-math.inf)
-        return math.inf if self.done or time.monotonic() - last_asked > PATIENCE else 0.0
+        return 0.0 if self.listeners else math.inf
+
+    def finish(self, result: Any) -> None:
+        self.result = result
+        self.progress = 1.0
+        self.done = True
+        while self.listeners:
+            self.listeners.pop()()
 
     def fail(self, message: str) -> None:
         self.problem = message
+        self.finish(None)
 
 
-class Calls(Request):
-    """Its result is the list of what the calls returned."""
+class Call(Request):
+    """Its result is what the call returns."""
 
-    def __init__(self, owner: str, calls: Sequence[Callable[[], Any]]) -> None:
-        super().__init__(owner)
-        self._calls = calls
-        self._returned: list[Any] = []
+    def __init__(self, call: Callable[[], Any], seconds: float = SHORT_CALL) -> None:
+        super().__init__()
+        self._call = call
+        self._seconds = seconds
+
+    def seconds(self) -> float:
+        return self._seconds
+
+    def call_seconds(self) -> float:
+        return self._seconds
 
     def call(self) -> Callable[[], Any]:
-        return self._calls[len(self._returned)]
+        return self._call
 
     def accept(self, result: Any) -> None:
-        self._returned.append(result)
-        self.progress = len(self._returned) / len(self._calls)
-        if self.progress == 1:
-            self.result, self._calls = self._returned, ()  # they may hold an upload
+        self.finish(result)
+
+    def finish(self, result: Any) -> None:
+        del self._call  # it may hold an upload
+        super().finish(result)

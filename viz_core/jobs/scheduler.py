@@ -1,35 +1,59 @@
-"""Share the workers: owners take turns, and so do each owner's jobs, a short call at a time."""
+"""Feed jobs to the workers a call at a time, in the order of their claims."""
 
-import itertools
 import logging
 import math
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, Future
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from viz_core.errors import OUR_FAULT, Refusal
 from viz_core.jobs.job import Job
+from viz_core.jobs.shares import Claim, Rank, Shares
 
 logger = logging.getLogger(__name__)
 TRIES = 3
+OVERRUN = 4
+"""A job that takes so many times what it asked for must queue again."""
+LONG_CALL = 0.3
+HOST_LINGERS = 3.0
+"""Seconds after the host's last call during which another is likely."""
+PLACES_LAST = 0.2
+
+
+class Crew(Protocol):
+    """Workers: an executor that says how many calls it takes at once."""
+
+    def slots(self) -> int: ...
+
+    def submit(self, call: Callable[[], Any], /) -> Future[Any]: ...
+
+    def shutdown(self, wait: bool = True) -> None: ...
 
 
 class Scheduler:
-    """Feeds jobs to an executor from one thread. Hold `changed` to alter or wait for a job."""
+    """It works from one thread. Hold `changed` to alter a job, and notify it afterwards."""
 
-    def __init__(self, connect: Callable[[], tuple[Executor, int]], tidy: Callable[[], None]):
+    def __init__(self, connect: Callable[[], Crew], tidy: Callable[[], None]):
         self.changed = threading.Condition()
-        self.jobs: dict[Any, Job] = {}
-        self._connect, self._tidy = connect, tidy
-        self._slots, self._out, self._broken = 1, 0, False
-        self._executor: Executor | None = None
-        self._turns = itertools.count()
+        self.jobs: set[Job] = set()
+        self.shares = Shares()
+        self._connect = connect
+        self._tidy = tidy
+        self._crew: Crew | None = None
+        self._broken = False
+        self._slots = 1
+        self._out: dict[Job, bool] = {}
+        """The jobs that have a worker, and whether each one's call is long."""
+        self._host_served = -math.inf
+        self._places: dict[Job, int] = {}
+        self._places_counted = -math.inf
         self._closed = False
         self._thread = threading.Thread(target=self._serve, name="scheduler", daemon=True)
+
+    def start(self) -> None:
         self._thread.start()
 
     def close(self) -> None:
@@ -37,27 +61,49 @@ class Scheduler:
             self._closed = True
             self.changed.notify_all()
         self._thread.join()
-        if self._executor:
-            self._executor.shutdown()
+        if self._crew:
+            self._crew.shutdown()
 
-    def queue(self) -> list[Job]:
+    def place(self, job: Job) -> int:
+        """Its visitor's place in the queue, from 1; or 0 if it is being served, or not waiting."""
+        with self.changed:
+            now = time.monotonic()
+            is_new = job not in self._places and not job.busy and job.due() <= now
+            if is_new or now - self._places_counted > PLACES_LAST:
+                self._count_places()
+            return self._places.get(job, 0)
+
+    def _count_places(self) -> None:
+        """A visitor counts once, however many jobs they have."""
+        self._places = {}
+        self._places_counted = time.monotonic()
+        ahead: set[str] = set()
+        for job in self._queue():
+            ahead.add(self._claim(job).visitor)
+            self._places[job] = len(ahead)
+
+    def _queue(self) -> list[Job]:
         """The jobs that want a worker now, the next to get one first."""
         now = time.monotonic()
-        served: dict[str, int] = defaultdict(lambda: -1)
-        with self.changed:
-            for job in self.jobs.values():
-                served[job.owner] = max(served[job.owner], job.turn)
-            ready = [job for job in self.jobs.values() if not job.busy and job.due() <= now]
-        return sorted(ready, key=lambda job: (served[job.owner], job.turn))
+        return sorted(
+            (job for job in self.jobs if not job.busy and job.due() <= now), key=self._claim
+        )
 
-    def _workers(self) -> Executor:
-        if self._executor and self._broken:
-            self._executor.shutdown(wait=False)
-            self._executor = None
-        if not self._executor:
+    def _claim(self, job: Job) -> Claim:
+        if job.claim is None:
+            job.claim = self.shares.claim(job.owner, job.seconds(), job.rank)
+            job.used = 0.0
+            job.waiting_since = time.monotonic()
+        return job.claim
+
+    def _workers(self) -> Crew:
+        if self._crew and self._broken:
+            self._crew.shutdown(wait=False)
+            self._crew = None
+        if not self._crew:
             self._broken = False
-            self._executor, self._slots = self._connect()
-        return self._executor
+            self._crew = self._connect()
+        return self._crew
 
     def _serve(self) -> None:
         try:
@@ -71,22 +117,36 @@ class Scheduler:
                 future = self._workers().submit(call)
             except Exception as error:
                 future.set_exception(error)
-            future.add_done_callback(partial(self._finish, job, self._executor))
+            future.add_done_callback(partial(self._finish, job, self._crew, time.monotonic()))
 
     def _next(self) -> tuple[Job, Callable[[], Any]] | None:
         with self.changed:
             while not self._closed:
                 self._tidy()
-                free = self._out < self._slots
-                if free and (queue := self.queue()):
-                    job = queue[0]
-                    job.busy, job.turn, self._out = True, next(self._turns), self._out + 1
+                if self._crew and not self._broken:
+                    self._slots = self._crew.slots()
+                queue = self._queue()
+                is_free = len(self._out) < self._slots
+                if is_free and (job := next(filter(self._may_begin, queue), None)):
+                    job.busy = True
+                    self._out[job] = job.call_seconds() > LONG_CALL
                     return job, job.call()
-                idle = (job.due() for job in self.jobs.values() if free and not job.busy)
-                self.changed.wait(min(1.0, min(idle, default=math.inf) - time.monotonic()))
+                self.changed.wait(self._seconds_to_sleep(queue) if is_free else 1.0)
         return None
 
-    def _finish(self, job: Job, executor: Executor | None, future: Future[Any]) -> None:
+    def _may_begin(self, job: Job) -> bool:
+        """Long calls never have every worker; nor the only one, while the host is at work."""
+        if job.call_seconds() <= LONG_CALL or self._claim(job).rank == Rank.HOST:
+            return True
+        if self._slots == 1:
+            return time.monotonic() - self._host_served > HOST_LINGERS
+        return sum(self._out.values()) < self._slots - 1
+
+    def _seconds_to_sleep(self, queue: list[Job]) -> float:
+        resting = self.jobs.difference(queue, self._out)
+        return min([1.0, *(job.due() - time.monotonic() for job in resting)])
+
+    def _finish(self, job: Job, crew: Crew | None, began: float, future: Future[Any]) -> None:
         error = BrokenExecutor("cancelled") if future.cancelled() else future.exception()
         with self.changed:
             if error is None:
@@ -96,10 +156,24 @@ class Scheduler:
                 job.fail(str(error))
             elif not self._closed:
                 logger.error("A worker failed.", exc_info=error)
-                if isinstance(error, BrokenExecutor) and executor is self._executor:
+                if isinstance(error, BrokenExecutor) and crew is self._crew:
                     self._broken = True
                 job.failures += 1
                 if job.failures >= TRIES:
                     job.fail(f"The worker failed {TRIES} times in a row. {OUR_FAULT}")
-            job.busy, self._out = False, self._out - 1
+            self._settle(job, time.monotonic() - began)
+            job.busy = False
+            del self._out[job]
             self.changed.notify_all()
+
+    def _settle(self, job: Job, seconds: float) -> None:
+        """Charge for a call. The job keeps its claim only while it goes on as it said it would."""
+        claim = self._claim(job)
+        self.shares.charge(claim.visitor, seconds)
+        job.used += seconds
+        job.waiting_since = now = time.monotonic()
+        if claim.rank == Rank.HOST:
+            self._host_served = now
+        rests = now < job.due() < math.inf
+        if rests or job.used > OVERRUN * claim.seconds or job.seconds() > claim.seconds:
+            job.claim = None

@@ -3,27 +3,29 @@
 import math
 import secrets
 import time
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
 from viz_core.errors import Refusal
+from viz_core.jobs.desk import Desk, Wait
 from viz_core.jobs.host import Host
-from viz_core.jobs.requests import Request
 from viz_core.jobs.scheduler import Scheduler
 from viz_core.jobs.workers import connect
 from viz_core.ppo.record import Record
-from viz_core.runs.limits import MOST_UPDATES, admit
+from viz_core.runs.limits import admit
 from viz_core.runs.live_run import OTHER_COURSE, LiveRun, Status
-from viz_core.runs.replay import Replay
+from viz_core.runs.replay import whole_runs
 from viz_core.runs.run import Run, is_last
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.runs.slices import advance_state
 from viz_core.tasks import TASKS
 
-R = TypeVar("R", bound=Request)
-REMEMBERED_RESULTS = 150
+CROWD = 80
+"""With more open screens than this, the server needs its own core and the spare worker's memory."""
+KEPT_WAITING = 1.0
+"""Seconds without a worker, after which a run that is under way is said to be in the queue."""
 
 
 class Screen(NamedTuple):
@@ -38,10 +40,16 @@ class Lab:
     def __init__(self, host: Host) -> None:
         self.host = host
         self._screens: dict[str, Screen] = {}
+        self._runs: dict[str, LiveRun] = {}
         self._tidied = time.monotonic()
+        self._quiet = True
+        self.screens_with_training = 0
         one_update = partial(advance_state, Plan(settings=TrainSettings()), None, until=1)
-        self._scheduler = Scheduler(partial(connect, host, one_update), self._tidy)
-        self._jobs, self._changed = self._scheduler.jobs, self._scheduler.changed
+        workers = partial(connect, host, one_update, lambda: self._quiet)
+        self._scheduler = Scheduler(workers, self._tidy)
+        self._changed = self._scheduler.changed
+        self.desk = Desk(self._scheduler, host.forget_after)
+        self._scheduler.start()
 
     def close(self) -> None:
         self._scheduler.close()
@@ -89,17 +97,14 @@ class Lab:
 
     def find(self, run_id: str) -> LiveRun | None:
         """Looking at a run keeps it alive and going."""
-        live = self._jobs.get(run_id)
-        if not isinstance(live, LiveRun):
-            return None
-        live.watched = live.touched = time.monotonic()
+        if live := self._runs.get(run_id):
+            live.watched = live.touched = time.monotonic()
         return live
 
     def runs(self, owner: str | None = None) -> dict[str, LiveRun]:
         """One owner's runs or everyone's, by id, the oldest first."""
         with self._changed:
-            runs = {key: job for key, job in self._jobs.items() if isinstance(job, LiveRun)}
-        return {key: live for key, live in runs.items() if owner in (None, live.owner)}
+            return {key: live for key, live in self._runs.items() if owner in (None, live.owner)}
 
     def next_to_go(self, owner: str) -> LiveRun | None:
         """If their list is full: of the runs on no screen, the one that they opened longest ago."""
@@ -127,6 +132,7 @@ class Lab:
         with self._changed:
             promised = live.until if live.until < math.inf else 0
             live.until = max(promised, live.run.updates) + updates
+            live.touched = time.monotonic()
             self._changed.notify_all()
 
     def pause(self, live: LiveRun) -> None:
@@ -143,52 +149,21 @@ class Lab:
             self._changed.notify_all()
 
     def place(self, live: LiveRun) -> int:
-        """Its place in the queue, from 1; 0 if it is not waiting."""
-        queue = self._scheduler.queue()
-        return queue.index(live) + 1 if live in queue else 0
+        """Its place in the queue, from 1; or 0 if it is not kept waiting."""
+        if live.run.updates and time.monotonic() - live.waiting_since < KEPT_WAITING:
+            return 0
+        return self._scheduler.place(live)
 
-    def request(self, key: Hashable, make: Callable[[], R], screen: str = "") -> R:
-        """Have the workers do this once for everyone who asks with the same key, while they ask.
-
-        A `screen` that names itself no longer waits for what it asked for before.
-        """
-        with self._changed:
-            for earlier in self._jobs.values() if screen else ():
-                if isinstance(earlier, Request):
-                    earlier.withdraw(screen)
-            job = cast(R, self._jobs.get((key,)) or self._jobs.setdefault((key,), make()))
-            job.ask(screen)
-            if job.problem:
-                del self._jobs[(key,)]  # reported once; the next request tries again
-            elif not job.done and not job.busy:
-                self._changed.notify_all()
-            return job
-
-    def private(self, screen: str, job: R) -> R:
-        """Work for one screen alone. It takes the place of that screen's last."""
-        key = screen, job.owner
-        with self._changed:
-            if self._jobs.get((key,)) is not job:
-                self._jobs.pop((key,), None)
-            return self.request(key, lambda: job)
-
-    def sweep(self, owner: str, plans: Sequence[Plan]) -> list[Replay]:
-        return [self.request(plan, partial(Replay, owner, Run(plan))) for plan in plans]
-
-    def revisit(self, owner: str, live: LiveRun, update: int) -> Request:
-        """Repeat a past update from the nearest kept state, with its workings on record."""
-        run = live.run
-        admit(self.host, run.plan)
-        if update > 2 * MOST_UPDATES:
-            raise Refusal(f"This server goes back no further than update {2 * MOST_UPDATES:,}.")
-        nearest, state = live.nearest_state(update - 1)
-        # A run from another processor may have the same plan, so the key has its numbers too.
-        key = run.plan, run.history[update - 1].tobytes()
-        return self.request(key, partial(Replay, owner, live.cut_at(nearest), state, update))
+    def put_first(self, visitor: str) -> None:
+        """From now on, this visitor's work goes ahead of the queue."""
+        self._scheduler.shares.hosts.add(visitor)
 
     def wait(self, ready: Callable[[], bool], timeout: float) -> bool:
         with self._changed:
             return self._changed.wait_for(ready, timeout)
+
+    def sweep(self, owner: str, plans: Sequence[Plan]) -> Wait:
+        return self.desk.ask(owner, whole_runs(plans))
 
     def _add(self, live: LiveRun) -> str:
         run_id = secrets.token_urlsafe(12)
@@ -198,7 +173,8 @@ class Lab:
             self._make_room(live.owner)
             for each in own.values():
                 each.shed_states()
-            self._jobs[run_id] = live
+            self._runs[run_id] = live
+            self._scheduler.jobs.add(live)
             self._changed.notify_all()
         return run_id
 
@@ -223,7 +199,10 @@ class Lab:
             return
         if not spare:
             raise Refusal(full)
-        del self._jobs[next(key for key, live in everyones.items() if live is spare)]
+        self._drop(next(key for key, live in everyones.items() if live is spare))
+
+    def _drop(self, run_id: str) -> None:
+        self._scheduler.jobs.remove(self._runs.pop(run_id))
 
     def _mark_open_screens(self) -> set[str]:
         """Mark the runs that open screens keep, and give the ids of those that they show."""
@@ -242,13 +221,16 @@ class Lab:
         now = time.monotonic()
         if now - self._tidied < 0.5:
             return
-        self._tidied, results = now, 0
+        self._tidied = now
         self._mark_open_screens()
-        for key, job in sorted(self._jobs.items(), key=lambda item: -item[1].touched):
-            results += isinstance(job, Request)
-            surplus = isinstance(job, Request) and results > REMEMBERED_RESULTS
-            if now - job.touched > (5 if surplus else self.host.forget_after):
-                del self._jobs[key]
-            elif isinstance(job, LiveRun) and now - job.watched > self.host.pause_after:
-                self.pause(job)
-                job.shed_states()
+        self._quiet = len(self._screens) <= (CROWD if self._quiet else CROWD // 2)
+        training = {key for key, live in self._runs.items() if live.status == "running"}
+        screens = self._screens.values()
+        self.screens_with_training = sum(not training.isdisjoint(each.shows) for each in screens)
+        self.desk.tidy()
+        for run_id, live in self.runs().items():
+            if now - live.touched > self.host.forget_after:
+                self._drop(run_id)
+            elif now - live.watched > self.host.pause_after:
+                self.pause(live)
+                live.shed_states()

@@ -12,11 +12,16 @@ import numpy as np
 from viz_core.algorithms.inputs import Floats
 from viz_core.jobs.job import Job
 from viz_core.ppo.record import Record
+from viz_core.runs.cost import update_seconds
 from viz_core.runs.run import Run
 from viz_core.runs.slices import SLICE_SECONDS, Slice, advance_state, state_from
 
 CHECKPOINTS = 8
 CHECKPOINT_BYTES = 1_000_000
+STINT = 0.5
+"""The seconds that a run with no end in sight asks for at a time."""
+DESERTED_AFTER = 3.0
+"""Seconds for which a run goes on once its owner and its watchers have all left the server."""
 OTHER_COURSE = (
     "This run was trained on another processor or release, and takes another course when it is "
     "repeated here. So its past updates cannot be rebuilt, but its curves are as they were saved, "
@@ -65,11 +70,23 @@ class LiveRun(Job):
         return self.ended or ("running" if self.run.updates < self.until else "paused")
 
     def due(self) -> float:
-        if self.status != "running":
+        if self.status != "running" or time.monotonic() - self.touched > DESERTED_AFTER:
             return math.inf
         updates = self.run.updates
         paced = self.until == math.inf and updates > self.run.plan.fork
         return self._last_call + self.interval if paced and updates in self.checkpoints else 0.0
+
+    def seconds(self) -> float:
+        """The first update is asked for alone, so that a whole class soon has a first point."""
+        updates = self.run.updates
+        if not updates:
+            return self.call_seconds()
+        to_pause = (self.until - updates) * self.call_seconds()
+        return max(min(STINT, to_pause), self.call_seconds())
+
+    def call_seconds(self) -> float:
+        nearest, _ = self.nearest_state(self.run.updates)
+        return update_seconds(self.run.plan.at(nearest))
 
     def call(self) -> Callable[[], Any]:
         plan = self.run.plan

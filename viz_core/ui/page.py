@@ -1,29 +1,32 @@
 """A lesson's page in Streamlit."""
 
 import logging
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import streamlit as st
 
 from viz_core.errors import PAGE_FAILED, Refusal
 from viz_core.figures.figure import Figure
-from viz_core.jobs.requests import Calls, Request
+from viz_core.jobs.desk import Wait, Wanted
 from viz_core.lessons.declaration import Lesson
 from viz_core.lessons.registry import lessons
-from viz_core.ui import text
+from viz_core.ui import progress, text
 from viz_core.ui.component import play
-from viz_core.ui.lab import lab, results
+from viz_core.ui.lab import lab
 from viz_core.ui.sheet import Sheet
 from viz_core.ui.visit import Visit
+from viz_core.ui.waiting import Waiter
 
-T = TypeVar("T")
+SECONDS_A_SCREEN = 0.025
+"""The more screens show work that moves, the less often each is drawn: forty a second in all."""
 logger = logging.getLogger(__name__)
 
 
-class Page(Sheet):
+class Page(Sheet, Waiter):
     """For views of a visitor's runs and files, which each rerun draws piece by piece."""
 
     def __init__(self, lesson: Lesson, visit: Visit) -> None:
@@ -38,6 +41,9 @@ class Page(Sheet):
         self.row = visit.row
         self.shared: dict[str, str | None] = {}
         """What Share changes in the link."""
+        self.leaving = ExitStack()
+        """Closed when the script ends, however it ends."""
+        self._followed: tuple[str, Wait, float] | None = None
         self._strips = 0
         self._figure = b""
         with self._header:
@@ -66,15 +72,37 @@ class Page(Sheet):
             self.strip = []
             self._strips += 1
 
-    def computed(self, label: str, key: Hashable, call: Callable[[], T]) -> T:
-        """The call's result from a worker, shared with everyone who asks with the same key."""
-        make = partial(Calls, self.visitor, [call])
-        ((result,),) = self.awaited(label, lambda: [lab().request(key, make)])
-        return result
-
-    def awaited(self, label: str, ask: Callable[[], Sequence[Request]]) -> list[Any]:
+    def awaited(self, label: str, wanted: Wanted) -> list[Any]:
         self.draw_controls()
-        return results(self._progress, label, ask)
+        with lab().desk.ask(self.visitor, wanted) as wait:
+            progress.hold(self._progress, label, wait)
+            return wait.results()
+
+    def follow(self, label: str, wanted: Wanted) -> Wait:
+        """Ask, and go on without waiting. The page is drawn again whenever the work has moved on."""
+        wait = lab().desk.ask(self.visitor, wanted)
+        if not wait.over.done() or wait.problem:
+            self._followed = label, self.leaving.enter_context(wait), wait.progress
+        return wait
+
+    def keep_up(self) -> None:
+        """Once all is drawn, wait for news of what the page follows."""
+        if not self._followed:
+            return
+        # Streamlit keeps what an earlier view drew until a script ends, so CSS hides what follows.
+        for place in (self._controls, self.messages, st):
+            place.html("<hr class=lens-end>")
+        label, wait, drawn = self._followed
+        audience = max(len(job.listeners) for job in wait.jobs)
+        soonest = time.monotonic() + audience * SECONDS_A_SCREEN
+
+        def has_news() -> bool:
+            return wait.progress != drawn and time.monotonic() > soonest
+
+        progress.hold(self._progress, label, wait, has_news)
+        if wait.problem:
+            raise Refusal(wait.problem)
+        st.rerun()
 
     def show(self, figure: Figure | bytes, key: str = "figure") -> None:
         self.draw_controls()
@@ -99,15 +127,23 @@ def show_lesson(path: str, **tabs: Callable[[Page], None]) -> None:
     """Show the link's view. One that is only a `Tab` is drawn by the function of its name."""
     lesson, visit = lessons()[path], Visit(path)
     view = lesson.view_in(visit.params)
-    if view in tabs:
-        page = Page(lesson, visit)
+    if view not in tabs:
+        visit.attend()
+        visit.lesson()
+        _notes(lesson, view)
+        return
+    page = Page(lesson, visit)
+    with page.leaving:
         with page.guard():
             tabs[view](page)
         page.finish()
-    else:
-        visit.attend()
-        visit.lesson()
+        _notes(lesson, view)
+        with page.guard():
+            page.keep_up()
+
+
+def _notes(lesson: Lesson, view: str) -> None:
     if notes := lesson.views[view].notes:
-        fold = st.expander(notes.title, key=f"notes-{path}-{view}", on_change="rerun")
+        fold = st.expander(notes.title, key=f"notes-{lesson.path}-{view}", on_change="rerun")
         if fold.open:  # the prose is sent only when it is opened
             fold.markdown(notes.markdown)

@@ -11,6 +11,7 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from viz_core.runs.lab import Screen
+from viz_core.ui import host_link
 from viz_core.ui.component import mount
 from viz_core.ui.lab import lab
 from viz_core.ui.link import is_presenting
@@ -29,6 +30,9 @@ class Visit:
         """A secret that the browser keeps, so that it finds its runs and uploads after a reload."""
         context: Any = get_script_run_ctx()
         self.screen: str = context.session_id
+        self.is_host = host_link.is_host(st.context.cookies)
+        if self.is_host:
+            lab().put_first(self.visitor)
         self._rows = 0
 
     def attend(self, *run_ids: str) -> None:

@@ -1,7 +1,7 @@
 """Early and late policies of one run, racing as ghosts from the same start."""
 
 import math
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,8 +30,7 @@ def distance(progress: float) -> str:
     return "1 lap" if laps(progress) == "1" else f"{laps(progress)} laps"
 
 
-@lru_cache(8)
-def race(policies: tuple[tuple[int, Policy], ...], settings: TrainSettings, seed: int) -> Figure:
+def race(policies: Sequence[tuple[int, Policy]], settings: TrainSettings, seed: int) -> Figure:
     cars: list[dict[str, Any]] = []
     results = []
     for term, (update, policy) in zip(METHODS, reversed(policies), strict=False):

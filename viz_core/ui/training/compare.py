@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from viz_core.lessons.declaration import Params
-from viz_core.lessons.train import compare
+from viz_core.lessons.train import compare, incoming
 from viz_core.lessons.train.settings import CompareSettings
+from viz_core.numerals import counted
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings
@@ -17,6 +18,7 @@ from viz_core.ui.markup import tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import shelf, source
 from viz_core.ui.training.live import task_controls
+from viz_core.ui.waiting import Waiter
 
 SWEEP_STEPS = 30_000
 SWEEP = "sweep."
@@ -25,11 +27,37 @@ SWEEP = "sweep."
 def view(page: Page) -> None:
     chosen = page.read(CompareSettings)
     page.controls(chosen, "compare")
-    groups = _own_runs(page) if chosen.compare == "runs" else _seeds(page, chosen)
-    if not groups:
+    if chosen.compare != "runs":
+        _train(page, chosen)
+    elif groups := _own_runs(page):
+        _show(page, groups)
+    else:
         st.info("Runs that you train or open on the first tab are overlaid here.")
-        return
-    page.show(compare.overlay(groups, _hint(chosen)))
+
+
+def prepare(waiter: Waiter) -> None:
+    chosen = CompareSettings()
+    plans = compare.PRESETS[chosen.compare][1].plans(range(chosen.seeds))
+    waiter.awaited("", source.admitted(plans))
+
+
+def _train(page: Page, chosen: CompareSettings) -> None:
+    comparison, first = _comparison(page, chosen)
+    plans = comparison.plans(range(first, first + chosen.seeds))
+    # Seed by seed, so that every variant is soon on screen.
+    by_seed = sorted(plans, key=lambda plan: plan.settings.seed)
+    wait = page.follow(f"Training {counted(len(plans), 'run')}…", source.admitted(by_seed))
+    finished = sum(job.done and not job.problem for job in wait.jobs)
+    runs = {replay.run.plan: replay.run for replay in wait}
+    groups = comparison.grouped([runs[plan] for plan in plans])
+    if finished == len(plans):
+        _show(page, groups, _hint(chosen))
+    else:
+        page.show(incoming.so_far(groups, finished))
+
+
+def _show(page: Page, groups: Mapping[str, Sequence[Run]], hint: str = "") -> None:
+    page.show(compare.overlay(groups, hint))
     text.table(compare.table(groups))
 
 
@@ -43,20 +71,16 @@ def _hint(chosen: CompareSettings) -> str:
     )
 
 
-def _seeds(page: Page, chosen: CompareSettings) -> Mapping[str, Sequence[Run]]:
+def _comparison(page: Page, chosen: CompareSettings) -> tuple[Comparison, int]:
+    """What to train, and its first seed."""
     page.controls(chosen, "seeds")
-    comparison: Comparison
-    if chosen.compare == "sweep":
-        page.controls(chosen, "vary", also={"values": None})  # they suit only their own setting
-        page.controls(chosen, "values")
-        base = page.read(TrainSettings, _sweep_params(page.params), steps=SWEEP_STEPS)
-        task_controls(page, base, prefix=SWEEP)
-        comparison = compare.in_symbols(sweep(base.model_dump(), chosen.vary, chosen.values))
-        first = base.seed
-    else:
-        comparison, first = compare.PRESETS[chosen.compare][1], 0
-    plans = comparison.plans(range(first, first + chosen.seeds))
-    return comparison.grouped(source.trained(page, plans, f"Training {len(plans)} runs…"))
+    if chosen.compare != "sweep":
+        return compare.PRESETS[chosen.compare][1], 0
+    page.controls(chosen, "vary", also={"values": None})  # they suit only their own setting
+    page.controls(chosen, "values")
+    base = page.read(TrainSettings, _sweep_params(page.params), steps=SWEEP_STEPS)
+    task_controls(page, base, prefix=SWEEP)
+    return compare.in_symbols(sweep(base.model_dump(), chosen.vary, chosen.values)), base.seed
 
 
 def _sweep_params(params: Params) -> Params:

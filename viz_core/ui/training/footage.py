@@ -6,13 +6,20 @@ from functools import partial
 
 import streamlit as st
 
-from viz_core.jobs.requests import Calls
+from viz_core.figures.figure import rendered
+from viz_core.jobs.desk import Wait
+from viz_core.jobs.requests import Call
 from viz_core.lessons.train import agent
 from viz_core.ppo.policy import Policy
 from viz_core.runs.settings import STRUCTURE, TrainSettings
-from viz_core.ui.figure_cache import remembered
+from viz_core.tasks import TASKS
 from viz_core.ui.lab import lab
 from viz_core.ui.page import Page
+from viz_core.ui.training.source import fingerprint
+from viz_core.ui.waiting import Waiter
+
+FILMING = "Filming the agent…"
+FILM_SECONDS = 0.03
 
 
 @dataclass
@@ -21,30 +28,56 @@ class Film:
 
     structure: TrainSettings
     figure: bytes
+    update: int = 0
     whole_of: Policy | None = None
     """The policy, if these are whole episodes of it and not a glimpse."""
     since: float = 0.0
-    next_glimpse: Calls | None = None
+    next_glimpse: Wait | None = None
 
 
 def footage(
     page: Page, settings: TrainSettings, policy: Policy | None, update: int, running: bool
 ) -> bytes:
     """While the run moves on, each glimpse plays to its end before a newer policy takes over."""
-    structure = TrainSettings.checked({name: settings.value(name) for name in STRUCTURE})
+    structure = _structure(settings)
     film: Film | None = st.session_state.get("film")
-    if film is None or film.structure != structure or not update:
-        film = Film(structure, remembered(agent.untrained, structure))
-    if policy and policy is not film.whole_of:
-        job = Calls(page.visitor, [partial(agent.filmed, policy, settings, update, running)])
-        if not running:
-            filming = partial(lab().private, page.visit.screen, job)
-            ((figure,),) = page.awaited("Filming the agent…", lambda: [filming()])
-            film = Film(structure, figure, whole_of=policy)
-        elif time.monotonic() - film.since > agent.GLIMPSE_SECONDS - 0.5:
-            job = film.next_glimpse = lab().private(page.visit.screen, film.next_glimpse or job)
-            if job.done:
-                (figure,) = job.result or [film.figure]
-                film = Film(structure, figure, since=time.monotonic())
+    if film and (film.structure != structure or (film.update and not update)):
+        film = None
+    if not policy:
+        film = film or Film(structure, untrained(page, structure))
+    elif film and running:
+        film = _moved_on(page, film, settings, policy, update)
+    elif not film or film.whole_of is not policy:
+        filming = partial(agent.filmed, policy, settings, update, False)
+        key = "film", fingerprint(policy), settings, update
+        figure = page.computed(FILMING, key, filming, FILM_SECONDS)
+        film = Film(structure, figure, update, policy, since=time.monotonic())
     st.session_state["film"] = film
     return film.figure
+
+
+def untrained(waiter: Waiter, structure: TrainSettings) -> bytes:
+    filming = partial(rendered, agent.untrained, structure)
+    return waiter.computed(FILMING, ("untrained", structure), filming, FILM_SECONDS)
+
+
+def prepare(waiter: Waiter) -> None:
+    for env in TASKS:
+        untrained(waiter, _structure(TrainSettings(env=env)))
+
+
+def _structure(settings: TrainSettings) -> TrainSettings:
+    return TrainSettings.checked({name: settings.value(name) for name in STRUCTURE})
+
+
+def _moved_on(page: Page, film: Film, settings: TrainSettings, policy: Policy, update: int) -> Film:
+    """The same film until it has played and a glimpse is ready. This never waits."""
+    if policy is film.whole_of or time.monotonic() - film.since < agent.GLIMPSE_SECONDS - 0.5:
+        return film
+    if not film.next_glimpse:
+        filming = partial(Call, partial(agent.filmed, policy, settings, update, True), FILM_SECONDS)
+        film.next_glimpse = lab().desk.ask(page.visitor, [(None, filming)])
+    (glimpse,) = film.next_glimpse.jobs
+    if not glimpse.done:
+        return film
+    return Film(film.structure, glimpse.result or film.figure, update, since=time.monotonic())

@@ -1,11 +1,15 @@
 """Start, steer and watch one run."""
 
+from functools import partial
+
 import streamlit as st
 
 from viz_core.figures.figure import Frame
+from viz_core.jobs.requests import Call
 from viz_core.lessons.train import curves
 from viz_core.lessons.train.settings import Pace
 from viz_core.ppo.policy import Policy
+from viz_core.runs.fresh import FreshScore, fresh_score
 from viz_core.runs.limits import require_listed
 from viz_core.runs.live_run import LiveRun
 from viz_core.runs.run import Run
@@ -13,7 +17,7 @@ from viz_core.runs.settings import Plan, TaskOptions, TrainSettings
 from viz_core.tasks import TASKS
 from viz_core.ui import link
 from viz_core.ui.lab import lab
-from viz_core.ui.page import Page
+from viz_core.ui.page import SECONDS_A_SCREEN, Page
 from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage
 
@@ -74,15 +78,22 @@ def view(page: Page) -> None:
         with page.guard():  # if the past cannot be rebuilt, the latest policy is shown
             past = source.policy_at(page, live, update), update
 
-    @st.fragment(run_every=REFRESH_SECONDS if status == "running" else None)
+    fresh = _fresh_score(page, run) if status == "finished" else None
+    refresh = _refresh_seconds(page)
+
+    @st.fragment(run_every=refresh if status == "running" else None)
     def draw() -> None:
         if live and status == "running":
             _rerun_if_changed(followed, shown)
+            if not refresh / 2 < _refresh_seconds(page) < refresh * 2:
+                st.rerun()
             latest = live.run
-            place = 0 if latest.updates else lab().place(live)
-            _figures(page, latest, curves.status(latest, status, place), None, running=True)
+            said = curves.status(latest, status, lab().place(live))
+            _figures(page, latest, said, None, running=True)
         else:
-            said = curves.status(run, status) if status else curves.ready(len(own_runs))
+            said = (
+                curves.status(run, status, fresh=fresh) if status else curves.ready(len(own_runs))
+            )
             _figures(page, run, said, past, running=False)
 
     with figures:
@@ -90,6 +101,22 @@ def view(page: Page) -> None:
         others_move = any(each.status == "running" for each in followed)
         if status == "paused" or (status != "running" and others_move):
             st.fragment(_rerun_if_changed, run_every=PAUSED_SECONDS)(followed, shown)
+
+
+def _refresh_seconds(page: Page) -> float:
+    crowd = 0 if page.visit.is_host else lab().screens_with_training
+    return max(REFRESH_SECONDS, crowd * SECONDS_A_SCREEN)
+
+
+def _fresh_score(page: Page, run: Run) -> FreshScore | None:
+    """None until a worker has played the episodes."""
+    if not run.policy or run.settings.env not in TASKS:
+        return None
+    scoring = partial(Call, partial(fresh_score, run.policy, run.settings))
+    key = "fresh", source.fingerprint(run.policy), run.settings
+    (job,) = page.follow("Playing fresh episodes…", [(key, scoring)])
+    score: FreshScore | None = job.result
+    return score
 
 
 def _standings(runs: list[LiveRun]) -> list[object]:

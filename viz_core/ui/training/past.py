@@ -1,6 +1,9 @@
 """Views of a run's past: one update in slow motion, and races against what it learned."""
 
+from functools import partial
+
 from viz_core.envs import CAR
+from viz_core.figures.figure import rendered
 from viz_core.lessons.train import duel, inside, race
 from viz_core.lessons.train.settings import RaceSettings
 from viz_core.runs.live_run import LiveRun
@@ -9,13 +12,15 @@ from viz_core.ui import controls
 from viz_core.ui.markup import lesson_link, tag
 from viz_core.ui.page import Page
 from viz_core.ui.training import driving, source
+from viz_core.ui.waiting import Waiter
 
+EXAMPLE_TASK = "CartPole-v1"
 EXAMPLE_UPDATE = 3
 
 
 def look_inside(page: Page) -> None:
     own = source.linked_run(page.params)
-    live = own if own and own.run.updates else source.example_run(page, "CartPole-v1")
+    live = own if own and own.run.updates else source.example_run(page, EXAMPLE_TASK)
     last = live.run.updates
     label = "Update of your run" if live is own else "Update of an example CartPole run"
     update = page.whole("update", 1, last) or (last if live is own else EXAMPLE_UPDATE)
@@ -50,11 +55,20 @@ def ghosts(page: Page) -> None:
     # `seed` belongs to the run, so the race only begins with it.
     chosen = page.read(RaceSettings, start=page.params.get("seed", 0))
     page.controls(chosen, "start")
-    live = _car_run(page)
-    policies = tuple(
-        (at, source.policy_at(page, live, at)) for at in race.entrants(live.run.updates)
-    )
-    page.show(race.race(policies, live.run.settings, chosen.start))
+    page.show(_raced(page, _car_run(page), chosen.start))
+
+
+def _raced(waiter: Waiter, live: LiveRun, start: int) -> bytes:
+    run = live.run
+    policies = [(at, source.policy_at(waiter, live, at)) for at in race.entrants(run.updates)]
+    entries = tuple((at, source.fingerprint(policy)) for at, policy in policies)
+    racing = partial(rendered, partial(race.race, policies, run.settings), start)
+    return waiter.computed("Racing…", ("race", entries, run.settings, start), racing)
+
+
+def prepare(waiter: Waiter) -> None:
+    source.revisit(waiter, source.example_run(waiter, EXAMPLE_TASK), EXAMPLE_UPDATE)
+    _raced(waiter, source.example_run(waiter, CAR), RaceSettings().start)
 
 
 def drive(page: Page) -> None:
