@@ -21,6 +21,7 @@ HOLD_BACK = """() => {
   window.asked = [];
   WebSocket.prototype.send = function (message) {
     if (!this.url.endsWith("lens-figures")) return send.call(this, message);
+    if (!message) return; // it only hurries the last question
     asked.push(JSON.parse(message).params);
     window.pass = () => send.call(this, message);
     window.cut = () => { WebSocket.prototype.send = send; this.close(); };
@@ -88,13 +89,14 @@ def test_one_request_is_in_flight_and_the_newest_value_wins(visit):
     assert page.evaluate("asked")[1:] == [{"epsilon": epsilon}]
 
 
-def test_a_slow_view_keeps_its_last_picture_dimmed(visit):
-    page = visit("/nstep?view=replay&seeds=3")
+def test_a_slow_view_keeps_its_last_picture_dimmed(site, visit):
+    page = visit("/nstep?view=replay&seeds=3&seed=41")
     before = page.locator(".lens").evaluate("e => e.player.text")
-    hold(page, "Seeds", 0.99)
-    expect(page.get_by_text("Learning…")).to_be_visible()
-    expect(page.locator(".lens-stage")).to_have_css("opacity", "0.35")
-    assert page.locator(".lens").evaluate("e => e.player.text") == before
+    with site.workers_held():
+        hold(page, "Seeds", 0.99)
+        expect(page.get_by_text("Learning…")).to_be_visible()
+        expect(page.locator(".lens-stage")).to_have_css("opacity", "0.35")
+        assert page.locator(".lens").evaluate("e => e.player.text") == before
     page.mouse.move(0, 0)
     page.mouse.up()
     expect(settled(page).locator(".lens-stage")).to_have_css("opacity", "1")

@@ -3,7 +3,7 @@
 import { address, answered, change, HOME, pageOf, showLesson, visitor, waiting } from "./link.js";
 import { showNotice } from "./notices.js";
 import { addRow, showRow } from "./row.js";
-import { ask } from "./socket.js";
+import { ask, hurry } from "./socket.js";
 import { keepTable } from "./table.js";
 
 const RETRY = 2000;
@@ -12,9 +12,10 @@ const UNREACHABLE = "The server did not answer. This page will keep trying.";
 const add = (parent, className, tag = "div") =>
   parent.appendChild(Object.assign(document.createElement(tag), { className }));
 
-function answerTo(url, edit = "") {
+function answerTo(url, edit = "", held = false) {
   const params = Object.fromEntries(url.searchParams);
-  return ask(new URL("lens-figures", HOME), { lesson: pageOf(url), params, edit, visitor: visitor.name });
+  const question = { lesson: pageOf(url), params, edit, held, visitor: visitor.name };
+  return ask(new URL("lens-figures", HOME), question);
 }
 
 export class Lesson {
@@ -54,17 +55,18 @@ export class Lesson {
     if (!held) waiting();
     const kept = held ? this.wishes.filter((wish) => !wish.held) : [];
     this.wishes = [...kept, { url: address(wanted), from: address().href, edit, held }];
-    if (!this.busy) this.work();
+    if (!this.asking) this.work();
+    else if (!held || !this.asking.held || !this.progress.hidden) hurry();
   }
 
   async work() {
-    this.busy = true;
     while (this.wishes.length) {
       const wish = this.wishes.shift();
-      const answer = await answerTo(wish.url, wish.edit).catch(() => this.pause(wish));
+      this.asking = wish;
+      const answer = await answerTo(wish.url, wish.edit, wish.held).catch(() => this.pause(wish));
       if (answer && this.page === pageOf(wish.url)) await this.show(answer, wish).catch(reportError);
     }
-    this.busy = false;
+    this.asking = null;
   }
 
   async pause(wish) {

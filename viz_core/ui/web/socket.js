@@ -23,10 +23,14 @@ function connect(url) {
       waiting.push({ resolve, reject });
       opened.then(() => socket.send(text));
     });
-  return { send, drop };
+  const hurry = () => waiting.length && opened.then(() => socket.send(""));
+  return { send, hurry, drop };
 }
 
-// Null if the question is not about a view that is made from its settings alone.
+// Has the server answer at once: it gives up a preview, and does not wait for its workers.
+export const hurry = () => connection?.hurry();
+
+// Null if it was given up, or is not about a view that is made from its settings alone.
 export async function ask(url, question) {
   connection ??= connect(url);
   const timer = setTimeout(connection.drop, PATIENCE);
