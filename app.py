@@ -7,12 +7,14 @@ from contextlib import asynccontextmanager
 from copy import copy
 from functools import cache
 
+import scipy.special  # noqa: F401 - imported at a view's first use, it would hold up everyone
 import streamlit as st
 from starlette.middleware import Middleware
 
 from viz_core.errors import PAGE_FAILED
 from viz_core.lessons.registry import lessons
 from viz_core.ui import assets, departures, network, text
+from viz_core.ui.ahead import Ahead
 from viz_core.ui.lab import close_lab, lab
 from viz_core.ui.routes import routes
 
@@ -47,6 +49,8 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     network.allow_a_class()
     lab()  # the workers warm up while the first visitor reads
     lessons()
+    if lab().host.ahead:
+        Ahead(lab()).start()
     network.announce()
     gc.freeze()  # later collections need not walk the imported modules
     sweeping = asyncio.create_task(departures.sweep())
