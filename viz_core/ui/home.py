@@ -22,6 +22,8 @@ def show_home() -> None:
             "See how reinforcement learning works. Every lesson shows one computation three ways: "
             "as a picture, as a formula with the numbers filled in, and as the real code."
         )
+        if visit.is_host:
+            st.caption("This browser is the host's, so its work goes ahead of the queue.")
     groups: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in registry.lessons().values():
         groups[lesson.card.group].append(lesson)
