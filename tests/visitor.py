@@ -7,6 +7,7 @@ import gzip
 import json
 import time
 import urllib.request
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, urlencode
 
@@ -16,10 +17,15 @@ from websockets.asyncio.client import connect
 
 from tests import rows
 
+FRAME = 1 / 60
+
 
 class Visitor:
-    def __init__(self, url, link):
+    def __init__(self, url, link, cookie=None):
         self.url = url
+        self.cookie = cookie
+        self.news = deque(maxlen=200)
+        """When each figure or word of progress came, and what it said."""
         self.page, _, query = link.lstrip("/").partition("?")
         self.params = dict(parse_qsl(query))
         self.page_hash, self.timer = "", None
@@ -27,6 +33,7 @@ class Visitor:
 
     def connect(self, path, **options):
         patient = {"max_size": None, "proxy": None, "ping_interval": None, "open_timeout": 60}
+        patient["additional_headers"] = {"Cookie": self.cookie} if self.cookie else {}
         return connect(f"{self.url.replace('http', 'ws', 1)}/{path}", **patient, **options)
 
     async def __aenter__(self):
@@ -50,7 +57,7 @@ class Visitor:
         message = BackMsg(rerun_script={"query_string": self.query, **place, **fields})
         started = time.perf_counter()
         await self.socket.send(message.SerializeToString())
-        async with asyncio.timeout(120):
+        async with asyncio.timeout(600):
             while not self._take(ForwardMsg.FromString(await self.socket.recv())):
                 pass
         if "lesson" in self.blobs:
@@ -61,15 +68,20 @@ class Visitor:
         """Seconds until the lesson's answer for the link has come."""
         started = time.perf_counter()
         self.figures = self.figures or await self.connect("lens-figures")
-        visitor = self.headers[0]["visitor"]
-        question = {"lesson": self.page, "params": self.params, "edit": "", "visitor": visitor}
-        header = {"waiting": True}
-        while header["waiting"]:
-            await self.figures.send(json.dumps(question))
+        while True:
+            await self.figures.send(self.question())
             self.blobs["figure"] = gzip.decompress(await self.figures.recv())
-            header = self.headers[-1]
+            header = json.loads(self.blobs["figure"].partition(b"\n")[0])
+            if not header["waiting"]:
+                break
+            self.news.append((time.perf_counter(), header["waiting"]["waiting"]))
         self.errors += rows.alerts(rows.nodes_of(header))
         return time.perf_counter() - started
+
+    def question(self, held=False, **params):
+        visitor = json.loads(self.blobs["lesson"].partition(b"\n")[0])["visitor"]
+        question = {"lesson": self.page, "params": self.params | params, "edit": ""}
+        return json.dumps(question | {"visitor": visitor, "held": held})
 
     async def again(self):
         """What a change of the link costs."""
@@ -93,6 +105,10 @@ class Visitor:
     def see(self, kind, element):
         if kind == "bidi_component":
             self.blobs[element.id.split("-", 2)[-1]] = element.bytes
+            if element.id.endswith("figure"):
+                self.news.append((time.perf_counter(), element.bytes))
+        elif kind == "progress":
+            self.news.append((time.perf_counter(), element.text))
         elif kind == "exception" or (kind == "alert" and element.format != element.SUCCESS):
             self.errors.append(str(element))
 
@@ -120,6 +136,29 @@ class Visitor:
         value = {slider["name"]: rows.notch(slider, share)}
         self.params = rows.changed(self.params, slider["data-link"], **value)
         return await self.again()
+
+    async def drag(self, label, start, end, seconds):
+        """Move a slider steadily, and let go. Gives the number of previews that were drawn.
+
+        As in a browser, one question is in flight at a time, and letting go hurries it.
+        """
+        slider = rows.sliders(self.nodes)[label]
+        let_go = time.perf_counter() + seconds
+        previews = 0
+        last = None
+        while (left := let_go - time.perf_counter()) > 0:
+            next_frame = asyncio.create_task(asyncio.sleep(min(FRAME, left)))
+            value = rows.notch(slider, end + (start - end) * left / seconds)
+            if self.figures and value != last:
+                last = value
+                await self.figures.send(self.question(held=True, **{slider["name"]: value}))
+                answer = asyncio.create_task(self.figures.recv())
+                if not (await asyncio.wait([answer], timeout=left))[0]:
+                    await self.figures.send("")
+                previews += bool(await answer)
+            await next_frame
+        await self.slide(label, end)
+        return previews
 
     async def press(self, label):
         """Seconds until the button's action has been done, and the page shows it."""

@@ -24,6 +24,7 @@ def test_start_solves_cartpole_while_the_curves_draw(visit):
     assert page.get_by_role("slider", name="Epochs").is_visible()
     expect(status(page)).to_contain_text("Solved", timeout=120_000)
     assert float(re.search(r"average (\d+)", status(page).inner_text())[1]) >= 475
+    expect(status(page)).to_contain_text("On 100 fresh episodes, the greedy policy averages")
     assert page.evaluate("window.curves.isConnected"), "the curves were remounted"
     expect(page.get_by_role("button", name="Pause").first).to_be_disabled()
 
@@ -88,7 +89,7 @@ def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_p
 
 
 def test_runs_are_listed_by_what_differs_and_outlast_other_tasks_tabs_and_reloads(visit):
-    page = visit("/train?pace=full&steps=3000")
+    page = visit("/train?pace=full&steps=3000&seeds=1")
     for count, seed in enumerate(("0", "1"), 1):
         page.get_by_role("spinbutton", name="Seed").fill(seed)
         press(page, "Start")
@@ -151,11 +152,23 @@ def test_the_last_tabs_buttons_do_nothing_while_the_next_view_is_made(visit):
     press(page, "One update")
     expect(status(page)).to_contain_text("Paused")
     page.get_by_role("tab", name="Compare").click()
-    expect(page.get_by_text("Training 20 runs")).to_be_visible()
+    expect(page.get_by_text("Training 20 runs").first).to_be_visible()
+    expect(page.get_by_text("The policy after update")).to_be_hidden()
     assert page.locator(".st-key-steering .lens-row:not([inert])").count() == 0
     page.get_by_role("tab", name="Train").click()
     settled(page)
     expect(status(page)).to_contain_text("Paused after 1 update")
+
+
+def test_a_comparison_draws_its_seeds_as_they_come_with_nothing_left_of_the_last(site, visit):
+    page = visit("/train?view=compare&compare=sweep&seeds=1&steps=2000&seed=55")
+    expect(page.get_by_role("table")).to_be_visible()
+    with site.workers_held():
+        page.get_by_role("slider", name="Seeds").press("ArrowRight")
+        expect(page.locator("[data-figure=incoming]")).to_contain_text("2 runs: 1 finished")
+        expect(page.get_by_role("table")).to_be_hidden()
+    expect(page.locator("[data-figure=compare]")).to_contain_text("over 2 seeds")
+    expect(page.get_by_role("table")).to_contain_text("0 of 2")
 
 
 def test_the_keyboard_goes_from_start_to_pause_and_a_double_click_branches_once(visit):

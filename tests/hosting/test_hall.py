@@ -1,0 +1,76 @@
+"""The real server, with others in the queue."""
+
+import asyncio
+import urllib.error
+import urllib.request
+from contextlib import AsyncExitStack
+
+import loky
+import pytest
+
+from tests import harness
+from tests.views import VIEWS
+from tests.visitor import Visitor, play
+
+pytestmark = pytest.mark.slow
+SWEEP = "/train?view=compare&compare=sweep&seeds=20&steps=900000&seed={}"
+
+
+@pytest.fixture(scope="module")
+def site():
+    with harness.server([harness.BIN / "rollout-lens", "serve"]) as started:
+        yield started
+        assert "Traceback" not in started.log.read_text()
+
+
+async def waiting(stack, site, link, **options):
+    """A visitor whose view is still being made. They leave when the stack is closed."""
+    visitor = Visitor(site.url, link, **options)
+    stack.push_async_exit(visitor)
+    stack.callback(asyncio.create_task(visitor.__aenter__()).cancel)
+    return visitor
+
+
+async def hears(visitor, words):
+    async with asyncio.timeout(60):
+        while not any(words in str(news) for _, news in visitor.news):
+            await asyncio.sleep(0.05)
+
+
+def test_students_see_their_places_the_host_passes_them_and_their_work_ends_as_they_leave(site):
+    async def scene():
+        async with AsyncExitStack() as stack:
+            first = await waiting(stack, site, SWEEP.format(100))
+            await hears(first, "seed 100")
+            second = await waiting(stack, site, SWEEP.format(200))
+            await hears(second, "You are number 2 in the queue.")
+            host = await waiting(stack, site, SWEEP.format(300), cookie=site.host_cookie())
+            await hears(host, "seed 300")
+            await hears(second, "You are number 3 in the queue.")
+            assert "seed 200" not in str(second.news)
+
+    play(scene())
+    harness.eventually(site.workers_rest, 5)
+
+
+def test_a_wrong_key_makes_no_host(site):
+    with pytest.raises(urllib.error.HTTPError, match="404") as refused:
+        urllib.request.urlopen(f"{site.url}/lens-host/guess")
+    assert b"prints a new one" in refused.value.read() and "set-cookie" not in refused.value.headers
+
+
+@pytest.mark.skipif(loky.cpu_count() > 5, reason="so many cores leave no need of a spare")
+def test_an_idle_server_makes_the_slow_views_ahead_on_every_core():
+    async def waits(site, link):
+        async with Visitor(site.url, link) as visitor:
+            return [news for _, news in visitor.news if isinstance(news, str)] + visitor.errors
+
+    # The comparison, which would take longest, is over this limit, and so is left out.
+    usual = {"ROLLOUT_LENS_WORKERS": "", "ROLLOUT_LENS_AHEAD": "", "ROLLOUT_LENS_MAX_SWEEP": "1"}
+    with harness.server(env=usual) as site:
+        site.wait_until_ready()
+        assert len(site.workers()) == loky.cpu_count()
+        with site.workers_held():
+            for link in VIEWS:
+                assert "compare" in link or "check" in link or play(waits(site, link)) == [], link
+        assert "Traceback" not in site.log.read_text()
