@@ -1,6 +1,6 @@
 """A class on one server, over its real websocket on loopback. Every part is bounded in time.
 
-python -m benchmarks.classroom [lesson] [rush] [capacity] [soak]
+python -m benchmarks.classroom [rush] [capacity] [soak]
 """
 
 import asyncio
@@ -51,11 +51,6 @@ class StockVisitor(Visitor):
         return await self.rerun(widget_states={"widgets": [state]})
 
 
-def memory(site):
-    family = [site.process, *site.process.children(recursive=True)]
-    return sum(process.memory_info().rss for process in family) / 1e6
-
-
 async def student(url, link, seconds, times, errors, seed):
     """Changes a setting every five seconds. On /train, also keeps a run going, and watches it."""
     rng, end = random.Random(seed), time.monotonic() + seconds
@@ -88,27 +83,8 @@ async def crowd(url, links, seconds, first_seed=0):
     return times, errors
 
 
-async def warm(site):
-    for link in [*LESSONS, "/train?view=inside"]:
-        async with Visitor(site.url, link):
-            pass
-
-
 def mixed(count, training):
     return [f"/train?seed={i}" if i < training else LESSONS[i % len(LESSONS)] for i in range(count)]
-
-
-async def lesson():
-    with server() as site:
-        await warm(site)
-        times, errors = await crowd(site.url, mixed(100, 30), 60)
-        for kind, seen in times.items():
-            median, p95 = 1000 * np.quantile(seen, [0.5, 0.95])
-            print(
-                f"100 visitors, 30 training: {len(seen)} answers to a {kind}, median {median:.0f} "
-                f"ms, p95 {p95:.0f} ms"
-            )
-        print(f"  {len(errors)} errors {errors[:2]}; {memory(site):.0f} MB")
 
 
 async def rush():
@@ -125,7 +101,7 @@ async def rush():
         return answered, first_point or answered, time.perf_counter() - started
 
     with server() as site:
-        await warm(site)
+        site.wait_until_ready()
         async with AsyncExitStack() as stack:
             links = [f"/train?pace=full&seed={seed}" for seed in range(30)]
             visitors = [await stack.enter_async_context(Visitor(site.url, link)) for link in links]
@@ -133,7 +109,7 @@ async def rush():
             answered, first, done = np.max(
                 await asyncio.gather(*(race(v, started) for v in visitors)), axis=0
             )
-            used = memory(site)
+            used = site.megabytes()
     peer.warm()
     theirs = sum(peer.solve("CartPole-v1", seed)[0] for seed in range(6))
     print(
@@ -164,15 +140,15 @@ async def capacity():
 async def soak():
     """Thirty visitors at a time, a third of them training, all replaced every 30 seconds."""
     with server() as site:
-        await warm(site)
+        site.wait_until_ready()
         sizes, failures = [], []
         for wave in range(20):
             failures += (await crowd(site.url, mixed(30, 10), 30, 30 * wave))[1]
-            sizes.append(round(memory(site)))
+            sizes.append(round(site.megabytes()))
         print(f"soak, MB every 30 s: {sizes}; {len(failures)} errors {failures[:2]}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (lesson, rush, capacity, soak)}
+    parts = {part.__name__: part for part in (rush, capacity, soak)}
     for name in sys.argv[1:] or parts:
         asyncio.run(parts[name]())

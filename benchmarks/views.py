@@ -21,7 +21,7 @@ async def bystander(url, waits):
 
 async def main():
     with server() as site:
-        await asyncio.sleep(5)
+        site.wait_until_ready()
         print(f"{'view':30} first ms   bystander ms  warm CPU ms  x /gae   lowest ms  highest ms")
         plain = None
         for link in ["/gae", *(link for link in VIEWS if link != "/gae")]:
