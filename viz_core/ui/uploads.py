@@ -5,6 +5,7 @@ import secrets
 import threading
 from functools import cache
 
+import psutil
 from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import Response
@@ -20,6 +21,7 @@ LARGEST_FILES_HELD = 5
 """The store holds as many bytes as this many files of the largest size."""
 LEAST_SIZE = 10_000
 """What the smallest upload counts for, which bounds their number."""
+LARGE = 10**6
 _guard = threading.Lock()
 
 
@@ -48,6 +50,8 @@ def keep(asked: Asked) -> Reply:
     file_id = secrets.token_urlsafe(6)
     with _guard:
         _store()[asked.visitor, file_id] = Upload(asked.name or PASTED, asked.body)
+    if len(asked.body) > LARGE:
+        psutil.heap_trim()  # hands back the memory of its pieces, and of the files that gave way
     return {"link": link.update({"file": file_id, "example": None, "env": None, "at": None})}
 
 
