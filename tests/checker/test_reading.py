@@ -48,6 +48,11 @@ def cell_at(place, value):
     return edited(lambda sheet: sheet.__setitem__(place, value))
 
 
+def add_two_sparse_sheets(sheet):
+    for _ in range(2):
+        sheet.parent.create_sheet()["Z2000"] = 1
+
+
 def repeating(text, times):
     """A workbook that keeps the text once, as Excel does, for all the cells that have it."""
     file = io.BytesIO()
@@ -222,6 +227,7 @@ def bomb(name):
         (workbook(*[{16_000: "x"}] * 20), "spans over 100,000 cells"),
         (cell_at("XFD1048576", 1), "spans over 100,000 cells"),
         (cell_at("A20000", 1), "spans over 100,000 cells"),
+        (edited(add_two_sparse_sheets), "spans over 100,000 cells"),
         (repeating("x" * 30_000, 200), "200 cells of text"),
         (cell_at("B5", "#DIV/0!"), "row 5: '#DIV/0!' is not a number"),
         (cell_at("B5", date(2024, 1, 2)), "Column 'value', row 5: '2024-01-02.*not a number"),

@@ -19,22 +19,29 @@ BYTES_A_CELL = 10
 TEXT_GROWTH = 4
 """How many times that limit the texts may fill, once every cell has its own copy."""
 # A cell with content begins like <c r="B7" t="s">, and an empty one ends in "/>".
-_COLUMN = re.compile(rb"""r=["']([A-Za-z]+)\d[^<>]*+(?<!/)>""")
-_ROW = rb"""r=["'][A-Za-z]*+(\d{%d,})[^<>]*+(?<!/)>"""
+_FILLED = rb"(?![^<>/]{0,100}+/>)"
+_COLUMN = re.compile(rb"""r=["']([A-Za-z]++)\d""" + _FILLED)
+_ROW = rb"""r=["'][A-Za-z]*+(\d{%d,}+)""" + _FILLED
 _TEXT_END = re.compile(rb"</(?:\w+:)?si>")
 
 
 def sheets(data: bytes, limits: Limits) -> Iterator[CalamineSheet]:
     """Those that are not empty."""
     check_unpacked_size(data, limits.unpacked_bytes, KIND)
+    cells = 0
     with decoding(KIND):
         _refuse_swelling(data, limits)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for each in book.sheets_metadata:
-            if each.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
-                if sheet.end:
-                    yield sheet
+            if each.typ != SheetTypeEnum.WorkSheet:
+                continue
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
+            if sheet.end:
+                last_row, last_column = sheet.end
+                cells += (last_row + 1) * (last_column + 1)
+                if cells > _most_cells(limits):
+                    raise _too_many_cells(limits)
+                yield sheet
 
 
 def rows(sheet: CalamineSheet) -> Iterator[Sequence[Any]]:
@@ -60,7 +67,6 @@ def outline(row: Sequence[Any]) -> list[str]:
 
 def _refuse_swelling(data: bytes, limits: Limits) -> None:
     """In the file, empty cells take no room and a repeated text is kept once. Not so in memory."""
-    most_cells = limits.unpacked_bytes // BYTES_A_CELL
     longest_text = 0
     text_cells = 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -70,15 +76,22 @@ def _refuse_swelling(data: bytes, limits: Limits) -> None:
                 longest_text = max(longest_text, *map(len, _TEXT_END.split(xml)))
             elif b"sheetData" in xml:
                 text_cells += xml.count(b'"s"') + xml.count(b"'s'")
-                if _spans_over(xml, most_cells):
-                    raise Refusal(
-                        f"A sheet spans over {most_cells:,} cells, which is the limit here."
-                    )
+                if _spans_over(xml, _most_cells(limits)):
+                    raise _too_many_cells(limits)
     if longest_text * text_cells > TEXT_GROWTH * limits.unpacked_bytes:
         raise Refusal(
             f"The workbook has {text_cells:,} cells of text, of up to about {longest_text:,} "
             "characters, which is past the limit here. Save it as CSV."
         )
+
+
+def _most_cells(limits: Limits) -> int:
+    return limits.unpacked_bytes // BYTES_A_CELL
+
+
+def _too_many_cells(limits: Limits) -> Refusal:
+    most = _most_cells(limits)
+    return Refusal(f"The workbook spans over {most:,} cells, which is the limit here.")
 
 
 def _spans_over(xml: bytes, most_cells: int) -> bool:
