@@ -67,5 +67,5 @@ def test_a_browser_that_outlasts_its_session_still_has_its_run(forgetful, visit)
 
     expect(page.get_by_text("Solved after").first).to_be_visible()
     assert page.url == link
-    press(page, "Reset")  # which only the run's owner can do
-    expect(page.get_by_text("Solved after")).to_have_count(0)
+    press(page, "Reset")
+    expect(page.get_by_text("Your earlier runs are listed below")).to_be_visible()
