@@ -70,9 +70,9 @@ class Server:
         urllib.request.build_opener(jar).open(self.host_link()).close()
         return "; ".join(f"{cookie.name}={cookie.value}" for cookie in jar.cookiejar)
 
-    def wait_until_ready(self):
-        """Until it has made its views ahead."""
-        eventually(lambda: "are ready" in self.log.read_text(), 120)
+    def wait_until_ready(self, words="each move of one slider"):
+        """Until it says that it has made so much ahead."""
+        eventually(lambda: words in self.log.read_text(), 600)
 
     def megabytes(self, kind="rss"):
         """Of all its processes. "rss" counts a library once for each of them, and "pss" once."""

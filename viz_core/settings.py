@@ -35,6 +35,11 @@ class Control:
         """A value as it is typed, with all its digits and no more."""
         return f"{value:.10g}" if isinstance(value, float) else str(value)
 
+    def notches(self) -> list[str]:
+        """Each value that a slider can be dragged to, as its link has it."""
+        count = round((self.high - self.low) / self.step) + 1
+        return [self.text(round(self.low + i * self.step, 10)) for i in range(count)]
+
     def rule(self) -> str:
         if self.options:
             return "one of " + ", ".join(str(option) for option in self.options)

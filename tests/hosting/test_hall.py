@@ -8,9 +8,14 @@ from contextlib import AsyncExitStack
 import loky
 import pytest
 
-from tests import harness
+from tests import harness, rows
 from tests.views import VIEWS
 from tests.visitor import Visitor, play
+from viz_core.lessons.registry import lessons
+from viz_core.lessons.slow import run_by
+from viz_core.ui.ahead import Ahead
+from viz_core.ui.answer import Answer
+from viz_core.ui.slow_calls import wanted_for
 
 pytestmark = pytest.mark.slow
 SWEEP = "/train?view=compare&compare=sweep&seeds=20&steps=900000&seed={}"
@@ -68,9 +73,28 @@ def test_an_idle_server_makes_the_slow_views_ahead_on_every_core():
     # The comparison, which would take longest, is over this limit, and so is left out.
     usual = {"ROLLOUT_LENS_WORKERS": "", "ROLLOUT_LENS_AHEAD": "", "ROLLOUT_LENS_MAX_SWEEP": "1"}
     with harness.server(env=usual) as site:
-        site.wait_until_ready()
+        site.wait_until_ready("ready to open")
         assert len(site.workers()) == loky.cpu_count()
         with site.workers_held():
             for link in VIEWS:
                 assert "compare" in link or "check" in link or play(waits(site, link)) == [], link
         assert "Traceback" not in site.log.read_text()
+
+
+def test_every_notch_that_a_slider_offers_has_been_made_ahead(lab):
+    lesson = lessons()["nstep"]
+    view = lesson.views["walk"]
+    Ahead(lab).move_sliders(view, view.settings())
+
+    def remembered(_, calls):
+        wait = lab.desk.ask("ann", wanted_for(calls))
+        assert wait.over.done()
+        return wait.results()
+
+    with run_by(remembered):
+        header, _ = rows.parts(Answer(lesson, {"view": "walk"}).to_bytes())
+        (slider,) = rows.sliders(rows.nodes_of(header)).values()
+        for share in range(21):
+            assert Answer(
+                lesson, {"view": "walk", slider["name"]: rows.notch(slider, share / 20)}
+            ).figure

@@ -1,21 +1,23 @@
-"""Make each view as it first opens, with the workers' idle time, before anyone asks for it."""
+"""Use the workers' idle time for what a class will ask for: each view as it opens, and then as
+each of its sliders would change it."""
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from viz_core.errors import Refusal
-from viz_core.jobs.desk import Wait, Wanted
+from viz_core.jobs.desk import Wanted
+from viz_core.jobs.requests import Request
 from viz_core.jobs.shares import Rank
 from viz_core.lessons.declaration import View
-from viz_core.lessons.registry import lessons, links
+from viz_core.lessons.registry import links
 from viz_core.lessons.slow import run_by
 from viz_core.runs.lab import Lab
-from viz_core.ui.answer import Answer
+from viz_core.settings import Settings, control_of
 from viz_core.ui.slow_calls import wanted_for
 from viz_core.ui.training import compare, footage, past
 from viz_core.ui.waiting import Waiter
@@ -27,7 +29,7 @@ NOBODY = ""
 class Ahead(Waiter):
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._kept: list[Wait] = []
+        self._kept: set[Request] = set()
         """While these are held, their results are never forgotten."""
 
     def start(self) -> None:
@@ -36,24 +38,57 @@ class Ahead(Waiter):
     def awaited(self, label: str, wanted: Wanted) -> list[Any]:
         with self._lab.desk.ask(NOBODY, wanted, Rank.AHEAD) as wait:
             futures.wait([wait.over])
-        self._kept.append(wait)
+        self._kept.update(wait.jobs)
         return wait.results()
+
+    def draw(self, view: View[Any], settings: Settings) -> bool:
+        """Whether that needed anything new from the workers."""
+        before = len(self._kept)
+        with run_by(self._results):
+            view.figure(settings)
+        return len(self._kept) > before
+
+    def move_sliders(self, view: View[Any], settings: Settings) -> None:
+        """One at a time, to every notch. One whose ends need nothing new is passed over."""
+        for name, info in settings.fields().items():
+            control = control_of(info)
+            if control.kind == "slider":
+                moved = [
+                    settings.checked(settings.model_dump() | {name: at}) for at in control.notches()
+                ]
+                if self.draw(view, moved[0]) or self.draw(view, moved[-1]):
+                    for each in moved:
+                        self.draw(view, each)
 
     def _prepare_all(self) -> None:
         """The quickest first."""
-        for prepare in (footage.prepare, Ahead._prepare_lessons, past.prepare, compare.prepare):
-            try:
-                prepare(self)
-            except Refusal as refusal:  # such as a limit that the host has lowered
-                logger.info("A view was not made ahead: %s", refusal)
-        print("  The views that take a while are ready.", flush=True)
-
-    def _prepare_lessons(self) -> None:
-        for link, view in links().items():
-            if isinstance(view, View):
-                parts = urlsplit(link)
-                with run_by(self._results):
-                    Answer(lessons()[parts.path.strip("/")], dict(parse_qsl(parts.query)))
+        views = _openings()
+        _try(footage.prepare, self)
+        for view, settings in views:
+            _try(self.draw, view, settings)
+        _try(past.prepare, self)
+        _try(compare.prepare, self)
+        print("  Every view is ready to open.", flush=True)
+        for view, settings in views:
+            _try(self.move_sliders, view, settings)
+        _try(past.prepare_more, self)
+        _try(compare.prepare_more, self)
+        print("  So are the other presets, and each move of one slider.", flush=True)
 
     def _results(self, label: str, calls: Sequence[partial[Any]]) -> list[Any]:
         return self.awaited(label, wanted_for(calls))
+
+
+def _try(prepare: Callable[..., object], *arguments: Any) -> None:
+    try:
+        prepare(*arguments)
+    except Refusal as refusal:  # such as a limit that the host has lowered
+        logger.info("A view was not made ahead: %s", refusal)
+
+
+def _openings() -> list[tuple[View[Any], Settings]]:
+    return [
+        (view, view.settings.from_link(dict(parse_qsl(urlsplit(link).query)))[0])
+        for link, view in links().items()
+        if isinstance(view, View)
+    ]

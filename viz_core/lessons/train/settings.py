@@ -4,6 +4,7 @@ from viz_core.lessons.train import compare
 from viz_core.runs.settings import TrainSettings
 from viz_core.settings import Settings, choice, control_of, line, number, slider
 
+MOST_SEEDS = 20
 _PRESETS = {name: title for name, (title, _) in compare.PRESETS.items()}
 _SWEEPABLE = {
     name: control_of(info).label
@@ -18,7 +19,7 @@ class CompareSettings(Settings):
         "Compare",
         _PRESETS | {"sweep": "A sweep of your own", "runs": "Your runs so far"},
     )
-    seeds: int = slider(5, "Seeds", 1, 20)
+    seeds: int = slider(5, "Seeds", 1, MOST_SEEDS)
     vary: str = choice("epsilon", "Vary", _SWEEPABLE)
     values: str = line(
         "",

@@ -6,7 +6,7 @@ import streamlit as st
 
 from viz_core.lessons.declaration import Params
 from viz_core.lessons.train import compare, incoming
-from viz_core.lessons.train.settings import CompareSettings
+from viz_core.lessons.train.settings import MOST_SEEDS, CompareSettings
 from viz_core.numerals import counted
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.runs.run import Run
@@ -36,7 +36,16 @@ def view(page: Page) -> None:
 
 
 def prepare(waiter: Waiter) -> None:
-    chosen = CompareSettings()
+    _prepare(waiter, CompareSettings())
+
+
+def prepare_more(waiter: Waiter) -> None:
+    for preset in compare.PRESETS:
+        _prepare(waiter, CompareSettings(compare=preset))
+    _prepare(waiter, CompareSettings(seeds=MOST_SEEDS))
+
+
+def _prepare(waiter: Waiter, chosen: CompareSettings) -> None:
     plans = compare.PRESETS[chosen.compare][1].plans(range(chosen.seeds))
     waiter.awaited("", source.admitted(plans))
 

@@ -71,6 +71,12 @@ def prepare(waiter: Waiter) -> None:
     _raced(waiter, source.example_run(waiter, CAR), RaceSettings().start)
 
 
+def prepare_more(waiter: Waiter) -> None:
+    live = source.example_run(waiter, EXAMPLE_TASK)
+    for update in range(1, live.run.updates + 1):
+        source.revisit(waiter, live, update)
+
+
 def drive(page: Page) -> None:
     run = _car_run(page).run
     page.show(duel.duel(run.settings, driving.ticket(run.trained_policy(), run.settings)))
