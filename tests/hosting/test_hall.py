@@ -77,7 +77,7 @@ def test_an_idle_server_makes_the_slow_views_ahead_on_every_core():
         assert len(site.workers()) == loky.cpu_count()
         with site.workers_held():
             for link in VIEWS:
-                assert "compare" in link or "check" in link or play(waits(site, link)) == [], link
+                assert "compare" in link or play(waits(site, link)) == [], link
         assert "Traceback" not in site.log.read_text()
 
 

@@ -18,6 +18,7 @@ from viz_core.lessons.registry import links
 from viz_core.lessons.slow import run_by
 from viz_core.runs.lab import Lab
 from viz_core.settings import Settings, control_of
+from viz_core.ui import checker
 from viz_core.ui.slow_calls import wanted_for
 from viz_core.ui.training import compare, footage, past
 from viz_core.ui.waiting import Waiter
@@ -66,6 +67,7 @@ class Ahead(Waiter):
         _try(footage.prepare, self)
         for view, settings in views:
             _try(self.draw, view, settings)
+        _try(checker.prepare, self)
         _try(past.prepare, self)
         _try(compare.prepare, self)
         print("  Every view is ready to open.", flush=True)

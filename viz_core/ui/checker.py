@@ -17,12 +17,16 @@ from viz_core.ui import controls, link, text, uploads
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, file_picker, icon, lesson_link, tag
 from viz_core.ui.page import Page
+from viz_core.ui.waiting import Waiter
 
 PLAYERS = {"gae": "GAE", "nstep": "n-step"}
 LONGEST_SHOWN_TEXT = 100_000
 """A pasted text up to this size is put back in its box after a reload or Back."""
 NEAREST_LABELS = 4096
 """So many environments on either side of the open one can be chosen."""
+LEAST_SECONDS = 0.01
+BYTES_READ_A_SECOND = 8e6
+STEPS_JUDGED_A_SECOND = 1e6
 
 
 def view(page: Page) -> None:
@@ -33,12 +37,20 @@ def view(page: Page) -> None:
         page.row("bring", *_ways_to_bring(settings, upload, "file" not in page.params))
     with right:
         if "file" not in page.params:
-            name = f"Example: {review.EXAMPLES[settings.example]}"
-            _judge(page, settings, Upload(name, review.example(settings.example)), settings.example)
+            _judge(page, settings, _example(settings.example), settings.example)
         elif upload:
             _judge(page, settings, upload, (page.visitor, page.params["file"]))
         else:
             st.info(stages.NOT_HERE)
+
+
+def prepare(waiter: Waiter) -> None:
+    for name in review.EXAMPLES:
+        _checked(waiter, CheckSettings(), _example(name), name, None)
+
+
+def _example(name: str) -> Upload:
+    return Upload(f"Example: {review.EXAMPLES[name]}", review.example(name))
 
 
 def _ways_to_bring(settings: CheckSettings, given: Upload | None, on_example: bool) -> list[Node]:
@@ -80,15 +92,9 @@ def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) ->
     """Whatever is said stands in one box with the rollout's name, so the two cannot part."""
     env, step = page.whole("env", 0, 10**7), page.whole("at", 0, 10**10)
     at = None if env is None or step is None else (env, step)
-    given = settings.gamma, settings.lambda_, settings.n
     name = f"**{text.plain(rollout.name)}**  \n"
     try:
-        recording = _read(page, rollout, key)
-        judge = partial(stages.judge, recording, *given)
-        report = page.computed("Checking…", ("judge", key, given), judge)
-        excerpt = stages.excerpt(recording, report, at)
-        draw = partial(review.review, excerpt, *given)
-        result = page.computed("Checking…", ("review", key, given, excerpt.env, excerpt.step), draw)
+        recording, report, excerpt, result = _checked(page, settings, rollout, key, at)
     except Refusal as refusal:
         st.error(name + text.plain(str(refusal)))
         return
@@ -105,16 +111,36 @@ def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) ->
     st.caption(f"How it was read: {text.plain(' '.join(recording.notes))}")
 
 
-def _read(page: Page, rollout: Upload, key: object) -> Recording:
+def _checked(
+    waiter: Waiter,
+    settings: CheckSettings,
+    rollout: Upload,
+    key: object,
+    at: tuple[int, int] | None,
+) -> tuple[Recording, Report | None, Excerpt, review.Review]:
+    """Each stage is remembered, so a change repeats only those that depend on it."""
+    given = settings.gamma, settings.lambda_, settings.n
+    recording = _read(waiter, rollout, key)
+    judge = partial(stages.judge, recording, *given)
+    seconds = LEAST_SECONDS + recording.present.size / STEPS_JUDGED_A_SECOND
+    report = waiter.computed("Checking…", ("judge", key, given), judge, seconds)
+    excerpt = stages.excerpt(recording, report, at)
+    draw = partial(review.review, excerpt, *given)
+    drawn = "review", key, given, excerpt.env, excerpt.step
+    return recording, report, excerpt, waiter.computed("Checking…", drawn, draw, LEAST_SECONDS)
+
+
+def _read(waiter: Waiter, rollout: Upload, key: object) -> Recording:
     largest = lab().host.max_upload_mb * 10**6
     limits = Limits(lab().host.max_upload_rows, largest, 4 * largest)
     size = len(rollout.data or b"")
     refuse_size(size, limits)
-    recording = page.computed("Reading…", ("read", key), partial(stages.read, rollout, limits))
+    read = partial(stages.read, rollout, limits)
+    seconds = LEAST_SECONDS + size / BYTES_READ_A_SECOND
+    recording = waiter.computed("Reading…", ("read", key), read, seconds)
     if isinstance(recording, Refusal):
-        raise Refusal(
-            str(recording)
-        )  # the kept one would hold on to this page through its traceback
+        # Raising the kept one would make it hold on to this page, through its traceback.
+        raise Refusal(str(recording))
     return recording
 
 
