@@ -4,6 +4,7 @@ Actions go over plain HTTP, one after another, so that no rerun can drop one or 
 """
 
 import logging
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ from viz_core.ui.lab import lab
 from viz_core.ui.visit import LONGEST_NAME
 
 logger = logging.getLogger(__name__)
+IN_MEMORY = 200_000
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,12 @@ async def perform(actions: Mapping[str, Action], request: Request) -> Response:
 
 
 async def _body(request: Request) -> bytes:
-    most, body = lab().host.max_upload_mb * 10**6, bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            break
-    return bytes(body[: most + 1])
+    """A large one waits on disk while it arrives, since a whole class may be sending at once."""
+    most = lab().host.max_upload_mb * 10**6
+    with tempfile.SpooledTemporaryFile(IN_MEMORY) as body:
+        async for chunk in request.stream():
+            body.write(chunk)
+            if body.tell() > most:
+                break
+        body.seek(0)
+        return body.read(most + 1)
