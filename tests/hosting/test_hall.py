@@ -65,7 +65,7 @@ def test_a_wrong_key_makes_no_host(site):
 
 
 @pytest.mark.skipif(loky.cpu_count() > 5, reason="so many cores leave no need of a spare")
-def test_an_idle_server_makes_the_slow_views_ahead_on_every_core():
+def test_an_idle_server_makes_the_slow_views_ahead_and_has_a_worker_for_every_core():
     async def waits(site, link):
         async with Visitor(site.url, link) as visitor:
             return [news for _, news in visitor.news if isinstance(news, str)] + visitor.errors

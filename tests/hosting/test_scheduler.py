@@ -159,7 +159,9 @@ def test_the_host_comes_first_and_previews_and_work_ahead_come_last(hall):
     hall.ask("ann", 2)
     hall.ask("host", 3, seconds=5)
     hall.start()
-    assert hall.serve(7) == ["host"] * 3 + ["ann"] * 2 + ["dragger", "ahead"]
+    assert hall.serve(6) == ["host"] * 3 + ["ann"] * 2 + ["dragger"]
+    hall.now += scheduler.HOST_LINGERS + 1
+    assert hall.serve(1) == ["ahead"]
 
 
 def test_shared_work_is_done_once_and_at_the_best_place_of_those_who_wait(hall):
@@ -187,10 +189,11 @@ def test_work_stops_when_the_last_one_leaves_and_goes_on_from_there_if_one_retur
     assert again.over.done()
 
 
-def test_long_calls_leave_a_worker_for_short_ones(hall):
+@pytest.mark.parametrize("work", [{"seconds": 1}, {"rank": Rank.AHEAD}])
+def test_long_calls_and_work_ahead_leave_a_worker_for_short_ones(hall, work):
     hall.workers = 2
     for name in ("heavy", "heavier"):
-        hall.ask(name, 1, seconds=1)
+        hall.ask(name, 1, **work)
     hall.start()
     assert hall.take()[0] == "heavy" and hall.is_idle()
     hall.ask("ann", 1)

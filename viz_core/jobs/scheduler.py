@@ -46,7 +46,7 @@ class Scheduler:
         self._broken = False
         self._slots = 1
         self._out: dict[Job, bool] = {}
-        """The jobs that have a worker, and whether each one's call is long."""
+        """The jobs that have a worker, and whether each is a hindrance."""
         self._host_served = -math.inf
         self._places: dict[Job, int] = {}
         self._places_counted = -math.inf
@@ -129,14 +129,18 @@ class Scheduler:
                 is_free = len(self._out) < self._slots
                 if is_free and (job := next(filter(self._may_begin, queue), None)):
                     job.busy = True
-                    self._out[job] = job.call_seconds() > LONG_CALL
+                    self._out[job] = self._is_hindrance(job)
                     return job, job.call()
                 self.changed.wait(self._seconds_to_sleep(queue) if is_free else 1.0)
         return None
 
+    def _is_hindrance(self, job: Job) -> bool:
+        """Whether its next call is long, or for nobody."""
+        return job.call_seconds() > LONG_CALL or self._claim(job).rank == Rank.AHEAD
+
     def _may_begin(self, job: Job) -> bool:
-        """Long calls never have every worker; nor the only one, while the host is at work."""
-        if job.call_seconds() <= LONG_CALL or self._claim(job).rank == Rank.HOST:
+        """Hindrances never have every worker; nor the only one, while the host is at work."""
+        if not self._is_hindrance(job) or self._claim(job).rank == Rank.HOST:
             return True
         if self._slots == 1:
             return time.monotonic() - self._host_served > HOST_LINGERS
