@@ -104,9 +104,11 @@ class Visitor:
 
     def see(self, kind, element):
         if kind == "bidi_component":
-            self.blobs[element.id.split("-", 2)[-1]] = element.bytes
+            blob = element.bytes  # the first release, which a benchmark visits, did not compress
+            blob = gzip.decompress(blob) if blob.startswith(b"\x1f\x8b") else blob
+            self.blobs[element.id.split("-", 2)[-1]] = blob
             if element.id.endswith("figure"):
-                self.news.append((time.perf_counter(), element.bytes))
+                self.news.append((time.perf_counter(), blob))
         elif kind == "progress":
             self.news.append((time.perf_counter(), element.text))
         elif kind == "exception" or (kind == "alert" and element.format != element.SUCCESS):

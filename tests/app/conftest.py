@@ -1,3 +1,4 @@
+import gzip
 from urllib.parse import parse_qsl
 
 import pytest
@@ -30,7 +31,10 @@ class Visit:
         self.params = params
         self.app.query_params = dict(params)
         self.app.run()
-        found = [rows.parts(element.proto.bytes) for element in self.app.get("bidi_component")]
+        found = [
+            rows.parts(gzip.decompress(element.proto.bytes))
+            for element in self.app.get("bidi_component")
+        ]
         if any(header["part"] == "lesson" for header, _ in found):
             found = [eventually(self.answer, 90)]
         self.cues = [header["cue"] for header, _ in found if header.get("cue")]

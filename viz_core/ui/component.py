@@ -1,5 +1,6 @@
 """The one Streamlit component, which shows a lesson, a figure or a row of controls."""
 
+import gzip
 from typing import Any
 
 import orjson
@@ -14,7 +15,8 @@ def mount(key: str, part: str, page: str, header: dict[str, Any], body: bytes = 
     # Each Streamlit runtime has its own registry, and registering again is free.
     lens = st.components.v2.component("lens", js=assets.source("mount.js"), isolate_styles=False)
     header = {"part": part, "page": page, "assets": assets.folder(), **header}
-    lens(key=key, data=orjson.dumps(header) + b"\n" + body, on_visitor_change=lambda: None)
+    packed = gzip.compress(orjson.dumps(header) + b"\n" + body, compresslevel=1, mtime=0)
+    lens(key=key, data=packed, on_visitor_change=lambda: None)
 
 
 def play(figure: bytes, key: str, page: str, cue: Cue | None = None) -> None:
