@@ -52,8 +52,10 @@ def full_id(env: str) -> str:
 
 
 def make_envs(settings: TrainSettings, count: int) -> VectorEnv:
-    spec = find_spec(settings.env)
     task = TASKS.get(settings.env)
+    if task and task.batched:
+        return task.batched(count)
+    spec = find_spec(settings.env)
     options: dict[str, Any] = task.options_in(settings) if task else {}
     if not spec.vector_entry_point:
         options |= {"disable_env_checker": True, "vector_kwargs": {"copy": False}}

@@ -1,5 +1,6 @@
 """Swing the tip of two links above a line, with a motor only at the elbow."""
 
+from viz_core.envs.acrobots import Acrobots
 from viz_core.tasks.task import Task
 
 TASK = Task(
@@ -20,6 +21,7 @@ TASK = Task(
         "scale_inputs": False,
         "steps": 60_000,
     },
+    batched=Acrobots,
     actions=("torque −1", "torque 0", "torque +1"),
     world="acrobot",
     seconds=0.1,

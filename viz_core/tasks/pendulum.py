@@ -1,5 +1,6 @@
 """Swing a pendulum up and hold it there, with a continuous torque."""
 
+from viz_core.envs.pendulums import Pendulums
 from viz_core.tasks.task import Task
 
 TASK = Task(
@@ -21,6 +22,7 @@ TASK = Task(
         "scale_inputs": False,
         "steps": 100_000,
     },
+    batched=Pendulums,
     world="pendulum",
     seconds=0.05,
 )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, NamedTuple
 
+from gymnasium.vector import VectorEnv
 from pydantic import Field, FiniteFloat
 
 from viz_core.settings import Settings
@@ -33,6 +34,8 @@ class Task:
     """It is solved once so many training episodes in a row average the threshold."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Training settings that learn it, in place of the general ones."""
+    batched: Callable[[int], VectorEnv] | None = None
+    """Makes so many copies that step together, if Gymnasium would step them one by one."""
     options: type[Settings] = Settings
     """Settings of its own. Their values go to the environment's constructor."""
     actions: Sequence[str] = ()
