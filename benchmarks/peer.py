@@ -49,7 +49,10 @@ torch.set_num_threads(1)
 
 
 class UntilSolved(BaseCallback):
-    """Stops at the very step that solves the task, where our learner finishes its update."""
+    """Stops at the very step that solves the task, where our learner finishes its update.
+
+    It is judged over 20 episodes, also on Acrobot, where ours must keep it up for 100.
+    """
 
     def __init__(self, threshold):
         super().__init__()

@@ -10,13 +10,17 @@ import math
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
 
+import gymnasium as gym
+
 from viz_core import train
 from viz_core.tasks import TASKS
 
+SEEDS = 20
 NETWORK = {
     "width": 64,
     "depth": 2,
@@ -72,17 +76,19 @@ def beside_peer(first_seed):
     for env, task in TASKS.items():
         ours = []
         theirs = []
-        for seed in range(first_seed, first_seed + 10):
+        for seed in range(first_seed, first_seed + SEEDS):
             ours.append(train(env, seed=seed))
             if env in peer.ZOO:
                 theirs.append(peer.solve(env, seed))
         times = [run.seconds if run.solved else math.inf for run in ours]
         scores = [run.fresh_score().mean_return for run in ours]
+        held = [
+            run.solved and score >= task.threshold for run, score in zip(ours, scores, strict=True)
+        ]
         print(
             f"{env}: {median(times):.2f} s (slowest {max(times):.2f}), "
-            f"{sum(run.solved for run in ours)}/10 solved;",
-            f"{sum(score >= task.threshold for score in scores)}/10 reach {task.threshold} on "
-            f"fresh episodes",
+            f"{sum(run.solved for run in ours)}/{SEEDS} solved;",
+            f"{sum(held)}/{SEEDS} also reach {task.threshold} on fresh episodes",
             f"(median {median(scores):.4g}, worst {min(scores):.4g})",
             flush=True,
         )
@@ -90,19 +96,20 @@ def beside_peer(first_seed):
             their_time = median(seconds for seconds, _ in theirs)
             ratios.append(their_time / median(times))
             print(
-                f"  peer {their_time:.2f} s, {sum(solved for _, solved in theirs)}/10 solved: "
+                f"  peer {their_time:.2f} s, {sum(solved for _, solved in theirs)}/{SEEDS} solved: "
                 f"{ratios[-1]:.1f}x"
             )
     print(f"geometric mean {geometric_mean(ratios):.1f}x")
     for env, settings in IDENTICAL.items():
-        run = train(
-            env, **NETWORK, **settings, learning_rate=1e-3, steps=16_000, until_solved=False
-        )
+        same = NETWORK | settings | {"learning_rate": 1e-3, "steps": 16_000, "until_solved": False}
+        run = train(env, **same)
         rate = run.steps / run.seconds
+        one_by_one = train(partial(gym.make, env), **same)  # as the peer steps them
+        learners_rate = one_by_one.steps / one_by_one.seconds
         their_rate = peer.steps_per_second(run.settings)
         print(
             f"{env}, identical settings: {rate:,.0f} steps/s, peer {their_rate:,.0f}: "
-            f"{rate / their_rate:.1f}x"
+            f"{rate / their_rate:.1f}x; on the peer's environments {learners_rate / their_rate:.1f}x"
         )
 
 
@@ -144,7 +151,7 @@ def beside_baseline(checkout, first_seed):
             timed(process, {"steps": 1})
         for env in BASELINE_TASKS:
             timings = {ours: [], theirs: []}
-            for seed in range(first_seed, first_seed + 10):
+            for seed in range(first_seed, first_seed + SEEDS):
                 settings = {**TASKS[env].defaults, "env": env, "seed": seed}
                 for process in (ours, theirs) if seed % 2 else (theirs, ours):
                     timings[process].append(timed(process, settings))
