@@ -73,8 +73,8 @@ def none_made():
         lambda: gym.make("Acrobot-v1"),
         lambda: partial(gym.make, "Acrobot-v1"),
         lambda: gym.spec("Acrobot-v1"),
-        lambda: gym.make_vec("Acrobot-v1", 16),
-        lambda: partial(SyncVectorEnv, [partial(gym.make, "Acrobot-v1")] * 16),
+        lambda: gym.make_vec("Acrobot-v1", 64),
+        lambda: partial(SyncVectorEnv, [partial(gym.make, "Acrobot-v1")] * 64),
         lambda: "Acrobot",
         lambda: "gymnasium:Acrobot-v1",
     ],
@@ -84,12 +84,12 @@ def test_every_form_trains_as_the_id_does(supply):
     run = train(supply(), steps=400)
     by_id = train("Acrobot-v1", steps=400)
     assert_array_equal(run.policy.weights, by_id.policy.weights)
-    assert files.from_bytes(files.to_bytes(run)).goal == (-100, 20)
+    assert files.from_bytes(files.to_bytes(run)).goal == (-100, 100)
 
 
 def test_an_altered_task_does_not_pass_for_the_listed_one():
     run = train(gym.make("FrozenLake-v1", map_name="8x8"), steps=1)
-    assert (run.settings.env, run.goal) == ("FrozenLake-v1 (from Python)", (0.7, 100))
+    assert (run.settings.env, run.goal) == ("FrozenLake-v1 (from Python)", (0.7, 400))
 
 
 def test_a_vector_class_is_told_how_many():

@@ -14,8 +14,9 @@ from numpy.testing import assert_array_equal
 from viz_core import load_run, save_run, train
 from viz_core.errors import Refusal
 from viz_core.runs import files
-from viz_core.runs.settings import TrainSettings
-from viz_core.tasks import TASKS
+from viz_core.runs.api import training
+from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.tasks import TASKS, Goal
 
 FORMAT_1 = Path(__file__).with_name("format-1.npz")
 """A CartPole run as the first release saved it. It must open in every later one."""
@@ -72,6 +73,27 @@ def test_an_older_run_has_the_settings_that_it_was_trained_under(source, env):
     header["plan"]["settings"]["env"] = env
     run = files.from_bytes(altered(source, header=json.dumps(header)))
     assert added_settings(run.settings) == [False, 0.6, "batch", False, True]
+
+
+@pytest.mark.parametrize(
+    ("env", "goal"),
+    [
+        ("CartPole-v1", Goal(475, 20)),
+        ("Acrobot-v1", Goal(-100, 20)),
+        ("Pendulum-v1", Goal(-250, 20)),
+        ("FrozenLake-v1", Goal(0.7, 100)),
+        ("RacingCar-v0", Goal(250, 20)),
+    ],
+)
+def test_a_file_that_states_no_goal_keeps_the_one_of_its_release_and_repeats(env, goal):
+    *_, run = training(Plan(settings=TrainSettings(env=env, steps=2000), goal=goal))
+    arrays = dict(np.load(io.BytesIO(files.to_bytes(run))))
+    header = json.loads(str(arrays["header"]))
+    header["plan"]["goal"] = None
+    loaded = files.from_bytes(altered(**arrays | {"header": json.dumps(header)}))
+    assert loaded.goal == files.from_bytes(files.to_bytes(loaded)).goal == goal
+    *_, repeated = training(loaded.plan)
+    assert_array_equal(repeated.history, run.history)
 
 
 def test_the_newest_format_has_a_saved_run_with_every_setting():

@@ -45,7 +45,14 @@ def inspected(**options):
 @pytest.mark.slow
 @pytest.mark.parametrize("env", TASKS)
 def test_the_defaults_learn_each_task(env):
-    assert train(env).solved
+    """Each processor makes its own run of a seed, and a few runs in a hundred do not hold up."""
+
+    def holds_up(run):
+        return run.solved and run.fresh_score().mean_return >= run.goal.threshold
+
+    run = train(env)
+    assert run.solved
+    assert holds_up(run) or holds_up(train(env, seed=1))
 
 
 @pytest.mark.slow
@@ -251,6 +258,11 @@ def test_divergence_stops_with_an_explanation_and_keeps_the_history():
     state, _ = advance_state(run.plan, None, until=run.updates - 1)
     _, last = inspect_next(run.plan, state)
     assert_array_equal(last.policy.weights, run.policy.weights)
+
+
+@pytest.mark.slow
+def test_the_first_pendulum_run_that_a_visitor_sees_holds_up():
+    assert train("Pendulum-v1").fresh_score().mean_return >= -250
 
 
 def test_the_same_seed_gives_the_same_run():

@@ -18,13 +18,17 @@ from viz_core.ppo.policy import Policy, network_for
 from viz_core.ppo.record import Record
 from viz_core.ppo.scaling import RunningMeanStd
 from viz_core.ppo.spaces import ACTION_KINDS, Spaces
+from viz_core.runs.environments import goal
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan
 from viz_core.runs.writing import write_whole
+from viz_core.tasks import TASKS, Goal
 
 VERSION = 3
 KIND = "a Rollout Lens run"
 LARGEST_FILE = 200_000_000
+UNSTATED_GOALS = {"Acrobot-v1": Goal(-100, 20), "FrozenLake-v1": Goal(0.7, 100)}
+"""What a file that states no goal was trained to, where the task now has another."""
 
 
 class Header(BaseModel):
@@ -43,7 +47,8 @@ def to_bytes(run: Run) -> bytes:
     policy = run.trained_policy()
     spaces = asdict(policy.spaces)
     bounds = np.array([spaces.pop("low") or [], spaces.pop("high") or []], float)
-    header = {"format": "rollout-lens-run", "version": VERSION, "plan": run.plan.model_dump()}
+    plan = run.plan.model_dump() | {"goal": run.goal}
+    header = {"format": "rollout-lens-run", "version": VERSION, "plan": plan}
     header |= {"spaces": spaces, "seconds": run.seconds, "problem": run.problem}
     arrays: dict[str, Any] = {
         "header": json.dumps(header),
@@ -74,7 +79,15 @@ def from_bytes(data: bytes, most: int = LARGEST_FILE) -> Run:
         for name in Record._fields
     ]
     history = np.column_stack(curves).astype(float)
-    return Run(header.plan, history, policy, header.seconds, header.problem)
+    return Run(_with_its_goal(header.plan), history, policy, header.seconds, header.problem)
+
+
+def _with_its_goal(plan: Plan) -> Plan:
+    """A run keeps the goal that it was trained to. A plan leaves out a listed task's own."""
+    env = plan.settings.env
+    trained_to = plan.goal or UNSTATED_GOALS.get(env)
+    is_usual = env in TASKS and trained_to == goal(env)
+    return plan.model_copy(update={"goal": None if is_usual else trained_to})
 
 
 def _header(arrays: Arrays) -> Header:

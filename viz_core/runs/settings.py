@@ -51,7 +51,7 @@ class Plan(BaseModel):
     settings: TrainSettings
     earlier: tuple[tuple[TrainSettings, int], ...] = ()
     goal: Goal | None = None
-    """For a task that is not listed: kept here, since its environment may not be at hand later."""
+    """Set unless it is a listed task's own, since the environment may not be at hand later."""
 
     @property
     def fork(self) -> int:

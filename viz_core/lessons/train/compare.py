@@ -16,11 +16,22 @@ from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.runs.comparison import Comparison, Outcome, outcomes
 from viz_core.runs.run import Run
 
+PENDULUM = {
+    "env": "Pendulum-v1",
+    "minibatch": 2048,
+    "gamma": 0.97,
+    "lambda": 0.92,
+    "epsilon": 0.3,
+    "c2": 0.0,
+    "network": "shared",
+    "depth": 2,
+}
+"""A smaller learner than the task's own, so that ten runs of it end sooner."""
 PRESETS = {
     "clipping": (
         "Clip against no clip, at 30 epochs",
         Comparison(
-            {"env": "Pendulum-v1", "steps": 22_000, "epochs": 30, "learning_rate": 0.01},
+            PENDULUM | {"steps": 22_000, "epochs": 30, "learning_rate": 0.01},
             {"clip": {}, "no clip": {"objective": "unclipped"}},
         ),
     ),
@@ -46,7 +57,8 @@ PRESETS = {
         "A time limit treated as terminal",
         Comparison(
             # A far-sighted critic has the most to lose when its bootstrap is dropped.
-            {"env": "Pendulum-v1", "steps": 46_000, "gamma": 0.99, "lambda": 0.85}
+            PENDULUM
+            | {"steps": 46_000, "gamma": 0.99, "lambda": 0.85}
             | {"epochs": 10, "learning_rate": 0.007, "epsilon": 0.4},
             {"bootstrap": {}, "terminal": {"time_limit": "terminal"}},
         ),
