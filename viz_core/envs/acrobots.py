@@ -18,6 +18,7 @@ class Acrobots(Batched):
     """The state is the shoulder's angle from hanging, the elbow's bend, and the speed of each."""
 
     env_id = "Acrobot-v1"
+    state_size = 4
 
     def move(self, actions: Ints) -> tuple[Floats, Floats, Flags]:
         state = runge_kutta(self.state, torque=actions - 1.0)

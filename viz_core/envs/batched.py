@@ -15,19 +15,22 @@ from viz_core.algorithms.inputs import Array, Flags, Floats
 
 
 class Batched(VectorEnv[Any, Any, Any]):
-    """A subclass supplies `move`. Gymnasium's own copies still begin each episode."""
+    """A subclass supplies `move`. Gymnasium's own environment still begins each episode."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
     env_id: str
-    state: Floats
-    """A column for each copy."""
+    state_size: int
+    """The rows of `state`, which has a column for each copy."""
 
     def __init__(self, num_envs: int) -> None:
         self.spec = gym.spec(self.env_id)
         self.num_envs = num_envs
-        self.copies: list[Any] = [gym.make(self.spec).unwrapped for _ in range(num_envs)]
-        self.single_action_space = self.copies[0].action_space
-        self.single_observation_space = self.copies[0].observation_space
+        self.original: Any = gym.make(self.spec).unwrapped
+        self.generators = np.random.default_rng().spawn(num_envs)
+        self.state = np.zeros((self.state_size, num_envs))
+        self.age = np.zeros(num_envs, int)
+        self.single_action_space = self.original.action_space
+        self.single_observation_space = self.original.observation_space
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.time_limit = self.spec.max_episode_steps
@@ -37,12 +40,9 @@ class Batched(VectorEnv[Any, Any, Any]):
         raise NotImplementedError
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Floats, Any]:
-        observations = [
-            copy.reset(seed=None if seed is None else seed + index, options=options)[0]
-            for index, copy in enumerate(self.copies)
-        ]
-        self.state = np.column_stack([copy.state for copy in self.copies]).astype(float)
-        self.age = np.zeros(self.num_envs, int)
+        if seed is not None:
+            self.generators = [np.random.default_rng(seed + i) for i in range(self.num_envs)]
+        observations = [self._begin_episode(index) for index in range(self.num_envs)]
         self.ended = np.zeros(self.num_envs, bool)
         return np.array(observations), {}
 
@@ -50,15 +50,20 @@ class Batched(VectorEnv[Any, Any, Any]):
         columns, rewards, terminated = self.move(actions)
         observations = columns.T.astype(np.float32, order="C")
         self.age += 1
-        for index in self.ended.nonzero()[0]:  # for these, the step only begins a new episode
-            observations[index], _ = self.copies[index].reset()
-            self.state[:, index] = self.copies[index].state
-            self.age[index] = 0
+        for index in np.flatnonzero(self.ended).tolist():  # for these, the step only resets
+            observations[index] = self._begin_episode(index)
             rewards[index] = 0
             terminated[index] = False
         truncated = self.age == self.time_limit
         self.ended = terminated | truncated
         return observations, rewards, terminated, truncated, {}
+
+    def _begin_episode(self, index: int) -> Floats:
+        self.original.np_random = self.generators[index]
+        observation, _ = self.original.reset()
+        self.state[:, index] = self.original.state
+        self.age[index] = 0
+        return observation
 
 
 def square(values: Floats) -> Floats:

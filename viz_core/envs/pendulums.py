@@ -14,6 +14,7 @@ class Pendulums(Batched):
     """The state is the angle from upright, and its speed."""
 
     env_id = "Pendulum-v1"
+    state_size = 2
 
     def move(self, actions: Floats) -> tuple[Floats, Floats, Flags]:
         angle, speed = self.state
