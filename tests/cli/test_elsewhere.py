@@ -60,9 +60,9 @@ def test_symbols_are_spelled_out():
 def test_a_worker_never_asks_for_more_priority_than_it_was_given():
     """Only root could, so for anyone else the worker would die."""
     script = (
-        "import os; from viz_core.jobs.workers import LocalWorkers\n"
+        "import os; from viz_core.jobs.workers import Pool\n"
         "given = os.nice(15)\n"
-        "with LocalWorkers(1) as workers: assert workers.submit(os.nice, 0).result() == given"
+        "with Pool(1, int) as workers: assert workers.submit(os.nice, 0).result() == given"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
 
