@@ -93,7 +93,7 @@ def spread(seconds):
 
 
 async def watch_memory(site, hall, peaks):
-    while True:
+    while time.perf_counter() < hall.end:
         peaks["pss"] = max(peaks["pss"], await asyncio.to_thread(site.megabytes, "pss"))
         phase = "arriving" if time.perf_counter() < hall.begin else "full"
         peaks[phase] = max(peaks[phase], site.megabytes())
@@ -123,7 +123,7 @@ async def main(options):
         await asyncio.sleep(options.seconds)
         loads = [f"{name} {process.cpu_percent():.0f}%" for name, process in processes.items()]
         hall.errors += [repr(error) for error in await everyone if error]
-        watching.cancel()
+        await watching
         hall.errors += ["Traceback"] * site.log.read_text().count("Traceback")
 
     for view, waits in sorted(hall.waits.items(), key=lambda item: np.quantile(item[1], 0.95)):
