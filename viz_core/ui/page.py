@@ -34,7 +34,7 @@ class Page(Sheet, Waiter):
         self._header = row(key="header", vertical_alignment="center")
         self._controls = row(key="controls", vertical_alignment="bottom")
         self.messages = st.container(key="messages")
-        self._progress = st.container(key="progress")
+        self._progress = st.container(key="progress").empty()
         super().__init__(lesson, visit.params)
         self.visit = visit
         self.visitor = visit.visitor

@@ -12,13 +12,12 @@ from viz_core.ui.waiting import UNNOTICED, said
 GLANCE = 0.25
 
 
-def hold(place: Any, label: str, wait: Wait, has_news: Callable[[], bool] | None = None) -> None:
-    """Return once the wait is over. Until then, its progress shows in `place`.
+def hold(bar: Any, label: str, wait: Wait, has_news: Callable[[], bool] | None = None) -> None:
+    """Return once the wait is over. Until then, its progress shows in `bar`, an `st.empty`.
 
     A page that draws its own progress gives `has_news`. That ends this too, and the bar then shows
     only while others come first.
     """
-    bar = None
     shown = None
     seconds = UNNOTICED
     while not futures.wait([wait.over], seconds).done:
@@ -26,10 +25,13 @@ def hold(place: Any, label: str, wait: Wait, has_news: Callable[[], bool] | None
             break
         seconds = GLANCE
         st.session_state.get("visitor")  # here Streamlit ends a script whose page has moved on
-        news = round(wait.progress, 2), said(label, wait)
-        if news != shown and (bar or not has_news or wait.place()):
-            bar = bar or place.empty()
+        news = (
+            None if has_news and not wait.place() else (round(wait.progress, 2), said(label, wait))
+        )
+        if news and news != shown:
             bar.progress(*news)
-            shown = news
-    if bar:
+        elif shown and not news:
+            bar.empty()
+        shown = news
+    if shown:
         bar.empty()
