@@ -88,7 +88,7 @@ def _comparison(page: Page, chosen: CompareSettings) -> tuple[Comparison, int]:
     page.controls(chosen, "vary", also={"values": None})  # they suit only their own setting
     page.controls(chosen, "values")
     base = page.read(TrainSettings, _sweep_params(page.params), steps=SWEEP_STEPS)
-    task_controls(page, base, prefix=SWEEP)
+    task_controls(page, base, prefix=SWEEP, without=("until_solved",))
     return compare.in_symbols(sweep(base.model_dump(), chosen.vary, chosen.values)), base.seed
 
 

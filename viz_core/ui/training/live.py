@@ -32,7 +32,12 @@ GONE = (
 
 
 def task_controls(
-    page: Page, settings: TrainSettings, *main: str, drops: tuple[str, ...] = (), prefix: str = ""
+    page: Page,
+    settings: TrainSettings,
+    *main: str,
+    drops: tuple[str, ...] = (),
+    prefix: str = "",
+    without: tuple[str, ...] = (),
 ) -> None:
     """The task, some settings, and the rest under More.
 
@@ -45,7 +50,7 @@ def task_controls(
     }
     page.picker("env", "Task", tasks, settings.env, other="Another task")
     own = TASKS[settings.env].options.fields() if settings.env in TASKS else {}
-    elsewhere = ("env", *main, *TaskOptions.fields())
+    elsewhere = ("env", *main, *without, *TaskOptions.fields())
     more = [*own, *(name for name in settings.fields() if name not in elsewhere)]
     page.controls(settings, *main, more=more, prefix=prefix)
 
