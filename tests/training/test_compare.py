@@ -208,6 +208,7 @@ def test_the_interval_is_students():
         ("gamma", "0.5, 7", "gamma must be"),
         ("seed", "1", "cannot be varied"),
         ("epochs", "1," * 9, "at most 8"),
+        ("track", "oval, snake", "would change nothing on CartPole-v1"),
         ("zoo", "1", "not a setting"),
     ],
 )

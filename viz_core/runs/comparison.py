@@ -11,7 +11,8 @@ from viz_core.algorithms.confidence import interval
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.errors import Refusal
 from viz_core.runs.run import Run
-from viz_core.runs.settings import Plan, TrainSettings
+from viz_core.runs.settings import Plan, TaskOptions, TrainSettings
+from viz_core.tasks import TASKS
 
 MOST_POINTS = 400
 MOST_VARIANTS = 8
@@ -46,6 +47,10 @@ def sweep(base: Mapping[str, Any], setting: str, values: str) -> Comparison:
         raise Refusal(f"A sweep takes at most {MOST_VARIANTS} values, not {len(texts)}.")
     if setting in ("env", "seed", "steps", "until_solved"):
         raise Refusal(f"{setting} is the same throughout a sweep, so it cannot be varied.")
+    env = TrainSettings.checked(base).env
+    own_options = TASKS[env].options.fields() if env in TASKS else {}
+    if setting in TaskOptions.fields() and setting not in own_options:
+        raise Refusal(f"{setting} is a setting of another task, and would change nothing on {env}.")
     checked = (TrainSettings.checked({**base, setting: text}).model_dump() for text in texts)
     chosen = (settings[setting.rstrip("_")] for settings in checked)
     variants = {f"{setting} = {value}": {setting: value} for value in chosen}
