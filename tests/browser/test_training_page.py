@@ -165,7 +165,7 @@ def test_a_comparison_draws_its_seeds_as_they_come_with_nothing_left_of_the_last
     expect(page.get_by_role("table")).to_be_visible()
     with site.workers_held():
         page.get_by_role("slider", name="Seeds").press("ArrowRight")
-        expect(page.locator("[data-figure=incoming]")).to_contain_text("2 runs: 1 finished")
+        expect(page.locator("[data-figure=runs-so-far]")).to_contain_text("2 runs: 1 finished")
         expect(page.get_by_role("table")).to_be_hidden()
     expect(page.locator("[data-figure=compare]")).to_contain_text("over 2 seeds")
     expect(page.get_by_role("table")).to_contain_text("0 of 2")

@@ -41,7 +41,7 @@ def so_far(groups: Mapping[str, Sequence[Run]], finished: int) -> Figure:
     frame = Frame(caption, show={"quiet": True})
     title = "The return and the KL of each run so far, against steps"
     return Figure(
-        "incoming",
+        "runs-so-far",
         title,
         "chart",
         Chart(panels, 3),
