@@ -83,3 +83,10 @@ def test_runs_are_named_by_what_differs_among_those_of_their_task():
     assert (
         run_names.file_stem(2, branch) == "CartPole-v1-run2-gamma0.9-epochs9-normaliseFalse-from6"
     )
+
+
+def test_a_run_that_is_kept_waiting_tells_its_place_however_far_it_has_come():
+    run = train(steps=3000)
+    for each in (run, Run(run.plan)):
+        assert "number 7 in the queue" in curves.status(each, "running", 7).caption
+        assert "queue" not in curves.status(each, "running").caption

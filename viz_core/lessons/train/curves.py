@@ -112,8 +112,9 @@ def status(run: Run, state: str, place: int = 0, fresh: FreshScore | None = None
     `fresh` is the score of its last policy, which is told once the run has finished.
     """
     if state == "running":
-        waiting = f"Number {place} in the queue for a worker…" if place else "Starting a worker…"
-        return Frame(f"{standing(run, state)}." if run.updates else waiting, show={"quiet": True})
+        progress = f"{standing(run, state)}." if run.updates else "Starting…"
+        queue = f" This run is number {place} in the queue." if place else ""
+        return Frame(progress + queue, show={"quiet": True})
     if run.problem:
         return Frame(run.problem)
     if state != "finished":
