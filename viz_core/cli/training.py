@@ -7,6 +7,7 @@ import math
 import signal
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent import futures
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +28,7 @@ from viz_core.runs.api import training
 from viz_core.runs.environments import full_id
 from viz_core.runs.fresh import FreshScore
 from viz_core.runs.lab import Lab
+from viz_core.runs.replay import runs_so_far, whole_runs
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.runs.supplied import plan_for_id
@@ -72,14 +74,14 @@ def _given(env: str, settings: dict[str, Any]) -> dict[str, Any]:
 def _on_workers(plans: Sequence[Plan]) -> Iterator[list[Run]]:
     """The runs so far, again and again until all have finished."""
     with contextlib.closing(Lab(read_host())) as lab:
+        wait = lab.desk.ask("command", whole_runs(plans))
         finished = False
         while not finished:
-            jobs = lab.sweep("command", plans)
-            finished = lab.wait(lambda: all(job.done for job in jobs), 0.1)  # noqa: B023
-            for job in jobs:
+            finished = bool(futures.wait([wait.over], 0.1).done)
+            for job in wait.jobs:
                 if job.problem:  # `failures` counts the worker's crashes, but not its refusals
                     raise RuntimeError(job.problem) if job.failures else Refusal(job.problem)
-            yield [job.run for job in jobs]
+            yield runs_so_far(wait)
 
 
 def _progress() -> Progress:

@@ -2,7 +2,7 @@
 
 import pickle
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from typing import Any
@@ -41,9 +41,6 @@ class Wait(AbstractContextManager["Wait"]):
     def _hear(self) -> None:
         if not self.over.done() and (self.problem or all(job.done for job in self.jobs)):
             self.over.set_result(None)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.jobs)
 
     @property
     def problem(self) -> str:

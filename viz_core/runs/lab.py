@@ -3,20 +3,19 @@
 import math
 import secrets
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from viz_core.errors import Refusal
-from viz_core.jobs.desk import Desk, Wait
+from viz_core.jobs.desk import Desk
 from viz_core.jobs.host import Host
 from viz_core.jobs.scheduler import Scheduler
 from viz_core.jobs.workers import connect
 from viz_core.ppo.record import Record
 from viz_core.runs.limits import admit
 from viz_core.runs.live_run import OTHER_COURSE, LiveRun, Status
-from viz_core.runs.replay import whole_runs
 from viz_core.runs.run import Run, is_last
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.runs.slices import advance_state
@@ -157,13 +156,6 @@ class Lab:
     def put_first(self, visitor: str) -> None:
         """From now on, this visitor's work goes ahead of the queue."""
         self._scheduler.shares.hosts.add(visitor)
-
-    def wait(self, ready: Callable[[], bool], timeout: float) -> bool:
-        with self._changed:
-            return self._changed.wait_for(ready, timeout)
-
-    def sweep(self, owner: str, plans: Sequence[Plan]) -> Wait:
-        return self.desk.ask(owner, whole_runs(plans))
 
     def _add(self, live: LiveRun) -> str:
         run_id = secrets.token_urlsafe(12)

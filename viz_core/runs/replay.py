@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from viz_core.jobs.desk import Wanted
+from viz_core.jobs.desk import Wait, Wanted
 from viz_core.jobs.requests import Request
 from viz_core.ppo.record import Inspection
 from viz_core.runs.cost import run_seconds, update_seconds
@@ -52,6 +52,10 @@ class Replay(Request):
 
 def whole_runs(plans: Sequence[Plan]) -> Wanted:
     return [(plan, partial(Replay, Run(plan))) for plan in plans]
+
+
+def runs_so_far(wait: Wait) -> list[Run]:
+    return [job.run for job in wait.jobs if isinstance(job, Replay)]
 
 
 def past_update(live: LiveRun, update: int) -> Wanted:

@@ -9,6 +9,7 @@ from viz_core.lessons.train import compare, incoming
 from viz_core.lessons.train.settings import MOST_SEEDS, CompareSettings
 from viz_core.numerals import counted
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
+from viz_core.runs.replay import runs_so_far
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings
 from viz_core.settings import control_of
@@ -57,7 +58,7 @@ def _train(page: Page, chosen: CompareSettings) -> None:
     by_seed = sorted(plans, key=lambda plan: plan.settings.seed)
     wait = page.follow(f"Training {counted(len(plans), 'run')}…", source.admitted(by_seed))
     finished = sum(job.done and not job.problem for job in wait.jobs)
-    runs = {replay.run.plan: replay.run for replay in wait}
+    runs = {run.plan: run for run in runs_so_far(wait)}
     groups = comparison.grouped([runs[plan] for plan in plans])
     if finished == len(plans):
         _show(page, groups, _hint(chosen))

@@ -119,7 +119,7 @@ def _fresh_score(page: Page, run: Run) -> FreshScore | None:
         return None
     scoring = partial(Call, partial(fresh_score, run.policy, run.settings))
     key = "fresh", source.fingerprint(run.policy), run.settings
-    (job,) = page.follow("Playing fresh episodes…", [(key, scoring)])
+    (job,) = page.follow("Playing fresh episodes…", [(key, scoring)]).jobs
     score: FreshScore | None = job.result
     return score
 
