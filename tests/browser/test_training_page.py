@@ -171,6 +171,12 @@ def test_a_comparison_draws_its_seeds_as_they_come_with_nothing_left_of_the_last
     expect(page.get_by_role("table")).to_contain_text("0 of 2")
 
 
+def test_presenting_can_be_started_without_scrolling_though_there_are_many_controls(visit):
+    page = visit("/train")
+    press(page, "Present")
+    expect(page.get_by_role("button", name="Start presenting")).to_be_in_viewport(ratio=1)
+
+
 def test_the_keyboard_goes_from_start_to_pause_and_a_double_click_branches_once(visit):
     page = visit("/train?pace=narrate")
     page.get_by_role("button", name="Start", exact=True).press("Enter")
