@@ -27,6 +27,8 @@ NETWORK = {
     "activation": "tanh",
     "network": "separate",
     "scale_inputs": False,
+    "epsilon": 0.2,
+    "c2": 0,
 }
 IDENTICAL = {
     "CartPole-v1": {
