@@ -8,6 +8,7 @@ import streamlit as st
 
 from tests.harness import ROOT
 from viz_core.ui import network
+from viz_core.ui.host_link import private_link
 
 NOT_THE_CLASSROOM = {
     "lo": "127.0.0.1/255.0.0.0",
@@ -54,14 +55,17 @@ def test_loopback_gives_way_to_the_classrooms_network(machine, capsys, host):
     shared = network.shared_address(f"http://{host}:8501/gae?step=3")
     assert shared == ("http://192.0.2.7:8501/gae?step=3", False)
     network.announce()
-    assert capsys.readouterr().out.strip() == "The class can join at http://192.0.2.7:8501/"
+    joining, _, *private = (line.strip() for line in capsys.readouterr().out.splitlines())
+    assert joining == "The class can join at http://192.0.2.7:8501/"
+    assert private == [private_link(f"http://{each}:8501") for each in ("192.0.2.7", "127.0.0.1")]
 
 
 def test_an_app_that_is_closed_to_the_network_offers_no_address(machine, capsys):
     machine.options["server.address"] = "127.0.0.1"
     assert network.shared_address(HERE) == (HERE, True)
     network.announce()
-    assert capsys.readouterr().out == ""
+    _, private = capsys.readouterr().out.splitlines()
+    assert private.strip() == private_link("http://127.0.0.1:8501")
 
 
 @pytest.mark.parametrize("where", ["in a container", "off the network"])

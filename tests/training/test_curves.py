@@ -86,7 +86,7 @@ def test_runs_are_named_by_what_differs_among_those_of_their_task():
 
 
 def test_a_run_that_is_kept_waiting_tells_its_place_however_far_it_has_come():
-    run = train(steps=3000)
+    run = run_of(20, 30)
     for each in (run, Run(run.plan)):
         assert "number 7 in the queue" in curves.status(each, "running", 7).caption
         assert "queue" not in curves.status(each, "running").caption
