@@ -7,6 +7,7 @@ and the loop would wait for that lock after every message.
 import asyncio
 import heapq
 import itertools
+import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,8 +15,9 @@ from typing import Any, TypeVar
 from viz_core.jobs.shares import Rank
 
 T = TypeVar("T")
-REST = 2.0
-"""While previews queue, each is followed by a rest of so many times its own length."""
+BUSY = 0.5
+"""While previews queue, each waits until the server has used no more than this share of its time."""
+LONGEST_REST = 0.1
 
 
 class DrawingQueue:
@@ -25,7 +27,8 @@ class DrawingQueue:
         self._waiting: list[tuple[Rank, int, Callable[[], Any], asyncio.Future[Any]]] = []
         self._arrivals = itertools.count()
         self._next_turn: asyncio.Handle | None = None
-        self._rest_ends = 0.0
+        self._last_preview = (-math.inf, 0.0)
+        """When it began, by the clock and by the processor's time, if others were waiting."""
 
     def add(self, rank: Rank, draw: Callable[[], T]) -> asyncio.Future[T]:
         """What `draw` will return. Cancel that, and it is left out."""
@@ -41,19 +44,29 @@ class DrawingQueue:
         while self._waiting and self._waiting[0][-1].cancelled():
             heapq.heappop(self._waiting)
         if self._waiting:
-            is_preview = self._waiting[0][0] == Rank.PREVIEW
-            delay = self._rest_ends - time.monotonic() if is_preview else 0
-            self._next_turn = asyncio.get_running_loop().call_later(delay, self._turn)
+            self._next_turn = asyncio.get_running_loop().call_later(self._rest(), self._turn)
+
+    def _rest(self) -> float:
+        """Seconds until the next in the queue may be drawn."""
+        if self._waiting[0][0] != Rank.PREVIEW:
+            return 0
+        began, used_by_then = self._last_preview
+        used = time.process_time() - used_by_then
+        return began + min(used / BUSY, LONGEST_REST) - time.monotonic()
 
     def _turn(self) -> None:
-        rank, _, draw, drawn = heapq.heappop(self._waiting)
-        began = time.monotonic()
-        if not drawn.cancelled():
-            try:
-                drawn.set_result(draw())
-            except Exception as error:
-                drawn.set_exception(error)
-        if rank == Rank.PREVIEW and self._waiting:
-            ended = time.monotonic()
-            self._rest_ends = ended + REST * (ended - began)
+        if self._rest() < 0.001:  # the loop's timers are no finer
+            self._draw_next()
         self._plan_turn()
+
+    def _draw_next(self) -> None:
+        rank, _, draw, drawn = heapq.heappop(self._waiting)
+        if drawn.cancelled():
+            return
+        if rank == Rank.PREVIEW:
+            crowded = time.monotonic() if self._waiting else -math.inf
+            self._last_preview = crowded, time.process_time()
+        try:
+            drawn.set_result(draw())
+        except Exception as error:
+            drawn.set_exception(error)
