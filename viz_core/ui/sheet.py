@@ -81,7 +81,8 @@ class Sheet:
     def point_out_typos(self) -> None:
         """Other unknown parameters, such as a course site's tracking, are ignored."""
         offered = {name for settings in self._settings for name in settings.fields()}
-        for name in sorted(self.params.keys() - every_name() - set(link.RESERVED))[:5]:
+        others = self.params.keys() - offered - set(link.RESERVED)
+        for name in sorted(others and others - every_name())[:5]:
             meant = get_close_matches(name.lower()[:40], offered, 1, 0.8)
             if meant and "." not in name:
                 self.warn(f"In the link, {name[:40]!r} is not a setting. Did you mean {meant[0]}?")
