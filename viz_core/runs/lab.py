@@ -42,6 +42,7 @@ class Lab:
         self._runs: dict[str, LiveRun] = {}
         self._tidied = time.monotonic()
         self._quiet = True
+        self.open_screens = 0
         self.screens_with_training = 0
         one_update = partial(advance_state, Plan(settings=TrainSettings()), None, until=1)
         workers = partial(connect, host, one_update, lambda: self._quiet)
@@ -215,7 +216,8 @@ class Lab:
             return
         self._tidied = now
         self._mark_open_screens()
-        self._quiet = len(self._screens) <= (CROWD if self._quiet else CROWD // 2)
+        self.open_screens = len(self._screens)
+        self._quiet = self.open_screens <= (CROWD if self._quiet else CROWD // 2)
         training = {key for key, live in self._runs.items() if live.status == "running"}
         screens = self._screens.values()
         self.screens_with_training = sum(not training.isdisjoint(each.shows) for each in screens)

@@ -22,6 +22,8 @@ from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage
 
 REFRESH_SECONDS = 0.5
+OTHERS_A_WATCHER = 5
+"""So many screens of any kind count as one that watches a run."""
 PAUSED_SECONDS = 1.5
 """How often a page asks whether another tab has resumed its run, or another run has ended."""
 MAIN = ("objective", "learning_rate", "gamma", "lambda", "epochs", "seed")
@@ -90,7 +92,7 @@ def view(page: Page) -> None:
     def draw() -> None:
         if live and status == "running":
             _rerun_if_changed(followed, shown)
-            if not refresh / 2 < _refresh_seconds(page) < refresh * 2:
+            if not refresh / 1.4 < _refresh_seconds(page) < refresh * 1.4:
                 st.rerun()
             latest = live.run
             said = curves.status(latest, status, lab().place(live))
@@ -109,8 +111,9 @@ def view(page: Page) -> None:
 
 
 def _refresh_seconds(page: Page) -> float:
-    crowd = 0 if page.visit.is_host else lab().screens_with_training
-    return max(REFRESH_SECONDS, crowd * SECONDS_A_SCREEN)
+    """In a crowd the curves move less often, so that everyone's own clicks stay quick."""
+    crowd = max(lab().screens_with_training, lab().open_screens / OTHERS_A_WATCHER)
+    return REFRESH_SECONDS if page.visit.is_host else max(REFRESH_SECONDS, crowd * SECONDS_A_SCREEN)
 
 
 def _fresh_score(page: Page, run: Run) -> FreshScore | None:
