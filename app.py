@@ -53,6 +53,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
         Ahead(lab()).start()
     network.announce()
     gc.freeze()  # later collections need not walk the imported modules
+    gc.set_threshold(20_000)  # at the usual 700, a full hall stops for a collection every 2 s
     sweeping = asyncio.create_task(departures.sweep())
     try:
         yield
