@@ -11,6 +11,7 @@ from statistics import median
 from tests import rows
 from tests.harness import server
 from tests.visitor import Visitor
+from viz_core.lessons.train.compare import PRESETS
 
 SWEEP = "/train?view=compare&compare=sweep&"
 SWEEPS = [
@@ -36,9 +37,11 @@ async def opened(site, link):
 
 
 async def main(checkout, first_seed):
-    with server() as ours, server(cwd=checkout, env={"PYTHONPATH": checkout}) as theirs:
-        ours.wait_until_ready()
-        await opened(theirs, f"{SWEEP}seeds=1")
+    nothing_ahead = {"ROLLOUT_LENS_AHEAD": "false"}
+    other = server(cwd=checkout, env={"PYTHONPATH": checkout})
+    with server(env=nothing_ahead) as ours, other as theirs:
+        for site in (ours, theirs):
+            await opened(site, f"{SWEEP}seeds=10")  # their workers are then warm
         for sweep in SWEEPS:
             links = [f"{SWEEP}{sweep}&seed={first_seed + 100 * i}" for i in range(3)]
             pairs = [(await opened(ours, link), await opened(theirs, link)) for link in links]
@@ -46,7 +49,7 @@ async def main(checkout, first_seed):
             end = median(own[1] for own, _ in pairs)
             sooner = median(other[1] / own[1] for own, other in pairs)
             print(f"{sweep}: curves by {first:.2f} s, the end at {end:.1f} s, {sooner:.2f}x sooner")
-        for preset in ("clipping&seeds=8", "a2c", "penalty", "lambda", "limit"):
+        for preset in PRESETS:
             first, end = await opened(ours, f"/train?view=compare&compare={preset}")
             print(f"{preset}: curves by {first:.2f} s, the end at {end:.1f} s")
 
