@@ -1,6 +1,5 @@
 """Where visitors ask for work. Those who ask for the same share it, and its result is kept."""
 
-import pickle
 import time
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future
@@ -8,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 from weakref import WeakValueDictionary
 
+import cloudpickle
 from cachetools import TTLCache
 
 from viz_core.errors import Refusal
@@ -116,7 +116,7 @@ class Desk:
                 del self._unfinished[job]
                 self._scheduler.jobs.discard(job)
             if job.done and key is not None and not job.problem:
-                size = len(pickle.dumps(job.result)) + BOOKKEEPING_BYTES
+                size = len(cloudpickle.dumps(job.result)) + BOOKKEEPING_BYTES
                 self._remembered[key] = job, min(size, REMEMBERED_BYTES)
 
     def _find(self, key: Hashable | None) -> Request | None:
