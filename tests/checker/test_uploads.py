@@ -28,7 +28,7 @@ def show(monkeypatch):
     def shown(data, at=None, **settings):
         calls = {}
 
-        def computed(label, key, call, **_):
+        def computed(label, key, call, seconds):
             if key not in results:
                 calls[call.func.__name__] = call
                 results[key] = pickle.loads(pickle.dumps(call()))
