@@ -30,6 +30,7 @@ LESSONS = [
 ]
 PERIOD, P95_LIMIT = 5.0, 0.3
 STOCK = "/"
+WARMING = 5
 
 
 class StockVisitor(Visitor):
@@ -101,7 +102,7 @@ async def rush():
         return answered, first_point or answered, time.perf_counter() - started
 
     with server() as site:
-        site.wait_until_ready()
+        await asyncio.sleep(WARMING)
         async with AsyncExitStack() as stack:
             links = [f"/train?pace=full&seed={seed}" for seed in range(30)]
             visitors = [await stack.enter_async_context(Visitor(site.url, link)) for link in links]
@@ -140,7 +141,7 @@ async def capacity():
 async def soak():
     """Thirty visitors at a time, a third of them training, all replaced every 30 seconds."""
     with server() as site:
-        site.wait_until_ready()
+        await asyncio.sleep(WARMING)
         sizes, failures = [], []
         for wave in range(20):
             failures += (await crowd(site.url, mixed(30, 10), 30, 30 * wave))[1]

@@ -37,9 +37,8 @@ async def opened(site, link):
 
 
 async def main(checkout, first_seed):
-    nothing_ahead = {"ROLLOUT_LENS_AHEAD": "false"}
     other = server(cwd=checkout, env={"PYTHONPATH": checkout})
-    with server(env=nothing_ahead) as ours, other as theirs:
+    with server() as ours, other as theirs:
         for site in (ours, theirs):
             await opened(site, f"{SWEEP}seeds=10")  # their workers are then warm
         for sweep in SWEEPS:

@@ -1,6 +1,6 @@
 """A full lecture hall: everyone drags a slider for half a second, every five seconds.
 
-python -m benchmarks.hall [--visitors 300] [--training 30] [--seconds 60] [--seed 0]
+python -m benchmarks.hall [--visitors 300] [--training 30] [--seconds 60] [--seed 0] [--cold]
 
 Those who do not train are spread evenly over every view. Each drags a slider picked at random to a
 value picked at random, and keeps their earlier changes. A view with no slider is asked for again.
@@ -103,8 +103,9 @@ async def watch_memory(site, hall, peaks):
 async def main(options):
     views = [TRAINING] * options.training
     views += [VIEWS[i % len(VIEWS)] for i in range(options.visitors - options.training)]
-    with server() as site:
-        site.wait_until_ready()
+    with server(ahead=not options.cold) as site:
+        if not options.cold:
+            site.wait_until_ready()
         hall = Hall(site.url, options.seconds)
         peaks = defaultdict(float)
         watching = asyncio.create_task(watch_memory(site, hall, peaks))
@@ -145,4 +146,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     for name, default in {"visitors": 300, "training": 30, "seconds": 60, "seed": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--cold", action="store_true", help="with no view made ahead")
     uvloop.run(main(parser.parse_args()))

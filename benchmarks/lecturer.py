@@ -94,7 +94,7 @@ def report_waits(scene, waits):
 
 
 async def main(first_seed):
-    with server() as site:
+    with server(ahead=True) as site:
         site.wait_until_ready()
         lecture = Lecture(site, first_seed)
         alone = await lecture.host_times()

@@ -20,7 +20,7 @@ async def bystander(url, waits):
 
 
 async def main():
-    with server() as site:
+    with server(ahead=True) as site:
         site.wait_until_ready()
         print(f"{'view':30} first ms   bystander ms  warm CPU ms  x /gae   lowest ms  highest ms")
         plain = None

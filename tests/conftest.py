@@ -8,8 +8,8 @@ from viz_core.runs.lab import Lab
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
-# Each of the tests' many servers would start a spare worker and make every view ahead.
-os.environ |= {"ROLLOUT_LENS_WORKERS": "1", "ROLLOUT_LENS_AHEAD": "false"}
+# Each of the tests' many servers would start a spare worker.
+os.environ["ROLLOUT_LENS_WORKERS"] = "1"
 
 
 @pytest.fixture(scope="module")

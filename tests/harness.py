@@ -108,10 +108,12 @@ class Server:
 
 
 @contextmanager
-def server(command=None, *, env=None, cwd=ROOT, port=None, base=""):
+def server(command=None, *, env=None, cwd=ROOT, port=None, base="", ahead=False):
+    """Making the views `ahead` keeps a core busy for two minutes, so it has to be asked for."""
     port = port or free_port()
     settings = {"STREAMLIT_SERVER_PORT": str(port), "STREAMLIT_SERVER_HEADLESS": "true"}
     settings |= {"STREAMLIT_SERVER_BASE_URL_PATH": base.strip("/"), "PYTHONUNBUFFERED": "1"}
+    settings["ROLLOUT_LENS_AHEAD"] = str(ahead)
     with tempfile.TemporaryDirectory() as folder, (Path(folder) / "log").open("w") as log:
         options = {"cwd": cwd, "stdout": log, "stderr": subprocess.STDOUT}
         options["env"] = os.environ | settings | (env or {})

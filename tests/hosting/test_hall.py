@@ -71,8 +71,8 @@ def test_an_idle_server_makes_the_slow_views_ahead_and_has_a_worker_for_every_co
             return [news for _, news in visitor.news if isinstance(news, str)] + visitor.errors
 
     # The comparison, which would take longest, is over this limit, and so is left out.
-    usual = {"ROLLOUT_LENS_WORKERS": "", "ROLLOUT_LENS_AHEAD": "", "ROLLOUT_LENS_MAX_SWEEP": "1"}
-    with harness.server(env=usual) as site:
+    usual = {"ROLLOUT_LENS_WORKERS": "", "ROLLOUT_LENS_MAX_SWEEP": "1"}
+    with harness.server(env=usual, ahead=True) as site:
         site.wait_until_ready("ready to open")
         assert len(site.workers()) == loky.cpu_count()
         with site.workers_held():
