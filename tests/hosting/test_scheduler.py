@@ -68,15 +68,16 @@ class Hall:
 
 
 class Endless(Job):
-    def __init__(self, owner, seconds):
+    def __init__(self, owner, seconds, asks=0.5):
         super().__init__(owner)
         self.each = seconds
+        self.asks = asks
 
     def due(self):
         return 0
 
     def seconds(self):
-        return 0.5
+        return self.asks
 
     def call_seconds(self):
         return self.each
@@ -150,6 +151,16 @@ def test_endless_work_gets_equal_time_whatever_its_calls_or_the_number_of_its_jo
     served = hall.serve(500)
     times = [served.count(name) * seconds for name, seconds in each.items()]
     assert max(times) < 1.3 * min(times)
+
+
+def test_long_work_gets_a_share_though_short_work_never_runs_out(hall):
+    hall.scheduler.jobs.update(Endless(f"trainer {i}", 0.1, asks=0.1) for i in range(5))
+    hall.ask("ann", 40)
+    hall.ask("bo", 40)
+    hall.start()
+    served = hall.serve(150)
+    assert "ann" not in served[:45] and "bo" not in served
+    assert 20 < served.count("ann") < 40
 
 
 def test_the_host_comes_first_and_previews_and_work_ahead_come_last(hall):

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from viz_core.errors import OUR_FAULT, Refusal
-from viz_core.jobs.job import Job
+from viz_core.jobs.job import SHORT_CALL, Job
 from viz_core.jobs.shares import Claim, Rank, Shares
 
 logger = logging.getLogger(__name__)
@@ -20,6 +20,9 @@ OVERRUN = 4
 LONG_CALL = 0.3
 HOST_LINGERS = 3.0
 """Seconds after the host's last call during which another is likely."""
+OVERDUE = 5.0
+"""Seconds after which a visitor's work is overdue. Together, such jobs get this share of a worker:"""
+OVERDUE_SHARE = 1 / 3
 PLACES_LAST = 0.2
 
 
@@ -48,6 +51,7 @@ class Scheduler:
         self._out: dict[Job, bool] = {}
         """The jobs that have a worker, and whether each is a hindrance."""
         self._host_served = -math.inf
+        self._overdue_next = -math.inf
         self._places: dict[Job, int] = {}
         self._places_counted = -math.inf
         self._closed = False
@@ -127,12 +131,29 @@ class Scheduler:
                     self._slots = self._crew.slots()
                 queue = self._queue()
                 is_free = len(self._out) < self._slots
-                if is_free and (job := next(filter(self._may_begin, queue), None)):
+                if is_free and (job := self._pick(queue)):
                     job.busy = True
                     self._out[job] = self._is_hindrance(job)
                     return job, job.call()
                 self.changed.wait(self._seconds_to_sleep(queue) if is_free else 1.0)
         return None
+
+    def _pick(self, queue: list[Job]) -> Job | None:
+        """The first that may begin. But short work may never run out, so the overdue get a share."""
+        now = time.monotonic()
+        allowed = [job for job in queue if self._may_begin(job)]
+        if not allowed or self._claim(allowed[0]).rank != Rank.VISITOR or now < self._overdue_next:
+            return next(iter(allowed), None)
+        overdue = {
+            job: claim.weight / (now - claim.made)
+            for job, claim in zip(allowed, map(self._claim, allowed), strict=True)
+            if claim.rank == Rank.VISITOR and now - claim.made > OVERDUE
+        }
+        if not overdue:
+            return allowed[0]
+        job = min(overdue, key=overdue.__getitem__)  # it has waited longest for its size
+        self._overdue_next = now + max(job.call_seconds(), SHORT_CALL) / OVERDUE_SHARE
+        return job
 
     def _is_hindrance(self, job: Job) -> bool:
         """Whether its next call is long, or for nobody."""

@@ -36,6 +36,7 @@ class Claim(NamedTuple):
     visitor: str
     seconds: float
     """What the work was expected to take."""
+    made: float
     part: int = 0
     """The order among jobs that were asked for together."""
 
@@ -49,7 +50,7 @@ class Shares:
     def claim(self, visitor: str, seconds: float, rank: Rank = Rank.VISITOR) -> Claim:
         rank = Rank.HOST if visitor in self.hosts else rank
         weight = seconds * (1 + self.used(visitor))
-        return Claim(rank, weight, next(self._arrivals), visitor, seconds)
+        return Claim(rank, weight, next(self._arrivals), visitor, seconds, time.monotonic())
 
     def used(self, visitor: str) -> float:
         """The workers' seconds that they have had, of which the older count for less."""
