@@ -20,9 +20,11 @@ OVERRUN = 4
 LONG_CALL = 0.3
 HOST_LINGERS = 3.0
 """Seconds after the host's last call during which another is likely."""
+LONG_WORK = 1.0
 OVERDUE = 5.0
-"""Seconds after which a visitor's work is overdue. Together, such jobs get this share of a worker:"""
+"""Seconds of waiting after which a visitor's long work is overdue."""
 OVERDUE_SHARE = 1 / 3
+"""Of one worker, for all overdue work together."""
 PLACES_LAST = 0.2
 
 
@@ -147,7 +149,9 @@ class Scheduler:
         overdue = {
             job: claim.weight / (now - claim.made)
             for job, claim in zip(allowed, map(self._claim, allowed), strict=True)
-            if claim.rank == Rank.VISITOR and now - claim.made > OVERDUE
+            if claim.rank == Rank.VISITOR
+            and claim.seconds > LONG_WORK
+            and now - claim.made > OVERDUE
         }
         if not overdue:
             return allowed[0]
