@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.checker.contrast import Contrast
 from viz_core.checker.recording import Recording
 from viz_core.numerals import digits_apart, exact, num, told_apart
 
@@ -71,10 +72,19 @@ class Finding:
         return f"Your code {self.does}. It first shows at {self.where}: you have {yours}{right}."
 
 
+class Doubt(NamedTuple):
+    """Another reading that fits the very same numbers."""
+
+    reading: str
+    """Completes "Or ..."."""
+    settled_by: str
+    """A sentence that says what would tell the two apart."""
+
+
 @dataclass(frozen=True)
 class Report:
     verdict: Literal["match", "fault", "mismatch"]
-    subject: Literal["advantages", "n-step tuples"]
+    subject: Literal["advantages", "returns", "advantages and returns", "n-step tuples"]
     settings: dict[str, float]
     """Gamma, and lambda or n: as given, or as recovered from the numbers."""
     findings: list[Finding] = field(default_factory=list)
@@ -89,6 +99,13 @@ class Report:
     """`(T, B)`: what each step adds to the error, beyond what it inherits."""
     next_values: Floats | None = field(default=None, repr=False)
     """The file's, with those that it lacks worked out from its advantages where possible."""
+    formula: dict[str, dict[str, float]] | None = None
+    """What the code computes: for each kind of step, the weight of each term of `A[t]`."""
+    contrasts: list[Contrast] = field(default_factory=list)
+    """That formula beside the right one: where they differ, or in a match for ordinary steps."""
+    doubts: list[Doubt] = field(default_factory=list)
+    advantages: Floats | None = field(default=None, repr=False)
+    """`(T, B)`: the user's, as they were before any normalising; or their returns minus values."""
 
     @property
     def faults(self) -> list[str]:
@@ -96,6 +113,10 @@ class Report:
 
     @property
     def headline(self) -> str:
+        others = (f"Or {doubt.reading}. {doubt.settled_by}" for doubt in self.doubts)
+        return " ".join([self._conclusion(), *others])
+
+    def _conclusion(self) -> str:
         if self.verdict == "fault":
             return f"Fault: {'; '.join(finding.title for finding in self.findings)}."
         if self.verdict == "mismatch":
@@ -121,13 +142,21 @@ class Report:
             line for each in self.findings for line in (f"[{each.id}] {each}", f"  Fix: {each.fix}")
         ]
         return "\n".join(
-            [self.headline, *found, *self.remarks(), f"File: {' '.join(self.understood)}"]
+            [
+                self.headline,
+                *map(str, self.contrasts),
+                *found,
+                *self.remarks(),
+                f"File: {' '.join(self.understood)}",
+            ]
         )
 
     def as_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
             "faults": self.faults,
+            "headline": self.headline,
+            "formula": self.formula,
             "untested": self.untested,
             "alternatives": self.alternatives,
             **self.settings,
