@@ -14,7 +14,7 @@ class Recording:
     rollout: Rollout
     """A next value that the file does not give is NaN."""
     numbers: dict[str, Floats]
-    """Whichever of value, advantage, nstep_return and discount the file has."""
+    """Whichever of value, advantage, return, nstep_return and discount the file has."""
     present: Flags
     ambiguous: Flags
     """Endings that a lone `done` column leaves open: terminated, or a time limit."""
@@ -30,6 +30,8 @@ class Recording:
     empty: set[str]
     """The columns that the file names, but leaves blank or NaN throughout."""
     notes: list[str] = field(default_factory=list)
+    may_end: bool = False
+    """The file does not say whether its last row ends an episode, so a bootstrap of 0 may be right."""
 
     def step_of(self, t: int, env: int) -> int:
         return t + int(self.offsets[env])

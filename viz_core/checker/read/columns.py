@@ -22,6 +22,7 @@ _SYNONYMS = {
     "not_done": "mask nonterminal",
     "episode_start": "isfirst first start firststep",
     "advantage": "adv advs gae gaeadvantage advantageestimate",
+    "return": "ret valuetarget vtarget lambdareturn tdlambdareturn",
     "env": "envid envidx envindex environment worker",
     "t": "step timestep time",
     "nstep_return": "nstepreward nstep",

@@ -9,7 +9,7 @@ from viz_core.algorithms import inputs
 from viz_core.checker.read.columns import Columns, Limits, assign, plain_name, refuse_rows
 from viz_core.errors import Refusal
 
-_PER_AGENT = ("value", "next_value", "advantage")
+_PER_AGENT = ("value", "next_value", "advantage", "return")
 
 
 def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:

@@ -15,7 +15,7 @@ from viz_core.errors import Refusal
 
 LARGEST_NUMBER = 1e30
 LARGEST_STEP = 10**9
-_MAY_BE_BLANK = ("next_value", "advantage", "nstep_return", "discount", "env", *FLAGS)
+_MAY_BE_BLANK = ("next_value", "advantage", "return", "nstep_return", "discount", "env", *FLAGS)
 
 
 def arrange(columns: Columns, limits: Limits) -> Recording:
@@ -70,7 +70,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
         f"{terminated.sum():,} {'done' if ambiguous.any() else 'terminated'}, "
         f"{(truncated & ~terminated).sum():,} truncated."
     )
-    wanted = ("value", "advantage", "nstep_return", "discount")
+    wanted = ("value", "advantage", "return", "nstep_return", "discount")
     numbers = {role: grids[role] for role in wanted if role in grids.keys() - empty}
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)
     lines = None if columns.lines is None else grid(columns.lines)
