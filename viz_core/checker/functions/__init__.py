@@ -1,0 +1,1 @@
+"""Call users' own functions on probes, and check what they hand back."""
