@@ -1,0 +1,194 @@
+"""Call a user's function as it is written: by its own parameter names, on its own kind of array."""
+
+import inspect
+import re
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from inspect import Parameter, Signature
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from viz_core.errors import Refusal
+
+Spellings = Mapping[str, str]
+"""For each role, the names that people give it, separated by spaces and the plainest first."""
+
+NUMPY = "NumPy arrays"
+TORCH = "torch tensors"
+LISTS = "lists"
+_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+_AFFIXES = re.compile(r"^(m?b|batch|all)_|_(buf|buffer|batch|list|arr|array|tensor|seq)$")
+
+
+@dataclass(frozen=True)
+class Binding:
+    function: Callable[..., Any]
+    names: dict[str, str]
+    """The parameter that plays each role."""
+    signature: Signature | None = None
+    """None if the roles are simply passed in their order."""
+
+    def call(self, values: Mapping[str, Any]) -> Any:
+        """Pass each role's value. Values of roles that the function lacks are left out."""
+        if self.signature is None:
+            return self.function(*(values[role] for role in self.names))
+        bound = self.signature.bind_partial()
+        bound.arguments.update({name: values[role] for role, name in self.names.items()})
+        bound.apply_defaults()
+        return self.function(*bound.args, **bound.kwargs)
+
+    def first_that_runs(
+        self, values: Mapping[str, Any], kinds: Iterable[str] = (NUMPY, TORCH, LISTS)
+    ) -> tuple[str, Any]:
+        """The first kind of array that the function runs on, and its result."""
+        __tracebackhide__ = True
+        crashes = []
+        for kind in kinds:
+            arguments = {role: converted(value, kind) for role, value in values.items()}
+            try:
+                return kind, self.call(arguments)
+            except Exception as error:
+                crashes.append(self.crash(error, arguments))
+        raise AssertionError("\n".join(["Your function raised an error on every try.", *crashes]))
+
+    def crash(self, error: Exception, values: Mapping[str, Any]) -> str:
+        """The user's error, their line that raised it, and what had been passed."""
+        lines = [f"{type(error).__name__}: {error}"]
+        if frame := own_frame(self.function, error):
+            lines.append(f"  at {Path(frame.filename).name}, line {frame.lineno}: {frame.line}")
+        passed = (f"{name}: {described(values[role])}" for role, name in self.names.items())
+        return "\n".join([*lines, f"  given {'; '.join(passed)}"])
+
+
+def bind(function: Callable[..., Any], spellings: Spellings, needed: Iterable[str] = ()) -> Binding:
+    """Give each parameter the role that its name says.
+
+    One with a default may have any name, and then keeps its default. So does one that a `partial`
+    has fixed.
+    """
+    signature = signature_of(function)
+    fixed = function.keywords if isinstance(function, partial) else {}
+    rivals: dict[str, list[Parameter]] = {}
+    for parameter in signature.parameters.values():
+        if parameter.kind in _VARIADIC or parameter.name in fixed:
+            continue
+        if role := role_of(parameter.name, spellings):
+            rivals.setdefault(role, []).append(parameter)
+        elif parameter.default is Parameter.empty:
+            raise _unknown(parameter.name, spellings)
+    for role in needed:
+        if role not in rivals:
+            raise Refusal(
+                f"None of your function's parameters, {signature}, is named as the {role}. These "
+                f"names are understood: {', '.join(spellings[role].split())}."
+            )
+    names = {role: _likeliest(role, found, spellings) for role, found in rivals.items()}
+    return Binding(function, names, signature)
+
+
+def by_position(function: Callable[..., Any], roles: Sequence[str]) -> Binding | None:
+    """Pass the roles in this order, whatever the names, if the function takes just so many."""
+    try:
+        bound = signature_of(function).bind(*roles)
+    except TypeError:
+        return None
+    named = {role: name for name, role in bound.arguments.items() if isinstance(role, str)}
+    return Binding(function, {role: named.get(role, role) for role in roles})
+
+
+def role_of(name: str, spellings: Spellings) -> str | None:
+    """Letter case, underscores, a plural and affixes such as `mb_` or `_buf` make no difference."""
+    for role, names in spellings.items():
+        if _plain(name) in map(_plain, names.split()):
+            return role
+    return None
+
+
+def _plain(name: str) -> str:
+    return _AFFIXES.sub("", name.lower().strip("_")).replace("_", "").removesuffix("s")
+
+
+def _likeliest(role: str, rivals: list[Parameter], spellings: Spellings) -> str:
+    """The one that has no default, or else the one whose name is the plainest for the role."""
+    required = [rival.name for rival in rivals if rival.default is Parameter.empty]
+    if len(required) > 1:
+        raise Refusal(
+            f"Your function's parameters {required[0]!r} and {required[1]!r} could both be the "
+            f"{role}. Rename one, or fix it with functools.partial."
+        )
+    ranked = [_plain(name) for name in spellings[role].split()]
+    names = required or [rival.name for rival in rivals]
+    return min(names, key=lambda name: ranked.index(_plain(name)))
+
+
+def _unknown(name: str, spellings: Spellings) -> Refusal:
+    if name == "self":
+        return Refusal(
+            "Your function's parameter 'self' cannot be bound. Give the method of an object, such "
+            "as agent.method, and not that of its class."
+        )
+    known = (f"  {role}: {', '.join(names.split())}" for role, names in spellings.items())
+    advice = (
+        f"Your function's parameter {name!r} cannot be bound. Rename it, give it a default, or fix "
+        "it with functools.partial. These names are understood, in any order:"
+    )
+    return Refusal("\n".join([advice, *known]))
+
+
+def signature_of(function: Callable[..., Any]) -> Signature:
+    if not callable(function):
+        raise Refusal(
+            f"Give the function itself, without calling it. This is {described(function)}."
+        )
+    try:
+        # A torch module's own signature is (*args, **kwargs).
+        return inspect.signature(getattr(function, "forward", function))
+    except (TypeError, ValueError):
+        return Signature([Parameter("arguments", Parameter.VAR_POSITIONAL)])
+
+
+def _innermost(function: Any) -> Any:
+    while isinstance(function, partial):
+        function = function.func
+    return inspect.unwrap(function)
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    """The function's name or, for an object that is called, that of its class."""
+    function = _innermost(function)
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def own_frame(function: Callable[..., Any], error: Exception) -> traceback.FrameSummary | None:
+    """The last line of the user's that ran before the error, not one deep in a library."""
+    function = _innermost(function)
+    body = function if inspect.isroutine(function) else getattr(function, "forward", None)
+    code = getattr(inspect.unwrap(body or type(function).__call__), "__code__", None)
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [frame for frame in frames if code and frame.filename == code.co_filename]
+    return own[-1] if own else None
+
+
+def converted(value: Any, kind: str) -> Any:
+    """A fresh copy of a NumPy array, as that kind. Tensors are float32. Anything else is kept."""
+    if not isinstance(value, np.ndarray):
+        return value
+    if kind == LISTS:
+        return value.tolist()
+    if kind == NUMPY:
+        return value.copy()
+    import torch  # It takes seconds to load, so only a function that needs it waits for it.
+
+    return torch.from_numpy(value.astype(np.float32 if value.dtype.kind == "f" else value.dtype))
+
+
+def described(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"a {type(value).__name__} of {len(value)}"
+    if hasattr(value, "dtype") and not np.isscalar(value):
+        return f"{type(value).__name__} of {value.dtype}, shape {tuple(value.shape)}"
+    return repr(value)[:60]
