@@ -1,19 +1,23 @@
 """Check a rollout: read it, then diagnose its advantages or its n-step tuples."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.gae import Rollout
+from viz_core.checker import probe
 from viz_core.checker.diagnose.check_gae import check_gae
-from viz_core.checker.diagnose.check_nstep import LONGEST_WINDOW, check_nstep
+from viz_core.checker.diagnose.check_nstep import check_nstep
 from viz_core.checker.read.reading import Source, read
-from viz_core.checker.recording import Recording
-from viz_core.checker.report import Report, first_of
+from viz_core.checker.recording import LONGEST_WINDOW, Recording
+from viz_core.checker.report import Doubt, Report, first_of
 from viz_core.errors import Refusal
+from viz_core.numerals import exact
 
 RESULTS = {"advantage", "nstep_return"}
+USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 0.97, 0.995, 0.999)
 
 
 def check(
@@ -25,8 +29,8 @@ def check(
 ) -> Report:
     """Check the advantages or n-step tuples in a file or in a mapping of arrays.
 
-    Settings that are left out are recovered from the numbers. A rollout with both kinds of column
-    has its advantages checked, or its tuples if `n` is given.
+    Settings that are left out are taken from the file, or else recovered from the numbers. A
+    rollout with both kinds of column has its advantages checked, or its tuples if `n` is given.
     """
     gamma = None if gamma is None else inputs.number("gamma", gamma, 0, 1)
     lambda_ = None if lambda_ is None else inputs.number("lambda_", lambda_, 0, 1)
@@ -34,14 +38,56 @@ def check(
     recording = rollout if isinstance(rollout, Recording) else read(rollout)
     refuse_unfilled(recording)
     columns = recording.numbers
-    if "nstep_return" in columns and (n or "advantage" not in columns):
-        return check_nstep(recording, gamma, n)
-    report = check_gae(recording, gamma, lambda_)
-    if "nstep_return" in columns:
-        return replace(
-            report, notes=[*report.notes, "The n-step tuples were not checked: give n for that."]
-        )
-    return report
+    notes = _overruled(recording, {"gamma": gamma, "lambda": lambda_, "n": n})
+    of_tuples = "nstep_return" in columns and (n or "advantage" not in columns)
+    gamma, lambda_, n = recording.given(gamma, lambda_, n)
+    if of_tuples:
+        report = check_nstep(recording, gamma, n)
+    else:
+        report = check_gae(recording, gamma, lambda_)
+        if gamma is None and lambda_ is None and probe.is_probe(recording.rollout):
+            report = _on_probe(recording, report)
+        if "nstep_return" in columns:
+            notes.append("The n-step tuples were not checked: give n for that.")
+    return replace(report, notes=[*report.notes, *notes])
+
+
+def _on_probe(recording: Recording, recovered: Report) -> Report:
+    """The probe without its settings. It may have been run with them, or with the student's own."""
+    if recovered.verdict == "mismatch":
+        report = check_gae(recording, probe.GAMMA, probe.LAMBDA)
+        return recovered if report.verdict == "mismatch" else report
+    decay = recovered.settings["lambda"]
+    if recovered.settings["gamma"] != 1 or not (pair := _factors(decay)):
+        return recovered
+    report = check_gae(recording, *pair)
+    if "delta-without-gamma" not in report.faults:
+        return recovered
+    doubt = Doubt(
+        f"you ran the probe with gamma 1 and lambda {exact(decay)}",
+        "Give your gamma and check again.",
+    )
+    note = f"This is the probe. Its numbers fit gamma {pair[0]} and lambda {pair[1]}."
+    return replace(report, doubts=[*report.doubts, doubt], notes=[*report.notes, note])
+
+
+def _factors(decay: float) -> tuple[float, float] | None:
+    """A gamma and a lambda whose product is `decay`, if they are likelier than it is as a lambda."""
+    if math.isclose(decay, probe.GAMMA * probe.LAMBDA):
+        return probe.GAMMA, probe.LAMBDA
+    for gamma in USUAL_GAMMAS if decay != round(decay, 2) else ():
+        lambda_ = min(round(decay / gamma, 2), 1)
+        if math.isclose(decay, gamma * lambda_, abs_tol=1e-5):
+            return gamma, lambda_
+    return None
+
+
+def _overruled(recording: Recording, callers: dict[str, float | None]) -> list[str]:
+    return [
+        f"You gave {name} {exact(yours)}, which is used in place of the file's {exact(value)}."
+        for name, value in recording.settings.items()
+        if (yours := callers[name]) is not None and yours != value
+    ]
 
 
 def refuse_unfilled(recording: Recording) -> None:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from viz_core.algorithms.gae import Rollout
+
 GAMMA = 0.9
 LAMBDA = 0.8
 N = 3
@@ -25,6 +27,23 @@ def probe() -> dict[str, Any]:
         "terminated": steps == 3,
         "truncated": steps == 8,
     }
+
+
+def is_probe(rollout: Rollout) -> bool:
+    """By its rewards and values, which may have been through half precision."""
+    ours = probe()
+    return rollout.rewards.shape == (len(ours["reward"]), 1) and all(
+        np.allclose(theirs[:, 0], ours[name], rtol=0.01)
+        for name, theirs in (("reward", rollout.rewards), ("value", rollout.values))
+    )
+
+
+def blank_csv() -> str:
+    """The probe with its settings, and an empty column for a student's advantages."""
+    columns = probe()
+    constants = {"gamma": GAMMA, "lambda": LAMBDA, "advantage": np.nan}
+    length = len(columns["reward"])
+    return as_csv(columns | {name: np.full(length, value) for name, value in constants.items()})
 
 
 def as_csv(columns: Mapping[str, Any]) -> str:

@@ -6,6 +6,8 @@ from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.errors import Refusal
 
+LONGEST_WINDOW = 100
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -32,6 +34,20 @@ class Recording:
     notes: list[str] = field(default_factory=list)
     may_end: bool = False
     """The file does not say whether its last row ends an episode, so a bootstrap of 0 may be right."""
+    settings: dict[str, float] = field(default_factory=dict)
+    """Whichever of gamma, lambda and n the file carries. They count as given."""
+
+    def given(
+        self, gamma: float | None, lambda_: float | None, n: int | None
+    ) -> tuple[float | None, float | None, int | None]:
+        """The caller's settings, and the file's in place of those that the caller leaves out."""
+        if n is None and "n" in self.settings:
+            n = int(self.settings["n"])
+        return (
+            self.settings.get("gamma") if gamma is None else gamma,
+            self.settings.get("lambda") if lambda_ is None else lambda_,
+            n,
+        )
 
     def step_of(self, t: int, env: int) -> int:
         return t + int(self.offsets[env])

@@ -1,6 +1,5 @@
 """The rollouts that visitors hand to the checker. Each opens only for the one who gave it."""
 
-import math
 import secrets
 import threading
 from functools import cache
@@ -70,6 +69,4 @@ def drop_expired() -> bool:
 
 def probe_file(_: Request) -> Response:
     """The probe rollout, with an empty column for the visitor's advantages."""
-    columns = probe.probe()
-    blank = probe.as_csv(columns | {"advantage": [math.nan] * len(columns["reward"])})
-    return Response(blank, media_type="text/csv")
+    return Response(probe.blank_csv(), media_type="text/csv")

@@ -12,11 +12,10 @@ from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker.diagnose import precision
-from viz_core.checker.recording import Recording
+from viz_core.checker.recording import LONGEST_WINDOW, Recording
 from viz_core.checker.report import Finding, Report, first_of, other_setting
 from viz_core.numerals import exact
 
-LONGEST_WINDOW = 100
 GAMMAS = np.append(np.linspace(1, 0, 1001).round(3), [0.9995, 0.9999])
 SAMPLE = 120
 SMALL = 2000

@@ -1,7 +1,8 @@
 """The columns of a rollout, the names that people give them, and the limits on a file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -27,6 +28,9 @@ _SYNONYMS = {
     "t": "step timestep time",
     "nstep_return": "nstepreward nstep",
     "discount": "nstepdiscount bootstrapdiscount",
+    "gamma": "discountfactor",
+    "lambda": "lam lmbda gaelambda",
+    "n": "",
 }
 _ROLES = {
     spelling: role
@@ -35,6 +39,11 @@ _ROLES = {
     for spelling in (name, f"{name}s")
 } | {"steps": "t", "ts": "t"}
 FLAGS = ("terminated", "truncated", "done", "next_done", "either", "not_done", "episode_start")
+SETTINGS = ("gamma", "lambda", "n")
+OPTIONAL = ("return", *SETTINGS)
+"""These names often mean something else, so such a column is left aside rather than refused."""
+_NEEDS = {"return": "value", "n": "nstep_return"}
+_GREEK = {"γ": "gamma", "λ": "lambda"}
 
 
 class Limits(NamedTuple):
@@ -56,12 +65,27 @@ class Columns:
     lines: NDArray[Any] | None = None
     """For a table, the row of the file that each entry came from."""
     notes: list[str] = field(default_factory=list)
+    settings: dict[str, float] = field(default_factory=dict)
 
     def place(self, role: str, index: tuple[int, ...]) -> str:
         name = self.names[role][:40]
         if self.lines is None:
             return f"{name}[{', '.join(map(str, index))}]"
         return f"Column {name!r}, row {self.lines[index[0]]}"
+
+    def leave_aside(self, role: str, reason: str) -> None:
+        self.arrays.pop(role, None)
+        self.notes.append(f"{self.names.pop(role)[:40]!r} is left aside. {reason}")
+
+    @contextmanager
+    def reading(self, role: str) -> Iterator[None]:
+        """What is wrong with an optional column costs only that column."""
+        try:
+            yield
+        except Refusal as refusal:
+            if role not in OPTIONAL:
+                raise
+            self.leave_aside(role, f"{str(refusal).removesuffix('.')}.")
 
 
 def plain_name(name: object) -> str:
@@ -70,25 +94,31 @@ def plain_name(name: object) -> str:
 
 
 def role_of(name: object) -> str | None:
-    return _ROLES.get(plain_name(name))
+    return _ROLES.get(plain_name(name)) or _GREEK.get(str(name).strip())
 
 
-def assign(names: Iterable[str]) -> dict[str, str]:
-    """The name that plays each role. TorchRL's `next` entries outrank those at its root."""
+def assign(names: Iterable[str]) -> Columns:
+    """Columns that know the name that plays each role, and hold no arrays yet."""
     found: dict[str, list[str]] = {}
     for name in names:
         if role := role_of(name):
             found.setdefault(role, []).append(name)
+    columns = Columns({}, {})
     for role, rivals in found.items():
+        if _NEEDS.get(role, role) not in found:
+            continue
+        # TorchRL's `next` entries outrank those at its root.
         following = [name for name in rivals if plain_name(name).startswith("next")]
         spelled_out = [name for name in rivals if plain_name(name) == role]
-        rivals[:] = following or (spelled_out if role == "t" else []) or rivals
-        if len(rivals) > 1:
-            raise Refusal(
-                f"Columns {rivals[0][:40]!r} and {rivals[1][:40]!r} could both be the {role}. "
-                "Remove or rename one."
-            )
-    return {role: name for role, (name,) in found.items()}
+        first, *others = following or (spelled_out if role == "t" else []) or rivals
+        if not others:
+            columns.names[role] = first
+            continue
+        clash = f"Columns {first[:40]!r} and {others[0][:40]!r} could both be the {role}"
+        if role not in OPTIONAL:
+            raise Refusal(f"{clash}. Remove or rename one.")
+        columns.notes.append(f"{clash}, so neither is used.")
+    return columns
 
 
 def refuse_rows(count: int, limits: Limits) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from viz_core.algorithms import inputs
 from viz_core.checker.read.columns import Columns, Limits, assign, plain_name, refuse_rows
+from viz_core.checker.read.settings import take_settings
 from viz_core.errors import Refusal
 
 _PER_AGENT = ("value", "next_value", "advantage", "return")
@@ -14,19 +15,16 @@ _PER_AGENT = ("value", "next_value", "advantage", "return")
 
 def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
     """Every array comes out `(T, B)`; one that belongs after the last row, `(1, B)`."""
-    names = assign(keys)
+    columns = assign(keys)
+    arrays = columns.arrays
+    names = columns.names
     if "reward" not in names:
         raise Refusal("There is no array named reward or rewards.")
-    arrays: dict[str, Any] = {}
-    for role, name in names.items():
-        array = source[name]
-        refuse_rows(getattr(array, "nbytes", 0) // 8, limits)
-        arrays[role] = inputs.numbers(name, array, finite=False)
-        refuse_rows(arrays[role].size, limits)
-        if not arrays[role].size:
-            raise Refusal(f"{name!r} is empty: at least one step is needed.")
+    for role, name in list(names.items()):
+        with columns.reading(role):
+            arrays[role] = _numbers(name, source[name], limits)
     inputs.steps(names["reward"], arrays["reward"])
-    columns = Columns(arrays, names)
+    take_settings(columns)
     if plain_name(names.get("value")) == "statevalue":
         _from_torchrl(columns)
     for role, array in arrays.items():
@@ -52,12 +50,21 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
                 f"{names[role]!r} has shape {array.shape}, but {names['reward']!r} has "
                 f"{reward.shape}."
             )
-    if len(values := arrays.get("value", ())) > shape[0]:
+    if len(values := arrays.get("value", reward)) > shape[0]:
         arrays["value"] = values[:-1]
         arrays.setdefault("next_value", values[-1:])
         names.setdefault("next_value", names["value"])
     _put_time_first(columns)
     return columns
+
+
+def _numbers(name: str, given: Any, limits: Limits) -> inputs.Floats:
+    refuse_rows(getattr(given, "nbytes", 0) // 8, limits)
+    array = inputs.numbers(name, given, finite=False)
+    refuse_rows(array.size, limits)
+    if not array.size:
+        raise Refusal(f"{name!r} is empty: at least one step is needed.")
+    return array
 
 
 def _from_torchrl(columns: Columns) -> None:

@@ -75,7 +75,18 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)
     lines = None if columns.lines is None else grid(columns.lines)
     return Recording(
-        rollout, numbers, present, ambiguous, cells, labels, offsets, lines, own, empty, notes
+        rollout,
+        numbers,
+        present,
+        ambiguous,
+        cells,
+        labels,
+        offsets,
+        lines,
+        own,
+        empty,
+        notes,
+        settings=columns.settings,
     )
 
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from viz_core.checker.read import cells, workbooks
-from viz_core.checker.read.columns import Columns, Limits, assign, refuse_rows, role_of
+from viz_core.checker.read.columns import OPTIONAL, Columns, Limits, assign, refuse_rows, role_of
+from viz_core.checker.read.settings import take_settings
 from viz_core.errors import Refusal
 
 HEADER_WITHIN = 100
@@ -85,7 +86,7 @@ def _header(rows: Rows) -> tuple[int, int]:
         words = {cell for cell in set(row) if not cell.lstrip("-")[:1].isdigit()}
         if len(words) > MOST_COLUMNS:
             raise Refusal(f"The table has over {MOST_COLUMNS:,} columns, which is the limit here.")
-        counts.append(len(set(map(role_of, words)) - {None}))
+        counts.append(len(set(map(role_of, words)) - {None, *OPTIONAL}))
     best = max(counts, default=0)
     return (best, counts.index(best)) if best >= 2 else (0, 0)
 
@@ -93,7 +94,8 @@ def _header(rows: Rows) -> tuple[int, int]:
 def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) -> Columns:
     header_row = next(islice(rows, header_index, None))
     header = [workbooks.text(name).strip() for name in header_row]
-    names = assign(header)
+    columns = assign(header)
+    names = dict(columns.names)
     places = [header.index(name) for name in names.values()]
     body = _body(rows, header_row, header_index + 2, limits, separator)
     used = ((line, *[row[at] if at < len(row) else "" for at in places]) for line, row in body)
@@ -104,19 +106,20 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
     while chunk := list(islice(used, CHUNK)):
         count += len(chunk)
         refuse_rows(count, limits)
-        lines, *columns = zip(*chunk, strict=True)
-        texts = dict(zip(names, columns, strict=True))
+        lines, *by_column = zip(*chunk, strict=True)
+        texts = dict(zip(names, by_column, strict=True))
         mark = mark or _decimal_mark(texts, names, lines)
         parts["line"].append(lines)
-        for role, name in names.items():
-            if role == "env":
-                parts[role].append(_labels(texts[role], name, lines))
-            else:
-                parts[role].append(_numbers(texts[role], mark, name, lines))
+        for role, name in list(columns.names.items()):
+            with columns.reading(role):
+                if role == "env":
+                    parts[role].append(_labels(texts[role], name, lines))
+                else:
+                    parts[role].append(_numbers(texts[role], mark, name, lines))
     if not count:
         raise Refusal("The table has a header but no rows under it.")
 
-    notes = []
+    notes = columns.notes
     if header_index:
         notes.append(f"The header is in row {header_index + 1}.")
     if mark == ",":
@@ -124,8 +127,10 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
     if unused := [repr(name[:20]) for name in header if name and name not in names.values()]:
         more = f" and {len(unused) - 12:,} more" if len(unused) > 12 else ""
         notes.append(f"Not used: {', '.join(unused[:12])}{more}.")
-    arrays = {role: np.concatenate(pieces) for role, pieces in parts.items()}
-    return Columns(arrays, names, arrays.pop("line"), notes)
+    columns.arrays = {role: np.concatenate(parts[role]) for role in columns.names}
+    columns.lines = np.concatenate(parts["line"])
+    take_settings(columns)
+    return columns
 
 
 def _body(
@@ -165,9 +170,11 @@ def _decimal_mark(
         (names[role], line, workbooks.text(column[i]))
         for i, line in enumerate(lines)
         for role, column in texts.items()
-        if role != "env"
+        if role not in ("env", *OPTIONAL)
     ]
-    if mark := cells.decimal_mark(text for _, _, text in numeric):
+    needed = [text for _, _, text in numeric]
+    optional = (workbooks.text(cell) for role in OPTIONAL for cell in texts.get(role, ()))
+    if mark := cells.decimal_mark(chain(needed, optional)) or cells.decimal_mark(needed):
         return mark
     name, line, text = next(cell for cell in numeric if "," in cell[2])
     raise Refusal(
