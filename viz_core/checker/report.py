@@ -106,6 +106,8 @@ class Report:
     doubts: list[Doubt] = field(default_factory=list)
     advantages: Floats | None = field(default=None, repr=False)
     """`(T, B)`: the user's, as they were before any normalising; or their returns minus values."""
+    wrong: Flags | None = field(default=None, repr=False)
+    """`(T, B)`: the steps at which an error arises, beyond rounding, at the settings asked for."""
 
     @property
     def faults(self) -> list[str]:

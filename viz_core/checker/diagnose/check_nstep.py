@@ -145,8 +145,10 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     right = mistaken_nstep(tuples.rewards, *recording.rollout[3:], (), wanted_n, wanted_gamma)
     residuals: Floats = np.where(recording.present, tuples.returns - right.returns, np.nan)
     settings = {"gamma": their_gamma, "n": their_n}
-    if not found:
+    wrong = np.zeros_like(recording.present)
+    if not found or (ids, their_n, their_gamma) != ((), wanted_n, wanted_gamma):
         wrong = np.logical_or(*tuples.wrong((), wanted_n, wanted_gamma))
+    if not found:
         summary = (
             f"With gamma {exact(their_gamma)} and n {their_n}, {wrong.sum():,} tuples differ; the "
             f"first is at {recording.where(*first_of(wrong))}."
@@ -158,6 +160,7 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
             notes=[summary],
             understood=recording.notes,
             residuals=residuals,
+            wrong=wrong,
         )
 
     causes = {
@@ -209,4 +212,5 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
         notes,
         recording.notes,
         residuals,
+        wrong=wrong,
     )
