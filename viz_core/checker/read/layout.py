@@ -9,6 +9,7 @@ from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.read.columns import FLAGS, Columns, Limits
+from viz_core.checker.read.endings import endings
 from viz_core.checker.read.labels import environments
 from viz_core.checker.recording import Recording
 from viz_core.errors import Refusal
@@ -44,7 +45,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     grids = {role: grid(array) for role, array in arrays.items() if role not in ("env", "t")}
     present = grid(np.ones(len(cells), bool))
     flags = {role: np.nan_to_num(grids[role]) != 0 for role in FLAGS if role in grids}
-    terminated, truncated, ambiguous = (each & present for each in _endings(flags, notes))
+    terminated, truncated, ambiguous = (each & present for each in endings(flags, notes))
     values = grids.get("value", np.zeros(shape))
     given = np.full(shape, np.nan)
     own = False
@@ -166,40 +167,3 @@ def _break_in_time(
             marked = arrays[role][order] == (role != "not_done")
             fits |= (strides <= 0) & (marked[1:] if role == "episode_start" else marked[:-1])
     return None if fits.all() else int(order[fits.argmin() + 1])
-
-
-def _endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Flags]:
-    """Terminated, truncated, and which endings could be either."""
-    if not flags.keys() - {"next_done"}:
-        raise Refusal("No column marks where episodes end. Add terminated and truncated, or done.")
-    if "not_done" in flags:
-        flags.setdefault("done", ~flags["not_done"])
-    done, terminated, truncated = (flags.get(role) for role in ("done", "terminated", "truncated"))
-    either = flags.get("either")
-    after = flags.get("next_done")
-    # Beside a next_done, as in CleanRL, done marks first steps.
-    starts = flags.get("episode_start", None if after is None else done)
-    if terminated is None and starts is not None:
-        notes.append(
-            "The flags mark each episode's first step, as in Stable-Baselines3 and CleanRL, and do "
-            "not tell time limits from terminations."
-        )
-        done = next_row(starts, False if after is None else after[-1])
-        if truncated is None:
-            return done, np.zeros_like(done), np.zeros_like(done)
-    none = np.zeros_like(next(flag for role, flag in flags.items() if role != "next_done"))
-    if terminated is None and done is not None and truncated is None and either is None:
-        notes.append("A lone done column does not tell time limits from terminations.")
-        return done, none, done
-    if terminated is None:
-        if done is None:
-            terminated = none
-        elif truncated is not None and not (truncated & ~done).any():
-            # Beside truncated, done means "either" unless some time limit is not done.
-            terminated = done & ~truncated
-        else:
-            terminated = done
-    if truncated is None:
-        ends = either if either is not None else done
-        truncated = none if ends is None else ends & ~terminated
-    return terminated, truncated, none
