@@ -241,7 +241,6 @@ def bomb(name):
         (CLEAN.replace("next_value", "values"), "'value' and 'values' could both be"),
         ("reward;value;done\n1,234;2;0", "Column 'reward', row 2: the comma"),
         ("reward;value;done\n1,5;2.5;0", "Column 'value', row 2"),
-        ("reward,value\n1,2", "No column marks where episodes end"),
         ("t,reward,done\n0,1,0\n0,1,0\n1,1,0", "Column 't', row 3.*add an env column"),
         ("t,reward,done\n0,1,0\n1,1,0\n3,1,0", "Column 't', row 4.*missing"),
         ("reward,done\n" + "1,0\n" * 1001, "more than 1,000 rows"),

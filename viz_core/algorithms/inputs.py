@@ -17,12 +17,23 @@ Array = Any
 """A NumPy array or a torch tensor, in functions that serve both."""
 
 
-def _array(name: str, given: Any) -> NDArray[Any]:
+def _without_tensors(given: Any) -> Any:
+    """NumPy takes neither bfloat16 nor a tensor that needs gradients, alone or in a list."""
     if is_torch_array(given):
         given = given.detach()
-        given = (given.double() if given.is_floating_point() else given).numpy(force=True)
+        return (given.double() if given.is_floating_point() else given).numpy(force=True)
+    if (
+        isinstance(given, list | tuple)
+        and given
+        and any(map(is_torch_array, (given[0], given[-1])))
+    ):
+        return [_without_tensors(each) for each in given]
+    return given
+
+
+def _array(name: str, given: Any) -> NDArray[Any]:
     try:
-        array = np.asarray(given)
+        array = np.asarray(_without_tensors(given))
     except (ValueError, TypeError, RuntimeError) as error:
         raise Refusal(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":

@@ -16,7 +16,7 @@ from viz_core.checker.report import Doubt, Report, first_of
 from viz_core.errors import Refusal
 from viz_core.numerals import exact
 
-RESULTS = {"advantage", "nstep_return"}
+RESULTS = {"advantage", "return", "nstep_return"}
 USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 0.97, 0.995, 0.999)
 
 
@@ -49,7 +49,13 @@ def check(
             report = _on_probe(recording, report)
         if "nstep_return" in columns:
             notes.append("The n-step tuples were not checked: give n for that.")
-    return replace(report, notes=[*report.notes, *notes])
+    outcome = {report.verdict, *report.faults}
+    doubts = [
+        Doubt(guess.other, guess.settled_by)
+        for guess in recording.guesses
+        if outcome.intersection(guess.matters)
+    ]
+    return replace(report, notes=[*report.notes, *notes], doubts=[*report.doubts, *doubts])
 
 
 def _on_probe(recording: Recording, recovered: Report) -> Report:
@@ -98,14 +104,14 @@ def refuse_unfilled(recording: Recording) -> None:
 
 
 def completed(recording: Recording) -> Rollout:
-    """The rollout with every next value that GAE needs; missing ones come from its advantages."""
+    """The rollout with every next value that GAE needs; missing ones come from its results."""
     recording.need("value")
     rollout = recording.rollout
 
     def lacking() -> inputs.Flags:
         return np.isnan(rollout.next_values) & ~rollout.terminated
 
-    if lacking().any() and "advantage" in recording.numbers:
+    if lacking().any() and recording.numbers.keys() & {"advantage", "return"}:
         implied = check_gae(recording, None, None).next_values
         rollout = rollout if implied is None else rollout._replace(next_values=implied)
     if lacking().any():

@@ -1,12 +1,23 @@
 """A user's rollout: what reading gives, and what diagnosing takes."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.errors import Refusal
 
 LONGEST_WINDOW = 100
+
+
+class Guess(NamedTuple):
+    """Something that reading could not settle, and the other way to read it."""
+
+    other: str
+    """Completes "Or ..."."""
+    settled_by: str
+    matters: tuple[str, ...]
+    """The verdicts and the faults that the other reading could overturn."""
 
 
 @dataclass(frozen=True)
@@ -16,7 +27,7 @@ class Recording:
     rollout: Rollout
     """A next value that the file does not give is NaN."""
     numbers: dict[str, Floats]
-    """Whichever of value, advantage, return, nstep_return and discount the file has."""
+    """Whichever values, results, discounts and log-probabilities the file has, by role."""
     present: Flags
     ambiguous: Flags
     """Endings that a lone `done` column leaves open: terminated, or a time limit."""
@@ -36,6 +47,7 @@ class Recording:
     """The file does not say whether its last row ends an episode, so a bootstrap of 0 may be right."""
     settings: dict[str, float] = field(default_factory=dict)
     """Whichever of gamma, lambda and n the file carries. They count as given."""
+    guesses: list[Guess] = field(default_factory=list)
 
     def given(
         self, gamma: float | None, lambda_: float | None, n: int | None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from viz_core.checker.recording import Guess
 from viz_core.errors import Refusal
 
 _SYNONYMS = {
@@ -21,6 +22,8 @@ _SYNONYMS = {
     "next_done": "lastdone",
     "either": "trajflag",
     "not_done": "mask nonterminal",
+    "not_truncated": "badmask",
+    "valid": "shiftedvalid",
     "episode_start": "isfirst first start firststep",
     "advantage": "adv advs gae gaeadvantage advantageestimate",
     "return": "ret valuetarget vtarget lambdareturn tdlambdareturn",
@@ -28,6 +31,9 @@ _SYNONYMS = {
     "t": "step timestep time",
     "nstep_return": "nstepreward nstep",
     "discount": "nstepdiscount bootstrapdiscount",
+    "old_log_prob": "oldlogp logpold logprobold oldactionlogprob logprob logp actionlogprob "
+    "actionlogp samplelogprob",
+    "recomputed_log_prob": "recomputedlogp logprobrecomputed logprecomputed",
     "gamma": "discountfactor",
     "lambda": "lam lmbda gaelambda",
     "n": "",
@@ -37,13 +43,18 @@ _ROLES = {
     for role, others in _SYNONYMS.items()
     for name in (role.replace("_", ""), *others.split())
     for spelling in (name, f"{name}s")
+    if name != "valid"  # only TorchRL's name says what it means
 } | {"steps": "t", "ts": "t"}
 FLAGS = ("terminated", "truncated", "done", "next_done", "either", "not_done", "episode_start")
 SETTINGS = ("gamma", "lambda", "n")
-OPTIONAL = ("return", *SETTINGS)
+LOG_PROBS = ("old_log_prob", "recomputed_log_prob")
+AFTER_LAST = ("next_value", "next_done")
+"""These may hold only what comes after the last row."""
+OPTIONAL = ("return", "not_truncated", "valid", *LOG_PROBS, *SETTINGS)
 """These names often mean something else, so such a column is left aside rather than refused."""
-_NEEDS = {"return": "value", "n": "nstep_return"}
+_NEEDS = {"return": "value", "n": "nstep_return", "old_log_prob": "recomputed_log_prob"}
 _GREEK = {"γ": "gamma", "λ": "lambda"}
+LARGEST_NUMBER = 1e30
 
 
 class Limits(NamedTuple):
@@ -66,10 +77,14 @@ class Columns:
     """For a table, the row of the file that each entry came from."""
     notes: list[str] = field(default_factory=list)
     settings: dict[str, float] = field(default_factory=dict)
+    guesses: list[Guess] = field(default_factory=list)
+    transposed: bool = False
+    """The file has time along its second axis."""
 
     def place(self, role: str, index: tuple[int, ...]) -> str:
         name = self.names[role][:40]
         if self.lines is None:
+            index = index[::-1] if self.transposed else index
             return f"{name}[{', '.join(map(str, index))}]"
         return f"Column {name!r}, row {self.lines[index[0]]}"
 
@@ -103,14 +118,14 @@ def assign(names: Iterable[str]) -> Columns:
     for name in names:
         if role := role_of(name):
             found.setdefault(role, []).append(name)
+    values = found.get("value", [])
+    if len(values) == 2 and "next_value" not in found:
+        _tell_next_value(found, *sorted(values, key=len))
     columns = Columns({}, {})
     for role, rivals in found.items():
         if _NEEDS.get(role, role) not in found:
             continue
-        # TorchRL's `next` entries outrank those at its root.
-        following = [name for name in rivals if plain_name(name).startswith("next")]
-        spelled_out = [name for name in rivals if plain_name(name) == role]
-        first, *others = following or (spelled_out if role == "t" else []) or rivals
+        first, *others = _foremost(role, rivals) or rivals
         if not others:
             columns.names[role] = first
             continue
@@ -119,6 +134,21 @@ def assign(names: Iterable[str]) -> Columns:
             raise Refusal(f"{clash}. Remove or rename one.")
         columns.notes.append(f"{clash}, so neither is used.")
     return columns
+
+
+def _tell_next_value(found: dict[str, list[str]], shorter: str, longer: str) -> None:
+    """Tianshou's v_s_ beside its v_s, or V' beside V."""
+    if any(longer.replace(mark, "", 1) == shorter for mark in "'′") or longer == f"{shorter}_":
+        found |= {"value": [shorter], "next_value": [longer]}
+
+
+def _foremost(role: str, rivals: list[str]) -> list[str]:
+    if role == "t":
+        return [name for name in rivals if plain_name(name) == "t"]
+    if role == "old_log_prob":
+        return [name for name in rivals if "old" in plain_name(name)]
+    # TorchRL's `next` entries outrank those at its root.
+    return [name for name in rivals if plain_name(name).startswith("next")]
 
 
 def refuse_rows(count: int, limits: Limits) -> None:

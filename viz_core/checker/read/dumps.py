@@ -1,16 +1,33 @@
 """Columns from named arrays: an NPZ file, or a mapping in Python."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from viz_core.algorithms import inputs
-from viz_core.checker.read.columns import Columns, Limits, assign, plain_name, refuse_rows
+from viz_core.checker.read.axes import put_time_first
+from viz_core.checker.read.columns import (
+    AFTER_LAST,
+    FLAGS,
+    LOG_PROBS,
+    Columns,
+    Limits,
+    assign,
+    plain_name,
+    refuse_rows,
+)
 from viz_core.checker.read.settings import take_settings
+from viz_core.checker.recording import Guess
 from viz_core.errors import Refusal
 
-_PER_AGENT = ("value", "next_value", "advantage", "return")
+_PER_AGENT = ("value", "next_value", "advantage", "return", *LOG_PROBS)
+_ONE_MORE_FLAG = (*FLAGS, "not_truncated")
+_MAY_HAVE_ONE_MORE = ("value", "advantage", "return", *_ONE_MORE_FLAG)
+PADDED_FLAGS = Guess(
+    "the last row of your flags is only padding", "If so, leave it out.", ("done-off-by-one",)
+)
 
 
 def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
@@ -25,36 +42,18 @@ def from_arrays(source: Any, keys: Iterable[str], limits: Limits) -> Columns:
             arrays[role] = _numbers(name, source[name], limits)
     inputs.steps(names["reward"], arrays["reward"])
     take_settings(columns)
+    _sum_over_actions(columns)
     if plain_name(names.get("value")) == "statevalue":
         _from_torchrl(columns)
     for role, array in arrays.items():
         arrays[role] = array[..., 0] if array.ndim == 3 and array.shape[-1] == 1 else array
     _share_among_agents(columns)
-
-    reward = arrays["reward"]
-    shape = (len(reward), reward.size // len(reward))
-    for role, array in arrays.items():
-        if array.shape == reward.shape or (shape[1] == 1 and array.size == shape[0]):
-            arrays[role] = array.reshape(shape)
-        elif array.shape == (reward.size, 1):
-            arrays[role] = array.reshape(shape[::-1]).T
-            columns.notes.append(
-                f"{names[role]!r} was flattened env by env, as after SB3's learn()."
-            )
-        elif role in ("next_value", "next_done") and array.size == shape[1]:
-            arrays[role] = array.reshape(1, -1)
-        elif role == "value" and array.shape == (shape[0] + 1, *reward.shape[1:]):
-            arrays[role] = array.reshape(-1, shape[1])
-        else:
-            raise Refusal(
-                f"{names[role]!r} has shape {array.shape}, but {names['reward']!r} has "
-                f"{reward.shape}."
-            )
-    if len(values := arrays.get("value", reward)) > shape[0]:
-        arrays["value"] = values[:-1]
-        arrays.setdefault("next_value", values[-1:])
-        names.setdefault("next_value", names["value"])
-    _put_time_first(columns)
+    put_time_first(columns)
+    shape = arrays["reward"].shape
+    for role in list(arrays):
+        with columns.reading(role):
+            arrays[role] = _as_grid(columns, role, shape)
+    _place_last_rows(columns)
     return columns
 
 
@@ -67,6 +66,18 @@ def _numbers(name: str, given: Any, limits: Limits) -> inputs.Floats:
     return array
 
 
+def _sum_over_actions(columns: Columns) -> None:
+    """Log-probabilities may come with one entry for each dimension of the action."""
+    arrays = columns.arrays
+    steps = arrays.get("value", arrays["reward"]).shape
+    for role in arrays.keys() & LOG_PROBS:
+        if (
+            arrays[role].shape[:-1] in (steps, arrays["reward"].shape)
+            and arrays[role].shape != steps
+        ):
+            arrays[role] = arrays[role].sum(axis=-1)
+
+
 def _from_torchrl(columns: Columns) -> None:
     """TorchRL keeps time last, before a feature axis of 1, and a step's outcome under `next`."""
     arrays = columns.arrays
@@ -77,6 +88,7 @@ def _from_torchrl(columns: Columns) -> None:
     for role, array in arrays.items():
         array = array[..., 0] if array.ndim > 1 and array.shape[-1] == 1 else array
         arrays[role] = array.reshape(-1, array.shape[-1]).T if array.ndim else array
+    columns.transposed = True
     columns.notes.append("Read as TorchRL's layout, in which time is the last axis.")
 
 
@@ -90,19 +102,47 @@ def _share_among_agents(columns: Columns) -> None:
         columns.notes.append("Each agent of each environment is read as an environment of its own.")
 
 
-def _put_time_first(columns: Columns) -> None:
-    """Values that continue along the second axis, and not the first, show a batch-first dump."""
+def _as_grid(columns: Columns, role: str, shape: tuple[int, ...]) -> inputs.Floats:
+    """`shape` is the rewards'."""
+    array = columns.arrays[role]
+    name = columns.names[role]
+    length = shape[0]
+    width = math.prod(shape[1:])
+    if array.shape == shape or (width == 1 and array.size == length):
+        return array.reshape(length, width)
+    if array.shape == (length * width, 1):
+        columns.notes.append(f"{name!r} was flattened env by env, as after SB3's learn().")
+        return array.reshape(width, length).T
+    if role in AFTER_LAST and array.size == width:
+        return array.reshape(1, width)
+    one_more = array.shape == (length + 1, *shape[1:]) or (width == 1 and array.size == length + 1)
+    if role in _MAY_HAVE_ONE_MORE and one_more:
+        return array.reshape(-1, width)
+    order = slice(None, None, -1 if columns.transposed else 1)
+    raise Refusal(
+        f"{name!r} has shape {array.shape[order]}, but {columns.names['reward']!r} has "
+        f"{shape[order]}."
+    )
+
+
+def _place_last_rows(columns: Columns) -> None:
+    """An array with one more row has an entry for each state, and so one after the last step."""
     arrays = columns.arrays
-    values = arrays.get("value")
-    following = arrays.get("next_value")
-    if (
-        values is None
-        or following is None
-        or following.shape != values.shape
-        or values.shape[1] < 2
-    ):
-        return
-    across = np.isclose(following[:, :-1], values[:, 1:]).mean()
-    if across > 0.5 and np.isclose(following[:-1], values[1:]).sum() < 0.1 * values.size:
-        arrays.update({role: array.T for role, array in arrays.items()})
-        columns.notes.append("The values run along the second axis, so that is read as time.")
+    names = columns.names
+    longer = {role: array for role, array in arrays.items() if len(array) > len(arrays["reward"])}
+    arrays.update({role: array[:-1] for role, array in longer.items()})
+    if "value" in longer and "next_value" not in arrays:
+        last = longer["value"][-1:]
+        # Without GAE, pytorch-a2c-ppo-acktr leaves that row 0 and has the bootstrap in its returns.
+        source = "return" if "return" in longer and not last.any() else "value"
+        arrays["next_value"] = longer[source][-1:]
+        names["next_value"] = names[source]
+    mark_starts = ("episode_start", "done") if "next_done" in arrays else ("episode_start",)
+    if "episode_start" in longer and "next_done" not in arrays:
+        arrays["next_done"] = longer["episode_start"][-1:]
+        names["next_done"] = names["episode_start"]
+    if shifted := [role for role in longer if role in _ONE_MORE_FLAG and role not in mark_starts]:
+        arrays.update({role: longer[role][1:] for role in shifted})
+        listed = " and ".join(repr(names[role]) for role in shifted)
+        columns.notes.append(f"With one more row, row t + 1 of {listed} is read as step t's end.")
+        columns.guesses.append(PADDED_FLAGS)

@@ -1,16 +1,56 @@
 """Where episodes end, from whichever flags a file has."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import numpy as np
 
 from viz_core.algorithms.gae_mistakes import next_row
-from viz_core.algorithms.inputs import Flags
-from viz_core.errors import Refusal
+from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.checker.read.columns import FLAGS, Columns
+from viz_core.checker.recording import Guess
+
+SEVERAL_EPISODES = Guess(
+    "the file holds several episodes, and no column marks where they end",
+    "Add terminated and truncated, or done.",
+    ("mismatch",),
+)
 
 
-def endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Flags]:
-    """Terminated, truncated, and which endings could be either."""
-    if not flags.keys() - {"next_done"}:
-        raise Refusal("No column marks where episodes end. Add terminated and truncated, or done.")
+class Endings(NamedTuple):
+    terminated: Flags
+    truncated: Flags
+    ambiguous: Flags
+    """Endings that could be either."""
+    may_end: bool = False
+    """The file does not say whether its last row ends an episode."""
+
+
+def take_bad_masks(columns: Columns) -> None:
+    """pytorch-a2c-ppo-acktr's bad_masks are 0 at those endings that are time limits."""
+    arrays = columns.arrays
+    if "not_truncated" not in arrays:
+        return
+    limits = arrays["not_truncated"] == 0
+    flags = arrays.keys() & FLAGS
+    if flags in ({"done"}, {"not_done"}) and (limits | (arrays["not_truncated"] == 1)).all():
+        done = endings(arrays, []).terminated
+        if done[limits].all():
+            del arrays["not_truncated"]
+            arrays["truncated"] = limits.astype(float)
+            return
+    columns.leave_aside("not_truncated", "It does not pick time limits out of a lone mask.")
+
+
+def endings(arrays: Mapping[str, Floats], notes: list[str]) -> Endings:
+    flags = {role: arrays[role] == 1 for role in FLAGS if role in arrays}
+    none = np.zeros(arrays["reward"].shape, bool)
+    if not flags:
+        notes.append("No column marks where episodes end, so the steps are read as one episode.")
+        return Endings(none, none, none, may_end=True)
+    if flags.keys() == {"next_done"}:
+        flags = {"done": none.copy()}
+        flags["done"][-len(arrays["next_done"]) :] = arrays["next_done"] == 1
     if "not_done" in flags:
         flags.setdefault("done", ~flags["not_done"])
     done, terminated, truncated = (flags.get(role) for role in ("done", "terminated", "truncated"))
@@ -18,6 +58,7 @@ def endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Fl
     after = flags.get("next_done")
     # Beside a next_done, as in CleanRL, done marks first steps.
     starts = flags.get("episode_start", None if after is None else done)
+    may_end = terminated is None and starts is not None and after is None
     if terminated is None and starts is not None:
         notes.append(
             "The flags mark each episode's first step, as in Stable-Baselines3 and CleanRL, and do "
@@ -25,11 +66,10 @@ def endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Fl
         )
         done = next_row(starts, False if after is None else after[-1])
         if truncated is None:
-            return done, np.zeros_like(done), np.zeros_like(done)
-    none = np.zeros_like(next(flag for role, flag in flags.items() if role != "next_done"))
+            return Endings(done, none, none, may_end)
     if terminated is None and done is not None and truncated is None and either is None:
         notes.append("A lone done column does not tell time limits from terminations.")
-        return done, none, done
+        return Endings(done, none, done)
     if terminated is None:
         if done is None:
             terminated = none
@@ -41,4 +81,4 @@ def endings(flags: dict[str, Flags], notes: list[str]) -> tuple[Flags, Flags, Fl
     if truncated is None:
         ends = either if either is not None else done
         truncated = none if ends is None else ends & ~terminated
-    return terminated, truncated, none
+    return Endings(terminated, truncated, none, may_end)

@@ -8,21 +8,27 @@ from numpy.typing import NDArray
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
-from viz_core.checker.read.columns import FLAGS, Columns, Limits
-from viz_core.checker.read.endings import endings
+from viz_core.checker.read.columns import FLAGS, LARGEST_NUMBER, LOG_PROBS, Columns, Limits
+from viz_core.checker.read.endings import SEVERAL_EPISODES, endings, take_bad_masks
 from viz_core.checker.read.labels import environments
+from viz_core.checker.read.returns import why_not_targets
+from viz_core.checker.read.seams import separate_environments
 from viz_core.checker.recording import Recording
 from viz_core.errors import Refusal
 
-LARGEST_NUMBER = 1e30
 LARGEST_STEP = 10**9
-_MAY_BE_BLANK = ("next_value", "advantage", "return", "nstep_return", "discount", "env", *FLAGS)
+_NUMBERS = ("value", "advantage", "return", "nstep_return", "discount", *LOG_PROBS)
+_NEVER_BLANK = ("reward", "value", "t")
 
 
 def arrange(columns: Columns, limits: Limits) -> Recording:
     if "reward" not in columns.arrays:
         raise Refusal(f"There is no reward column. {' '.join(columns.notes)}")
-    _check_entries(columns)
+    for role in list(columns.arrays):
+        with columns.reading(role):
+            _check_entries(columns, role)
+    take_bad_masks(columns)
+    separate_environments(columns)
     arrays = columns.arrays
     notes = columns.notes
     in_rows = columns.lines is not None or (
@@ -38,14 +44,21 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     def grid(column: NDArray[Any]) -> Any:
         if column.size != len(cells):
             return column
+        if not in_rows:
+            return np.array(column.reshape(shape), order="C")
         placed = np.zeros(shape, column.dtype)
         placed.ravel()[cells] = column.ravel()
         return placed
 
     grids = {role: grid(array) for role, array in arrays.items() if role not in ("env", "t")}
     present = grid(np.ones(len(cells), bool))
-    flags = {role: np.nan_to_num(grids[role]) != 0 for role in FLAGS if role in grids}
-    terminated, truncated, ambiguous = (each & present for each in endings(flags, notes))
+    ending = endings(grids, notes)
+    terminated, truncated, ambiguous = (each & present for each in ending[:3])
+    if not grids.keys() & FLAGS:
+        columns.guesses.append(SEVERAL_EPISODES)
+    if "return" in grids and (reason := why_not_targets(grids, present, terminated | truncated)):
+        columns.leave_aside("return", reason)
+        del grids["return"]
     values = grids.get("value", np.zeros(shape))
     given = np.full(shape, np.nan)
     own = False
@@ -71,8 +84,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
         f"{terminated.sum():,} {'done' if ambiguous.any() else 'terminated'}, "
         f"{(truncated & ~terminated).sum():,} truncated."
     )
-    wanted = ("value", "advantage", "return", "nstep_return", "discount")
-    numbers = {role: grids[role] for role in wanted if role in grids.keys() - empty}
+    numbers = {role: grids[role] for role in _NUMBERS if role in grids.keys() - empty}
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)
     lines = None if columns.lines is None else grid(columns.lines)
     return Recording(
@@ -87,7 +99,9 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
         own,
         empty,
         notes,
-        settings=columns.settings,
+        ending.may_end,
+        columns.settings,
+        columns.guesses,
     )
 
 
@@ -102,28 +116,26 @@ def _offsets(times: Floats | None, present: Flags, notes: list[str]) -> Ints:
     return -present.argmax(axis=0)
 
 
-def _check_entries(columns: Columns) -> None:
-    for role, array in columns.arrays.items():
-        if role == "env":
-            continue
-        blank = np.isnan(array)
-        if role in FLAGS:
-            wrong = ~blank & (array != 0) & (array != 1)
-            rule = "0, 1, true or false"
-            # A blank among ones is a way of writing false; among zeros it is a gap.
-            if (array == 0).any():
-                wrong |= blank
-        elif role == "next_value":
-            continue
-        else:
-            wrong = ~(np.abs(array) <= LARGEST_NUMBER)
-            rule = "a finite number"
-            if role in _MAY_BE_BLANK:
-                wrong &= ~blank
-        if wrong.any():
-            index = tuple(int(i) for i in np.argwhere(wrong)[0])
-            found = "empty or NaN" if blank[index] else f"{array[index]:.15g}"
-            raise Refusal(f"{columns.place(role, index)} is {found}; it must be {rule}.")
+def _check_entries(columns: Columns, role: str) -> None:
+    if role in ("env", "next_value"):
+        return
+    array = columns.arrays[role]
+    blank = np.isnan(array)
+    if role in FLAGS:
+        wrong = ~blank & (array != 0) & (array != 1)
+        rule = "0, 1, true or false"
+        # A blank among ones is a way of writing false; among zeros it is a gap.
+        if (array == 0).any():
+            wrong |= blank
+    else:
+        wrong = ~(np.abs(array) <= LARGEST_NUMBER)
+        rule = "a finite number"
+        if role not in _NEVER_BLANK:
+            wrong &= ~blank
+    if wrong.any():
+        index = tuple(int(i) for i in np.argwhere(wrong)[0])
+        found = "empty or NaN" if blank[index] else f"{array[index]:.15g}"
+        raise Refusal(f"{columns.place(role, index)} is {found}; it must be {rule}.")
 
 
 def _order_rows(columns: Columns, limits: Limits) -> tuple[tuple[int, int], Ints, list[str]]:
