@@ -11,6 +11,9 @@ from viz_core.algorithms.inputs import Floats
 
 FLOAT32_ERROR = 1.5e-6
 """The error of float32 arithmetic, relative to the numbers involved."""
+HALF_ERRORS = {11: 3 * 2.0**-11, 8: 3 * 2.0**-8}
+"""The same for float16 and bfloat16, by the number of bits that they keep: three roundings."""
+SMALLEST_HALF = 2.0**-24
 SAMPLE = 200
 
 
@@ -19,11 +22,15 @@ class Digits(NamedTuple):
 
     decimals: int
     significant: int
+    half_error: float = 0.0
 
     def rounding(self, numbers: Floats) -> Floats:
-        size = np.abs(np.nan_to_num(numbers, posinf=0, neginf=0))
+        size = np.abs(numbers)
+        size[~np.isfinite(size)] = 0
         typical = np.median(size.ravel()[:: 1 + size.size // SAMPLE])
         tolerance = FLOAT32_ERROR * (size + typical) + 1e-12
+        if self.half_error:
+            tolerance += self.half_error * size + SMALLEST_HALF
         if self.decimals == 0:
             return tolerance
         if self.significant > 7:
@@ -37,12 +44,29 @@ class Digits(NamedTuple):
 EXACT = Digits(0, 17)
 
 
-def digits(numbers: Floats) -> Digits:
-    """Whole numbers count as exact."""
+def _sample(numbers: Floats) -> Floats:
     known = numbers[np.isfinite(numbers) & (numbers != 0)]
     if not len(known):
+        return known
+    return np.append(known[:: math.ceil(len(known) / SAMPLE)], np.abs(known).max())
+
+
+def half_error(sample: Floats) -> float:
+    """0 unless the numbers are of half precision, and use most of its bits."""
+    fractions = np.frexp(sample)[0]
+
+    def fit(bits: int) -> bool:
+        return bool((np.abs(fractions * 2**bits - np.round(fractions * 2**bits)) < 1e-3).all())
+
+    if fit(5):  # such as 1, 0.5 or 12
+        return 0.0
+    return max((error for bits, error in HALF_ERRORS.items() if fit(bits)), default=0.0)
+
+
+def digits(sample: Floats) -> Digits:
+    """Whole numbers count as exact."""
+    if not len(sample):
         return EXACT
-    sample = np.append(known[:: math.ceil(len(known) / SAMPLE)], np.abs(known).max())
     single = sample.astype(np.float32)
     texts = map(str, single) if (single == sample).all() else (f"{x:.12g}" for x in sample)
     parts = [Decimal(text).normalize().as_tuple() for text in texts]
@@ -53,8 +77,10 @@ def digits(numbers: Floats) -> Digits:
 
 def formats(columns: Mapping[str, Floats]) -> list[dict[str, Digits]]:
     """Ways in which the columns may have been rounded, strictest first: not at all, for numbers
-    short enough to have been typed; all in one format; each in a format of its own."""
-    own = {name: digits(column) for name, column in columns.items()}
+    short enough to have been typed; all in one format; each in a format of its own; and
+    in half precision."""
+    samples = {name: _sample(column) for name, column in columns.items()}
+    own = {name: digits(sample) for name, sample in samples.items()}
     rounded = [each for each in own.values() if each.decimals] or [EXACT]
     finest = Digits(*map(max, zip(*rounded, strict=True)))
     ways = []
@@ -68,4 +94,9 @@ def formats(columns: Mapping[str, Floats]) -> list[dict[str, Digits]]:
         for each in own.values()
     ):
         ways.append(own)
+    halves = {name: half_error(sample) for name, sample in samples.items()}
+    if any(error and own[name].decimals for name, error in halves.items()):
+        ways.append(
+            {name: each._replace(half_error=halves[name]) for name, each in ways[-1].items()}
+        )
     return [way for i, way in enumerate(ways) if way not in ways[:i]]
