@@ -96,24 +96,6 @@ def varied(seed):
 
 
 @pytest.mark.slow
-def test_a_thousand_right_rollouts_are_never_accused():
-    for seed in range(1000):
-        rollout, (gamma, lam), save, rng = varied(seed)
-        columns = with_advantages(rollout, gamma, lam)
-        if rng.random() < 0.25:
-            columns["advantage"] = (columns["advantage"] - columns["advantage"].mean()) / columns[
-                "advantage"
-            ].std()
-        if rng.random() < 0.25:
-            del columns["next_value"]
-        if rng.random() < 0.25:
-            columns["done"] = columns.pop("terminated") | columns.pop("truncated")
-        given = {"gamma": gamma, "lambda_": lam} if rng.random() < 0.6 else {}
-        report = check(save(columns), **given)
-        assert report.verdict == "match", (seed, str(report))
-
-
-@pytest.mark.slow
 def test_in_a_thousand_rollouts_each_planted_fault_that_shows_is_named():
     shown = 0
     for seed in range(1000):

@@ -1,31 +1,56 @@
-"""The classic ways to get GAE wrong. The lesson shows them, and the checker looks for them.
+"""Known ways to get GAE wrong, each a small change to its formula. The lesson shows the classic
+ones, and the checker takes names and fixes from here."""
 
-Each is a small change to the right computation, so that any two can be combined.
-"""
-
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
 import numpy as np
 
-from viz_core.algorithms.gae import Estimate, Rollout, estimate
-from viz_core.algorithms.inputs import Array, Flags, Floats
+from viz_core.algorithms.gae import Rollout
+from viz_core.algorithms.gae_formula import (
+    KINDS,
+    NEXT_ROW,
+    NEXT_VALUE,
+    PAUSES,
+    REWARD,
+    RUNS_ON,
+    STOPS,
+    TRACE,
+    VALUE,
+    Formula,
+    Treatment,
+    Weights,
+    advantages_by,
+    difference,
+    expected,
+    next_row,
+    ordinary_step,
+    refined,
+    total,
+    treatment,
+)
+from viz_core.algorithms.inputs import Floats
 
 
-class Variant(NamedTuple):
-    """What some code bootstraps from, where it drops the bootstrap, and where it cuts the trace."""
+@dataclass(frozen=True)
+class Form:
+    """One way in which real code has a mistake."""
 
-    next_values: Floats
-    drops: Flags
-    cuts: Flags
-    undiscounted: bool = False
+    treatments: Mapping[str, Treatment] = field(default_factory=dict)
+    """By kind of step. The first is the one that gives the mistake away."""
+    ordinary: Callable[[Any, Any], Weights] | None = None
+    """From gamma and lambda, the weights of an ordinary step that are not the right ones."""
     adds_values: bool = False
     integers: bool = False
 
-
-Change = Callable[[Rollout, Variant], Variant]
+    def changes(self, ordinary: Weights) -> Formula:
+        """What the treatments add to the right ones."""
+        return {
+            kind: difference(treat(ordinary), expected(kind, ordinary))
+            for kind, treat in self.treatments.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -34,94 +59,79 @@ class Mistake:
     does: str
     """Completes "The code ..."."""
     fix: str
-    forms: tuple[Change, ...] = ()
-    """The ways in which real code has it, the most common first."""
+    forms: tuple[Form, ...] = ()
+    """The most common first."""
 
 
-def next_row(array: Array, last: Array) -> Array:
-    """Each step's successor in the buffer, whether or not it is of the same episode."""
-    return np.concatenate([array[1:], np.broadcast_to(last, array[-1:].shape)])
+def _at(treat: Treatment, *kinds: str) -> Form:
+    return Form(dict.fromkeys(kinds, treat))
 
 
-def _from_rows(rollout: Rollout, variant: Variant) -> Variant:
-    return variant._replace(next_values=next_row(rollout.values, variant.next_values[-1]))
+def _off_by_one(bootstrap: str, one_flag: bool, side: str) -> Form:
+    """The steps on this side of the endings are taken for the endings."""
+    if one_flag:
+        marks = {f"{side} an ending": STOPS}
+    else:
+        marks = {
+            f"{side} a termination": STOPS,
+            f"{side} a time limit": treatment(bootstrap, False),
+        }
+    shifted = {refined(kind, mark): treat for kind in KINDS for mark, treat in marks.items()}
+    return Form(shifted | dict.fromkeys(ENDINGS, treatment(bootstrap, True)))
 
 
-def _time_limit_bootstrap(rollout: Rollout, variant: Variant, values: Floats) -> Variant:
-    return variant._replace(
-        next_values=np.where(rollout.truncated & ~rollout.terminated, values, variant.next_values)
-    )
+def _without_value(treat: Treatment) -> Treatment:
+    return lambda ordinary: treat(ordinary | {VALUE: 0.0})
 
 
-def _from_reset_state(rollout: Rollout, variant: Variant) -> Variant:
-    return _time_limit_bootstrap(rollout, variant, _from_rows(rollout, variant).next_values)
+def _carrying_the_bootstrap(ordinary: Weights) -> Weights:
+    return total(PAUSES(ordinary), {NEXT_VALUE: ordinary.get(TRACE, 0.0)})
 
 
-def _no_endings(rollout: Rollout, variant: Variant) -> Variant:
-    return variant._replace(drops=np.zeros_like(variant.drops), cuts=np.zeros_like(variant.cuts))
-
-
-def _shifted(
-    rollout: Rollout, variant: Variant, *, early: bool, one_flag: bool, rows: bool
-) -> Variant:
-    def shift(flags: Flags) -> Flags:
-        return next_row(flags, False) if early else next_row(flags[::-1], False)[::-1]
-
-    variant = _from_rows(rollout, variant) if rows else variant
-    return variant._replace(
-        drops=shift(variant.cuts if one_flag else variant.drops), cuts=shift(variant.cuts)
-    )
-
-
-def _stale(rollout: Rollout, variant: Variant) -> Variant:
-    return variant._replace(
-        next_values=np.concatenate([variant.next_values[:-1], rollout.values[-1:]])
-    )
-
-
+ENDINGS = ("terminated", "truncated")
 GAE_MISTAKES = {
     "truncation-as-termination": Mistake(
         "A time limit treated as terminal",
         "drops the bootstrap at a time limit",
         "Zero the bootstrap only where terminated. At a time limit, cut the trace but keep "
         "gamma * V(final observation).",
-        (lambda rollout, variant: variant._replace(drops=variant.drops | rollout.truncated),),
+        (_at(STOPS, "truncated"),),
     ),
     "bootstrap-from-reset": Mistake(
         "Bootstrapping from the reset state",
-        "at a time limit, bootstraps from the next episode's first state",
+        "bootstraps from the next episode's first state at a time limit",
         "Keep the true final observation before the environment resets, and bootstrap from its "
         "value.",
-        (_from_reset_state,),
+        (_at(treatment(NEXT_ROW, False), "truncated"),),
     ),
     "bootstrap-from-current": Mistake(
         "Bootstrapping from the state before",
-        "at a time limit, bootstraps from the state before the action",
+        "bootstraps from the state before the action at a time limit",
         "Bootstrap from the value of the observation that the step returned, not of the one it "
         "left.",
-        (lambda rollout, variant: _time_limit_bootstrap(rollout, variant, rollout.values),),
+        (_at(treatment(VALUE, False), "truncated"),),
     ),
     "bootstrap-after-termination": Mistake(
         "Bootstrapping from a terminal state",
         "bootstraps from a terminal state",
         "Use 0 in place of the next value wherever the step terminated.",
-        (lambda rollout, variant: variant._replace(drops=variant.drops & ~rollout.terminated),),
+        (_at(PAUSES, "terminated"), _at(treatment(NEXT_ROW, False), "terminated")),
     ),
     "trace-not-cut": Mistake(
         "The trace runs across endings",
-        "masks the bootstrap, but lets the recursion run across endings",
+        "lets the recursion run on across an ending",
         "Carry gamma * lambda * A[t+1] back only where step t is neither terminated nor truncated.",
         (
-            lambda rollout, variant: variant._replace(cuts=np.zeros_like(variant.cuts)),
-            lambda rollout, variant: variant._replace(cuts=rollout.terminated),
-            lambda rollout, variant: variant._replace(cuts=rollout.truncated),
+            Form({"terminated": treatment(None, True), "truncated": RUNS_ON}),
+            _at(RUNS_ON, "truncated"),
+            _at(treatment(None, True), "terminated"),
         ),
     ),
     "no-episode-cut": Mistake(
         "Endings ignored",
         "ignores endings altogether",
         "Zero the bootstrap where terminated, and cut the trace where terminated or truncated.",
-        (lambda rollout, variant: _no_endings(rollout, _from_rows(rollout, variant)), _no_endings),
+        (_at(treatment(NEXT_ROW, True), *ENDINGS), _at(RUNS_ON, *ENDINGS)),
     ),
     "done-off-by-one": Mistake(
         "Done flags off by one",
@@ -129,75 +139,125 @@ GAE_MISTAKES = {
         "If done[t] comes from env.step at step t, mask step t with done[t]. If it marks a first "
         "step, mask step t with done[t+1].",
         tuple(
-            partial(_shifted, early=early, one_flag=one_flag, rows=rows)
-            for one_flag, rows in ((True, True), (False, False), (True, False), (False, True))
-            for early in (True, False)
+            _off_by_one(*way)
+            for way in product((NEXT_ROW, NEXT_VALUE), (True, False), ("before", "after"))
         ),
     ),
     "stale-last-value": Mistake(
         "A stale last value",
         "bootstraps the last step from its own value",
         "After the last step, run the critic once more, on the observation that the step returned.",
-        (_stale,),
+        (
+            _at(treatment(VALUE, False), "last", "truncated, last"),
+            _at(treatment(VALUE, False), "truncated, last"),
+        ),
     ),
     "delta-without-gamma": Mistake(
         "No γ in the TD error",
         "leaves gamma out of the TD error",
         "Write delta = reward + gamma * next_value - value.",
-        (lambda rollout, variant: variant._replace(undiscounted=True),),
+        (Form(ordinary=lambda gamma, lambda_: {NEXT_VALUE: 1.0}),),
     ),
     "returns-not-advantages": Mistake(
         "Returns in place of advantages",
         "hands back advantage plus value",
         "Give the policy loss the advantages; advantage plus value is the critic's target.",
-        (lambda rollout, variant: variant._replace(adds_values=True),),
+        (Form(adds_values=True),),
     ),
     "integer-dtype": Mistake(
         "An integer array",
         "stores advantages in an integer array",
         "Allocate the advantages as floats: zeros_like(rewards) copies an integer dtype.",
-        (lambda rollout, variant: variant._replace(integers=True),),
+        (Form(integers=True),),
     ),
 }
+RARER_MISTAKES = {
+    "carry-without-gamma": Mistake(
+        "No γ in the trace",
+        "carries the next advantage back by lambda alone",
+        "Write advantage = delta + gamma * lambda * next_advantage.",
+        (Form(ordinary=lambda gamma, lambda_: {TRACE: lambda_}),),
+    ),
+    "gamma-on-both-values": Mistake(
+        "γ on both values",
+        "multiplies V[t] by gamma too",
+        "Look for a misplaced bracket: gamma * next_value - value, not gamma * (next_value - value).",
+        (Form(ordinary=lambda gamma, lambda_: {VALUE: -gamma}),),
+    ),
+    "forward-loop": Mistake(
+        "The loop runs forwards",
+        "carries the advantage of the step before, not of the step after",
+        "Loop over reversed(range(T)): an advantage sums the TD errors that follow it.",
+        (Form(ordinary=lambda gamma, lambda_: {TRACE: 0.0, "A[t-1]": gamma * lambda_}),),
+    ),
+    "reward-a-step-late": Mistake(
+        "Rewards a step late",
+        "gives each step the reward of the step before",
+        "Pair values[t] with the reward that the action at step t earned.",
+        (Form(ordinary=lambda gamma, lambda_: {REWARD: 0.0, "r[t-1]": 1.0}),),
+    ),
+    "value-inside-mask": Mistake(
+        "The value inside the mask",
+        "masks V[t] too at an ending",
+        "Mask only the bootstrap: delta = reward + gamma * next_value * mask - value.",
+        (
+            Form({"terminated": _without_value(STOPS), "truncated": _without_value(PAUSES)}),
+            _at(_without_value(STOPS), "terminated"),
+        ),
+    ),
+    "ending-masked-twice": Mistake(
+        "An ending masked twice",
+        "keeps an ending's advantage from reaching the step before it",
+        "Mask only what is carried into an ending. Its own advantage is carried back as usual.",
+        (_at(PAUSES, "before an ending"), _at(PAUSES, "before a termination")),
+    ),
+    "last-bootstrap-dropped": Mistake(
+        "No bootstrap in the last step",
+        "takes the end of the rollout for the end of an episode",
+        "Unless the last step terminated, add gamma * V(the observation that it returned).",
+        (_at(STOPS, "last", "truncated, last"),),
+    ),
+    "last-step-skipped": Mistake(
+        "The last step is skipped",
+        "leaves the last advantage at 0",
+        "Start the loop at step T - 1, with the value of the observation that it returned.",
+        (_at(lambda ordinary: {}, "last", "terminated, last", "truncated, last"),),
+    ),
+    "sum-starts-at-bootstrap": Mistake(
+        "The sum starts at the bootstrap",
+        "starts the running advantage at the last value",
+        "Start it at 0: the last TD error already holds the bootstrap.",
+        (_at(_carrying_the_bootstrap, "last"),),
+    ),
+}
+CATALOGUE = GAE_MISTAKES | RARER_MISTAKES
 
 
-def variant_of(rollout: Rollout, changes: Iterable[Change] = ()) -> Variant:
-    """Correct GAE, then the changes. An unrecorded terminal value is taken from the next row."""
-    next_values = rollout.next_values
-    if (unrecorded := rollout.terminated & ~np.isfinite(next_values)).any():
-        next_values = np.where(unrecorded, next_row(rollout.values, np.nan), next_values)
-    variant = Variant(next_values, rollout.terminated, rollout.terminated | rollout.truncated)
-    for change in changes:
-        variant = change(rollout, variant)
-    return variant
+def mistaken_step(forms: Iterable[Form], gamma: Any, lambda_: Any) -> Weights:
+    """The ordinary step of code with these mistakes."""
+    weights = ordinary_step(gamma, lambda_)
+    for form in forms:
+        weights |= form.ordinary(gamma, lambda_) if form.ordinary else {}
+    return weights
 
 
-def run_variant(rollout: Rollout, variant: Variant, gamma: float, lambda_: float) -> Estimate:
-    """The one real GAE, on inputs arranged so that it computes what the variant would."""
-    bootstraps = np.where(variant.drops, 0.0, variant.next_values)
-    rewards = rollout.rewards
-    if variant.undiscounted:
-        rewards = rewards + (1 - gamma) * bootstraps
-    never = np.zeros_like(variant.cuts)
-    arranged = Rollout(rewards, rollout.values, bootstraps, never, variant.cuts)
-    return estimate(arranged, gamma, lambda_)
+def mistaken_formula(forms: Iterable[Form], ordinary: Weights) -> Formula:
+    """The formula of code with this ordinary step, and with these mistakes in the others."""
+    formula = {kind: expected(kind, ordinary) for kind in KINDS}
+    for form in forms:
+        for kind, change in form.changes(ordinary).items():
+            formula[kind] = total(formula.get(kind, expected(kind, ordinary)), change)
+    return formula
 
 
-def variant_terms(
-    rollout: Rollout, variant: Variant, gamma: float, lambda_: float
-) -> tuple[Floats, Floats]:
-    """Each step's TD error and carry. With all steps laid side by side, no recursion runs."""
-    flat = variant._replace(**{name: getattr(variant, name)[None] for name in Variant._fields[:3]})
-    result = run_variant(rollout.at(None), flat, gamma, lambda_)
-    return result.deltas[0], result.carries[0]
-
-
-def mistaken_gae(
-    rollout: Rollout, changes: Iterable[Change], gamma: float, lambda_: float
-) -> Floats:
+def mistaken_gae(rollout: Rollout, forms: Iterable[Form], gamma: float, lambda_: float) -> Floats:
     """The advantages that code with these mistakes hands back."""
-    variant = variant_of(rollout, changes)
-    variant = variant._replace(next_values=np.nan_to_num(variant.next_values))
-    result = run_variant(rollout, variant, gamma, lambda_)
-    advantages = result.returns if variant.adds_values else result.advantages
-    return np.trunc(advantages) if variant.integers else advantages
+    forms = list(forms)
+    # Only wrong code needs the value of a terminal state, which is seldom recorded.
+    known = np.isfinite(rollout.next_values)
+    next_values = np.where(known, rollout.next_values, next_row(rollout.values, 0.0))
+    formula = mistaken_formula(forms, mistaken_step(forms, gamma, lambda_))
+    advantages = advantages_by(formula, rollout._replace(next_values=next_values))
+    if any(form.adds_values for form in forms):
+        advantages = advantages + rollout.values
+    return np.trunc(advantages) if any(form.integers for form in forms) else advantages

@@ -13,6 +13,11 @@ from viz_core.checker.recording import Recording
 from viz_core.numerals import digits_apart, exact, num, told_apart
 
 DIGITS = 6
+NOT_COVERED = (
+    "A match covers this arithmetic only: not the loss, nor whether each value, action and "
+    "log-probability was stored with the right observation. If your agent still learns badly, try "
+    "assert_ppo_loss, and see that the ratio is 1 before the first gradient step."
+)
 
 
 def first_of(marked: Flags) -> tuple[int, int]:
@@ -48,6 +53,8 @@ class Finding:
     """None where the file lacks what the right number would need."""
 
     quantity: str
+    unnormalised: float | None = None
+    """What `yours` was before it was normalised, if it was. `right` goes with that."""
 
     @classmethod
     def at(
@@ -66,8 +73,11 @@ class Finding:
         return cls(name, mistake.title, mistake.does, mistake.fix, *place, mine, ours, quantity)
 
     def __str__(self) -> str:
-        digits = digits_apart(*(x for x in (self.yours, self.right) if x is not None), least=DIGITS)
+        numbers = self.yours, self.unnormalised, self.right
+        digits = digits_apart(*(each for each in numbers if each is not None), least=DIGITS)
         yours = "no tuple" if self.yours is None else f"{self.quantity} {num(self.yours, digits)}"
+        if self.unnormalised is not None:
+            yours += f", which was {num(self.unnormalised, digits)} before normalising"
         right = "" if self.right is None else f", where {num(self.right, digits)} is right"
         return f"Your code {self.does}. It first shows at {self.where}: you have {yours}{right}."
 
@@ -119,24 +129,25 @@ class Report:
         return " ".join([self._conclusion(), *others])
 
     def _conclusion(self) -> str:
+        hedge = ", on one reading" if self.doubts else ""
         if self.verdict == "fault":
-            return f"Fault: {'; '.join(finding.title for finding in self.findings)}."
+            return f"Fault{hedge}: {'; '.join(finding.title for finding in self.findings)}."
         if self.verdict == "mismatch":
-            return (
-                f"Mismatch: your {self.subject} differ from ours, and no known fault explains it."
-            )
+            return f"Mismatch: your {self.subject} differ from ours, and no formula explains them."
         used = ", ".join(f"{name} {exact(value)}" for name, value in self.settings.items())
-        return f"Match: your {self.subject} are right, with {used}."
+        return f"Match{hedge}: your {self.subject} are right, with {used}."
 
     def remarks(self) -> list[str]:
         remarks = list(self.notes)
-        if self.alternatives:
+        if self.alternatives and not self.doubts:
             others = "; or ".join(" with ".join(ids) for ids in self.alternatives[:6])
             remarks.insert(0, f"This data cannot tell that apart from {others}.")
         if self.untested:
             remarks.append(
                 f"Untested, since this data could not reveal them: {', '.join(self.untested)}."
             )
+        if self.verdict == "match" and self.subject != "n-step tuples":
+            remarks.append(NOT_COVERED)
         return remarks
 
     def __str__(self) -> str:

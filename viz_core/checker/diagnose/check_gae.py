@@ -1,239 +1,169 @@
-"""Check a user's advantages, and put what was found into words."""
-
-from dataclasses import replace
+"""Check a user's advantages and returns, and put what was found into a report."""
 
 import numpy as np
 
-from viz_core.algorithms.gae import sum_backwards
-from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, Mistake, next_row, variant_terms
+from viz_core.algorithms.gae_formula import NEXT_VALUE, Formula, ordinary_step, split, total
+from viz_core.algorithms.gae_mistakes import mistaken_formula
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.checker.diagnose import precision
-from viz_core.checker.diagnose.evidence import Evidence, Hypothesis
-from viz_core.checker.diagnose.search import Search
+from viz_core.checker.diagnose import doubts, naming
+from viz_core.checker.diagnose.check_returns import beside_advantages
+from viz_core.checker.diagnose.evidence import Evidence
+from viz_core.checker.diagnose.explanation import Explanation, explain
+from viz_core.checker.diagnose.findings import Faults
+from viz_core.checker.diagnose.handling import Handling
+from viz_core.checker.diagnose.ordinary import USUAL_GAMMAS, USUAL_LAMBDAS, Given
+from viz_core.checker.diagnose.reset_steps import ResetSteps
 from viz_core.checker.recording import Recording
-from viz_core.checker.report import Finding, Report, first_of, other_setting
+from viz_core.checker.report import Report, first_of
 from viz_core.errors import Refusal
 from viz_core.numerals import exact, num
 
-RESET_STEP = "reset-step-kept"
-RESET_MISTAKE = Mistake(
-    "The reset step kept as a transition",
-    "keeps the step after each ending, in which Gymnasium ignores the action and only resets",
-    "Drop that row, or give it advantage 0 and leave it out of the losses and the normalisation; "
-    "or make the vector environment with autoreset_mode=AutoresetMode.SAME_STEP.",
-)
+FEWEST_STEPS = 6
 
 
 def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) -> Report:
-    recording.need("value")
-    rollout = recording.rollout
-    theirs = recording.need("advantage")
-    resets, proven = _reset_rows(recording)
-    masked = resets & ~(np.abs(theirs) > 0) if proven else np.zeros_like(resets)
-    checked = recording.present & ~masked
-    if (blank := np.isnan(theirs) & checked).any():
-        raise Refusal(f"The advantage at {recording.where(*first_of(blank))} is empty or NaN.")
-    columns = {
-        "reward": rollout.rewards,
-        "value": rollout.values,
-        "next_value": rollout.next_values,
-        "advantage": theirs,
-    }
-    for digits in precision.formats(columns):
-        evidence = Evidence.of(rollout, np.nan_to_num(theirs), checked, recording.ambiguous, digits)
-        search = Search(evidence, gamma, lambda_)
-        if hypotheses := search.simplest():
-            break
-    else:
-        return _mismatch(recording, search)
+    values = recording.need("value")
+    roles = [role for role in ("advantage", "return") if role in recording.numbers] or ["advantage"]
+    first = recording.need(roles[0])
+    resets = ResetSteps(recording, first - values if roles[0] == "return" else first)
+    checked = recording.present & ~resets.masked
+    for role in roles:
+        if (blank := np.isnan(recording.numbers[role]) & checked).any():
+            raise Refusal(f"The {role} at {recording.where(*first_of(blank))} is empty or NaN.")
 
-    hypothesis = hypotheses[0]
-    if (
-        hypothesis.ids == ["done-off-by-one"]
-        and recording.ambiguous.any()
-        and not recording.own_next_values
-    ):
-        _refuse_if_starts(recording, evidence, hypothesis)
-    comparison = evidence.test(hypothesis)
-    notes = []
-    missing = np.isnan(rollout.next_values) & comparison.unverified & ~rollout.terminated
-    next_values = rollout.next_values
-    if hypothesis.gamma > 0:
-        next_values = np.where(missing, _implied_next_values(evidence, hypothesis), next_values)
-    findings = _findings(recording, evidence, hypothesis, next_values, gamma, lambda_)
-    untested = search.untested(hypothesis)
-    if proven and (kept := resets & ~masked).any():
-        t, env = first_of(kept)
-        findings.append(
-            Finding.at(RESET_STEP, RESET_MISTAKE, recording, t, env, theirs[t, env], 0.0)
-        )
-    elif not proven and (resets.any() or not _rows_after_endings(recording).any()):
-        untested.append(RESET_STEP)
-        if resets.any() and rollout.rewards[1:][(checked & ~resets)[1:]].all():
-            notes.append(
-                "Every step after an ending pays 0, and no other does. If those are Gymnasium's "
-                "reset steps, keep them out of the losses; the file does not prove that they are."
-            )
-    if (hypothesis.scale, hypothesis.shift) != (1, 0):
-        notes.append(
-            f"They are normalised: {num(hypothesis.shift, 4)} was subtracted, and the rest "
-            f"divided by {num(hypothesis.scale, 4)}."
-        )
-    if left_out := [
-        name for name, value in (("gamma", gamma), ("lambda", lambda_)) if value is None
-    ]:
-        roughly = ", only roughly" if "integer-dtype" in hypothesis.ids else ""
-        notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
-    if gamma is None and hypothesis.gamma == 1 and hypothesis.lambda_ < 1:
-        notes.append(
-            "This data cannot tell gamma 1 from a TD error that leaves gamma out "
-            "(delta-without-gamma). If your gamma is not 1, give it and check again."
-        )
-    if comparison.unverified.any():
-        notes.append(
-            f"At {comparison.unverified.sum():,} of {checked.sum():,} steps, the first being "
-            f"{recording.where(*first_of(comparison.unverified))}, "
-            "the file does not say what the bootstrap should be, so yours is taken on trust."
-        )
-        if (comparison.unverified & recording.ambiguous).any():
-            notes[-1] += " A done step that bootstraps is right only at a time limit."
-    return Report(
-        "fault" if findings else "match",
-        "advantages",
-        {"gamma": hypothesis.gamma, "lambda": hypothesis.lambda_},
-        findings,
-        untested,
-        [other.ids for other in hypotheses[1:]],
-        notes,
-        recording.notes,
-        _residuals(evidence, replace(hypothesis, faults=())),
-        next_values,
-    )
+    def check_column(role: str, given: Given) -> tuple[Report, Explanation | None]:
+        found, raw = explain(recording, role, checked, given)
+        if found is None:
+            return _mismatch(recording, role, raw, given), None
+        return _report(recording, role, found, given), found
+
+    report, found = check_column(roles[0], Given(gamma, lambda_))
+    if roles[1:]:
+        report = beside_advantages(recording, report, found, check_column)
+    return resets.judged(report) if found else report
 
 
-def _residuals(evidence: Evidence, hypothesis: Hypothesis) -> Floats:
-    comparison = evidence.test(hypothesis)
-    return np.where(evidence.checked & ~comparison.unverified, comparison.residuals, np.nan)
-
-
-def _implied_next_values(evidence: Evidence, hypothesis: Hypothesis) -> Floats:
-    """A step's residual with a next value of 0 is gamma times the one that the user's code had."""
-    zeroed = evidence.rollout._replace(next_values=np.nan_to_num(evidence.rollout.next_values))
-    with np.errstate(all="ignore"):
-        return replace(evidence, rollout=zeroed).test(hypothesis).residuals / hypothesis.gamma
-
-
-def _findings(
-    recording: Recording,
-    evidence: Evidence,
-    hypothesis: Hypothesis,
-    next_values: Floats,
-    gamma: float | None,
-    lambda_: float | None,
-) -> list[Finding]:
-    wanted = replace(
-        hypothesis,
-        faults=(),
-        gamma=hypothesis.gamma if gamma is None else gamma,
-        lambda_=hypothesis.lambda_ if lambda_ is None else lambda_,
-    )
-    right = evidence.right(wanted.gamma, wanted.lambda_, next_values)
-    theirs = hypothesis.scale * evidence.theirs + hypothesis.shift
-    causes = {}
-    for name in hypothesis.ids:
-        others = tuple(fault for fault in hypothesis.faults if fault[0] != name)
-        causes[name] = GAE_MISTAKES[name], replace(hypothesis, faults=others)
-    if wanted.gamma != hypothesis.gamma:
-        causes["different-gamma"] = (
-            other_setting("gamma", hypothesis.gamma, wanted.gamma),
-            replace(hypothesis, gamma=wanted.gamma),
-        )
-    if wanted.lambda_ != hypothesis.lambda_:
-        causes["different-lambda"] = (
-            other_setting("lambda", hypothesis.lambda_, wanted.lambda_),
-            replace(hypothesis, lambda_=wanted.lambda_),
-        )
-    findings = []
-    unverified = evidence.test(hypothesis).unverified
-    for name, (mistake, corrected) in causes.items():
-        # A fault arises where the hypothesis fails without it, and shows wherever that is inherited.
-        comparison = evidence.test(corrected)
-        arises = comparison.wrong | (comparison.unverified & ~unverified)
-        carries = variant_terms(
-            evidence.rollout, evidence.variant(corrected), corrected.gamma, corrected.lambda_
-        )[1]
-        shows = (sum_backwards(arises.astype(float), carries) > 0) & evidence.checked
-        shows = arises | (shows & (np.abs(theirs - right) > 10 * comparison.tolerance))
-        t, env = first_of(shows)
-        finding = Finding.at(name, mistake, recording, t, env, theirs[t, env], right[t, env])
-        source = t + int(arises[t:, env].argmax())
-        if source != t:
-            inherited = f", which inherits it from step {recording.step_of(source, env)}"
-            finding = replace(finding, where=finding.where + inherited)
-        findings.append(finding)
-    return findings
-
-
-def _mismatch(recording: Recording, search: Search) -> Report:
-    evidence = search.evidence
-    nearest = search.guess
-    if None in search.given:
-        if evidence.checked.sum() < 6:
-            raise Refusal("The rollout is too short to recover gamma and lambda from. Give both.")
-        sample = search.sample
-        usual = (Hypothesis((), *pair) for pair in sample.usual(search.given))
-        nearest = min(usual, key=lambda each: int(sample.test(each).wrong.sum()))
-    comparison = evidence.test(nearest)
-    if not comparison.wrong.any():
+def _report(recording: Recording, role: str, found: Explanation, given: Given) -> Report:
+    names = naming.named(found)
+    _refuse_if_starts(recording, names)
+    evidence, code, handling = found.evidence, found.code, found.handling
+    unknown = evidence.outcome(names.formula).unknown
+    if len(unknown) == sum(len(evidence.steps(kind, names.formula)) for kind in names.formula):
         raise Refusal(
             "No step can be checked: each needs a next_value that the file does not give."
         )
-    notes = [
-        f"With gamma {exact(nearest.gamma)} and lambda {exact(nearest.lambda_)}, "
-        f"{comparison.wrong.sum():,} of "
-        f"{evidence.checked.sum():,} steps do not follow from their own successor. The first is "
-        f"{recording.where(*first_of(comparison.wrong))}, off by "
-        f"{num(comparison.residuals[first_of(comparison.wrong)], 4)}."
-    ]
-    settings = {"gamma": nearest.gamma, "lambda": nearest.lambda_}
-    residuals = _residuals(evidence, nearest)
-    next_values = recording.rollout.next_values
+    next_values = _implied_next_values(evidence, names.formula)
+    faults = Faults(recording, role, found, names, given, next_values)
+    findings = faults.findings()
+    is_coarse = not handling.integers and doubts.is_too_coarse(found)
+    advantages = handling.unnormalised(recording.numbers[role])
     return Report(
-        "mismatch",
-        "advantages",
-        settings,
-        notes=notes,
-        understood=recording.notes,
-        residuals=residuals,
-        next_values=next_values,
+        "fault" if findings else "match",
+        "returns" if role == "return" else "advantages",
+        {"gamma": code.gamma, "lambda": code.lambda_},
+        findings,
+        naming.untested(found, names),
+        [[name] for name in names.alternatives],
+        _notes(recording, role, found, given, unknown),
+        recording.notes,
+        evidence.residuals(faults.right),
+        next_values,
+        None if is_coarse else faults.formula(),
+        [] if is_coarse else faults.contrasts(),
+        [doubts.TOO_COARSE] if is_coarse else list(doubts.doubts(recording, found, names, given)),
+        advantages - recording.rollout.values if role == "return" else advantages,
     )
 
 
-def _rows_after_endings(recording: Recording) -> Flags:
-    ended = recording.rollout.terminated | recording.rollout.truncated
-    return np.concatenate([np.zeros_like(ended[:1]), ended[:-1]])
+def _notes(
+    recording: Recording, role: str, found: Explanation, given: Given, unknown: np.ndarray
+) -> list[str]:
+    notes = []
+    handling = found.handling
+    if role == "return":
+        notes.append("In the formula, A is your return minus the value.")
+    if handling.normalises:
+        done = [f"{num(handling.shift, 4)} was subtracted"] if handling.shift else []
+        done += [f"they were divided by {num(handling.scale, 4)}"] if handling.scale != 1 else []
+        how = "normalised" if handling.scale != 1 else "centred"
+        notes.append(f"The {role}s are {how}: {', then '.join(done)}.")
+    if left_out := [name.rstrip("_") for name, told in given._asdict().items() if told is None]:
+        roughly = ", only roughly" if handling.integers else ""
+        notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
+    if len(unknown):
+        first = recording.where(*divmod(int(unknown[0]), len(recording.labels)))
+        notes.append(
+            f"At {len(unknown):,} of {recording.present.sum():,} steps, the first being {first}, "
+            "the file does not say what the bootstrap should be, so yours is taken on trust."
+        )
+    if (recording.ambiguous & found.evidence.kinds.plain["truncated"]).any():
+        notes.append("A done step that bootstraps is right only at a time limit.")
+    return notes
 
 
-def _reset_rows(recording: Recording) -> tuple[Flags, bool]:
-    """The rows that look like Gymnasium's reset step, and whether the file proves that they are.
-
-    Such a row follows every ending, pays 0, and starts from that ending's final observation.
-    """
-    rollout = recording.rollout
-    rows = _rows_after_endings(recording)
-    finals = np.roll(rollout.next_values, 1, axis=0)[rows]
-    continues = np.isclose(finals, rollout.values[rows], rtol=1e-5)
-    ends = (rollout.terminated | rollout.truncated)[rows]
-    if rollout.rewards[rows].any() or ends.any() or not (continues | np.isnan(finals)).all():
-        return np.zeros_like(rows), False
-    others = rollout.rewards[recording.present & ~rows]
-    by_chance = (((others == 0).sum() + 0.25) / (len(others) + 1)) ** rows.sum()
-    return rows, bool(continues.all() and by_chance < 0.01)
+def _implied_next_values(evidence: Evidence, formula: Formula) -> Floats:
+    """The file's, and where it has none, the ones that the user's code must have had."""
+    next_values = evidence.columns["V'"].copy()
+    for kind, weights in formula.items():
+        steps = evidence.steps(kind, formula)
+        if NEXT_VALUE in weights and split(kind)[0] != "terminated":
+            cells = steps.outcome(weights).unknown
+            rest = total(weights | {NEXT_VALUE: 0.0})
+            cells = cells[np.isnan(next_values.take(cells))]
+            next_values.put(cells, steps.compare(rest, cells).residuals / weights[NEXT_VALUE])
+    return next_values
 
 
-def _refuse_if_starts(recording: Recording, evidence: Evidence, hypothesis: Hypothesis) -> None:
-    ends = next_row(recording.ambiguous, False)
-    if (evidence.variant(hypothesis).cuts == ends).all():
+def _mismatch(recording: Recording, role: str, raw: Evidence, given: Given) -> Report:
+    """No formula fits, so say where the numbers leave the right one at the nearest settings."""
+    count = int(recording.present.sum())
+    if None in given and count < FEWEST_STEPS:
+        raise Refusal("The rollout is too short to recover gamma and lambda from. Give both.")
+    raw = _as_advantages(raw, role)
+    gamma, lambda_ = _nearest_settings(raw, given)
+    right = mistaken_formula([], total(ordinary_step(gamma, lambda_)))
+    residuals = raw.residuals(right)
+    wrong = raw.outcome(right).wrong
+    notes = []
+    if len(wrong):
+        at = divmod(int(wrong[0]), len(recording.labels))
+        notes.append(
+            f"With gamma {exact(gamma)} and lambda {exact(lambda_)}, {len(wrong):,} of {count:,} "
+            f"steps do not follow from their own successor. The first is {recording.where(*at)}, "
+            f"off by {num(residuals[at], 4)}."
+        )
+    notes.append(
+        "Look for a step that is not linear, such as clipping, or normalising by minibatch. If "
+        "only a few steps are wrong, assert_gae has more of each kind to work with."
+    )
+    return Report(
+        "mismatch",
+        "returns" if role == "return" else "advantages",
+        {"gamma": gamma, "lambda": lambda_},
+        notes=notes,
+        understood=recording.notes,
+        residuals=residuals,
+        next_values=recording.rollout.next_values,
+        advantages=raw.columns["A"],
+    )
+
+
+def _as_advantages(raw: Evidence, role: str) -> Evidence:
+    checked: Flags = np.any(list(raw.kinds.plain.values()), axis=0)
+    return Handling(adds_values=role == "return").undone(raw, checked)
+
+
+def _nearest_settings(evidence: Evidence, given: Given) -> tuple[float, float]:
+    gammas = USUAL_GAMMAS if given.gamma is None else [given.gamma]
+    lambdas = USUAL_LAMBDAS if given.lambda_ is None else [given.lambda_]
+    pairs = [(gamma, lambda_) for gamma in gammas for lambda_ in lambdas]
+    misses = evidence.steps("ordinary").compare(ordinary_step(*np.array(pairs).T[..., None])).misses
+    return pairs[int((misses > 1).sum(axis=1).argmin())]
+
+
+def _refuse_if_starts(recording: Recording, names: naming.Names) -> None:
+    is_early = list(names.forms) == ["done-off-by-one"] and "before an ending" in names.formula
+    if is_early and recording.ambiguous.any() and not recording.own_next_values:
         raise Refusal(
             "The done column is ambiguous. If it marks an episode's first step, as at "
             f"{recording.where(*first_of(recording.ambiguous))}, rename it episode_start and check "

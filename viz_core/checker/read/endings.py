@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viz_core.algorithms.gae_mistakes import next_row
+from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.checker.read.columns import FLAGS, Columns
 from viz_core.checker.recording import Guess

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viz_core.algorithms.gae import Rollout
-from viz_core.algorithms.gae_mistakes import next_row
+from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.read.columns import FLAGS, LARGEST_NUMBER, LOG_PROBS, Columns, Limits
 from viz_core.checker.read.endings import SEVERAL_EPISODES, endings, take_bad_masks

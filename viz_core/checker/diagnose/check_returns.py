@@ -1,0 +1,121 @@
+"""Check returns that stand beside advantages: each should be the advantage plus the value."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from viz_core.algorithms.gae_formula import NEXT_ROW, NEXT_VALUE, REWARD, VALUE, Weights
+from viz_core.algorithms.gae_mistakes import Mistake
+from viz_core.checker.contrast import Contrast
+from viz_core.checker.diagnose import fitting, precision
+from viz_core.checker.diagnose.evidence import Evidence, Steps
+from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.checker.diagnose.findings import ADVANTAGES_AS_RETURNS
+from viz_core.checker.diagnose.naming import described
+from viz_core.checker.diagnose.ordinary import Given
+from viz_core.checker.recording import Recording
+from viz_core.checker.report import Finding, Report
+
+RIGHT = {"A[t]": 1.0, VALUE: 1.0}
+TERMS = ["A[t]", VALUE, NEXT_VALUE, REWARD, NEXT_ROW, "1"]
+ARE_VALUES = Mistake(
+    "The returns are the values",
+    "gives the critic its own values as targets, so it cannot learn",
+    "Compute returns = advantages + values after the loop has filled in the advantages.",
+)
+FROM_NORMALISED = Mistake(
+    "Returns from normalised advantages",
+    "adds the values to advantages that are already normalised",
+    "Compute returns = advantages + values first, and normalise the advantages afterwards.",
+)
+ColumnCheck = Callable[[str, Given], tuple[Report, Explanation | None]]
+
+
+def beside_advantages(
+    recording: Recording, report: Report, found: Explanation | None, check: ColumnCheck
+) -> Report:
+    """The report on the advantages, with what the returns add to it."""
+    gamma, lambda_ = report.settings["gamma"], report.settings["lambda"]
+    if found is None:
+        own = check("return", Given(None, None))[0]
+        return _noting(report, f"Taken alone, the returns are a {own.verdict}.")
+    both = replace(report, subject="advantages and returns")
+    steps = _returns(recording, found)
+    if steps.fits(RIGHT):
+        return both
+    if found.handling.adds_values and steps.fits({"A[t]": 1.0, VALUE: 2.0}):
+        return both  # they only inherit the advantages' fault
+    handling = found.handling
+    normalised = {"A[t]": 1 / handling.scale, VALUE: 1.0, "1": -handling.shift / handling.scale}
+    for name, mistake, weights in (
+        ("returns-are-values", ARE_VALUES, {VALUE: 1.0}),
+        ("advantages-not-returns", ADVANTAGES_AS_RETURNS, {"A[t]": 1.0}),
+        ("returns-from-normalised", FROM_NORMALISED, normalised),
+    ):
+        if steps.fits(weights):
+            return _with_fault(recording, both, steps, name, mistake, weights)
+
+    # At lambda 1 they are the discounted rewards to go, which is Spinning Up's target.
+    own, own_found = check("return", Given(gamma, None))
+    if own_found and own_found.code.lambda_ in (lambda_, 1):
+        if own_found.code.lambda_ != lambda_:
+            both = _noting(both, "The returns are discounted rewards to go: GAE's at lambda 1.")
+        if own_found.handling.normalises:
+            both = _noting(both, "The returns are normalised.")
+        if set(own.faults) <= set(report.faults):
+            return both
+    if (fitted := fitting.by_fewest_terms(steps, RIGHT, found.code.sizes, TERMS)) is not None:
+        mistake = described("A wrong formula for the returns", "in the returns", fitted, RIGHT)
+        mistake = replace(mistake, fix="Compute returns = advantages + values.")
+        return _with_fault(recording, both, steps, "other-returns", mistake, fitted)
+    if own_found and own_found.code.lambda_ not in (lambda_, 1):
+        own = check("return", Given(gamma, lambda_))[0]
+    if report.verdict == "match":
+        right = "The advantages are right. If that column is not the critic's target, rename it."
+        return replace(own, notes=[right, *own.notes], formula=own.formula or report.formula)
+    findings = [each for each in own.findings if each.id not in report.faults]
+    both = replace(both, findings=[*both.findings, *findings])
+    return _noting(both, "The returns are not the advantages plus the values, either.")
+
+
+def _returns(recording: Recording, found: Explanation) -> Steps:
+    evidence = found.evidence
+    returns = recording.numbers["return"]
+    numbers = {"return": returns, "value": recording.rollout.values}
+    allowed = evidence.rounding["result"] + precision.formats(numbers)[-1]["return"].rounding(
+        returns
+    )
+    columns = {**evidence.columns, "result": returns}
+    beside = Evidence(columns, {**evidence.rounding, "result": allowed}, evidence.kinds)
+    return Steps(beside, np.flatnonzero(np.any(list(evidence.kinds.plain.values()), axis=0)))
+
+
+def _with_fault(
+    recording: Recording, report: Report, steps: Steps, name: str, mistake: Mistake, yours: Weights
+) -> Report:
+    at = divmod(int(steps.outcome(RIGHT).wrong[0]), len(recording.labels))
+    right = steps.columns["A"][at] + steps.columns["V"][at]
+    finding = Finding.at(
+        name, mistake, recording, *at, steps.columns["result"][at], right, "return"
+    )
+    contrast = Contrast.of("every step", "return[t]", yours, RIGHT)
+    report = replace(
+        report,
+        findings=[*report.findings, finding],
+        contrasts=[*(each for each in report.contrasts if each.differs), contrast],
+        formula=report.formula and {**report.formula, "returns": yours},
+    )
+    if report.verdict == "fault":
+        return report
+    residuals = np.full(recording.present.shape, np.nan)
+    residuals.put(steps.cells, steps.compare(RIGHT, steps.cells).residuals)
+    returned = steps.columns["result"] - steps.columns["V"]
+    report = _noting(report, "The advantages are right.")
+    return replace(
+        report, verdict="fault", subject="returns", advantages=returned, residuals=residuals
+    )
+
+
+def _noting(report: Report, note: str) -> Report:
+    return replace(report, notes=[*report.notes, note])

@@ -1,0 +1,112 @@
+"""Other readings that fit the very same numbers, and what would settle each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, VALUE, expected
+from viz_core.algorithms.gae_mistakes import CATALOGUE
+from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.checker.diagnose.naming import Names, label, named
+from viz_core.checker.diagnose.ordinary import Given, faults
+from viz_core.checker.diagnose.recovery import Recovery
+from viz_core.checker.recording import Recording
+from viz_core.checker.report import Doubt
+from viz_core.numerals import num
+
+GIVE_SETTINGS = "Give gamma and lambda to settle it."
+ADD_NEXT_VALUES = "A next_value column would settle it."
+TOO_COARSE = Doubt(
+    "the numbers are rounded too coarsely to show a fault",
+    "Save them as float32, or with more digits.",
+)
+IN_THE_REWARD = Doubt(
+    "your code is right, and adds the bootstrap to the reward at a time limit, as "
+    "Stable-Baselines3, skrl and rsl_rl do",
+    "To settle it, save the rewards as the environment gave them, and next_value.",
+)
+
+
+def doubts(recording: Recording, found: Explanation, names: Names, given: Given) -> Iterator[Doubt]:
+    yield from _of_settings(found, given)
+    for name in names.alternatives[:2]:
+        yield Doubt(
+            f"your code {CATALOGUE[name].does} ({name})",
+            "This data cannot tell them apart, but the probe rollout or assert_gae can.",
+        )
+    if "truncation-as-termination" in names.forms and _may_hide_bootstraps(found):
+        yield IN_THE_REWARD
+    if "last-bootstrap-dropped" in names.forms and _unknown(found, "last"):
+        yield Doubt(
+            "your code is right, and the last step ends an episode",
+            "If so, mark that step as terminated.",
+        )
+    yield from _of_trust(found, names)
+    plain = found.evidence.kinds.plain
+    done = recording.ambiguous
+    if done.any() and plain["truncated"][done].all() and not (names.forms or names.unlisted):
+        yield Doubt(
+            "your code bootstraps from terminal states, if any done step is not a time limit "
+            "(bootstrap-after-termination)",
+            "Columns terminated and truncated would settle it.",
+        )
+
+
+def _of_settings(found: Explanation, given: Given) -> Iterator[Doubt]:
+    """A slip at some settings can be right code at others."""
+    code = found.code
+    for rival in found.rivals:
+        if faults(given, rival.gamma, rival.lambda_, None):
+            continue
+        settings = f"gamma {num(rival.gamma, 6)} and lambda {num(rival.lambda_, 6)}"
+        if code.mistake and not rival.mistake:
+            yield Doubt(f"your code is right, with {settings}", GIVE_SETTINGS)
+            return
+        is_slip = rival.mistake and rival.weights != rival.right
+        is_other = (rival.gamma, rival.lambda_) != (code.gamma, code.lambda_)
+        if rival.mistake and is_slip and is_other and rival.is_usual and not code.mistake:
+            does = CATALOGUE[rival.mistake].does
+            yield Doubt(f"your code has {settings}, and {does} ({rival.mistake})", GIVE_SETTINGS)
+            return
+
+
+def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
+    """Unknown bootstraps that are exactly a fault's, though right code might mimic that."""
+    recovery = Recovery(found.evidence, found.code, thorough=False)
+    for kind in KINDS:
+        if names.formula.get(kind) == expected(kind, found.code.weights):
+            mimic = recovery.mimic(kind, found.evidence.steps(kind, names.formula))
+            if mimic is not None:
+                ids = named(replace(found, formula=names.formula | {kind: mimic})).forms
+                others = ", ".join(name for name in ids if name not in names.forms)
+                slip = f"has a fault at each {label(kind)}{f' ({others})' if others else ''}"
+                yield Doubt(f"your code {slip}", ADD_NEXT_VALUES)
+
+
+def _unknown(found: Explanation, kind: str) -> bool:
+    return bool(np.isnan(found.evidence.steps(kind).term(NEXT_VALUE)).any())
+
+
+def _may_hide_bootstraps(found: Explanation) -> bool:
+    """Whether the rewards at time limits could be ordinary ones with a bootstrap added."""
+    limits, others = (found.evidence.steps(kind) for kind in ("truncated", "ordinary"))
+    rewards, usual = limits.term(REWARD), others.term(REWARD)
+    if np.isin(rewards, usual).all() or (rewards % 1 == 0).all():
+        return False
+    next_values = limits.term(NEXT_VALUE)
+    without = rewards - found.code.gamma * np.where(
+        np.isnan(next_values), limits.term(VALUE), next_values
+    )
+    if len(usual) < 2:
+        return True
+    as_given, as_hiding = (np.abs(each - usual.mean()).mean() for each in (rewards, without))
+    return bool(as_hiding < 2 * max(as_given, usual.std()))
+
+
+def is_too_coarse(found: Explanation) -> bool:
+    """Whether rounding allows for errors about as large as the advantages themselves."""
+    steps = max((found.evidence.steps(kind) for kind in KINDS), key=len)
+    allowed = np.median(steps.tolerance(found.code.weights, steps.sample))
+    size = np.sqrt(np.square(steps.results()).mean())
+    return bool(allowed > 1e-4 * np.abs(steps.term(VALUE)).max() and allowed > 0.5 * size > 0)

@@ -1,0 +1,132 @@
+"""What code may do to its advantages after the recursion, which must be undone to see the formula."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from viz_core.algorithms.gae_formula import (
+    KINDS,
+    NEXT_ROW,
+    NEXT_VALUE,
+    REWARD,
+    TRACE,
+    VALUE,
+    Formula,
+    look_up,
+    split,
+    total,
+)
+from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.checker.diagnose import fitting
+from viz_core.checker.diagnose.evidence import Evidence
+from viz_core.checker.diagnose.ordinary import Given, likely_settings
+
+NEARLY = 0.02
+"""How far the mean and the spread of normalised numbers may be from 0 and 1."""
+
+
+@dataclass(frozen=True)
+class Handling:
+    adds_values: bool = False
+    integers: Literal["afterwards", "in the loop"] | None = None
+    scale: float = 1.0
+    shift: float = 0.0
+    """The user's numbers, times `scale` plus `shift`, are what they were before normalising."""
+
+    @property
+    def normalises(self) -> bool:
+        return (self.scale, self.shift) != (1, 0)
+
+    def unnormalised(self, numbers: Floats) -> Floats:
+        return self.scale * numbers + self.shift if self.normalises else numbers
+
+    def undone(self, raw: Evidence, checked: Flags) -> Evidence:
+        if self == Handling():
+            return raw
+        advantages = self.unnormalised(raw.columns["A"])
+        error = self.scale * raw.rounding["A"]
+        lost = uncertain = np.zeros(())
+        if self.integers:  # the true number lay up to 1 further from 0
+            lost = np.sign(advantages) / 2
+            uncertain = np.where(advantages == 0, 1.0, 0.5)
+        if self.adds_values:
+            advantages = advantages - raw.columns["V"]
+            error = error + raw.rounding["V"]
+        advantages = np.where(checked, advantages, 0.0)
+        columns = {**raw.columns, "A": advantages, "result": advantages + lost}
+        rounding = {**raw.rounding, "A": error, "result": error + uncertain}
+        if self.integers == "afterwards":
+            columns["A"] = columns["result"]
+            rounding["A"] = rounding["result"]
+        if self.normalises:  # the scale and the shift are themselves estimates
+            rounding["result"] = error + 2 * (2 * error + rounding["r"] + 2 * rounding["V"])
+        return Evidence(columns, rounding, raw.kinds)
+
+
+def with_values_added(formula: Formula) -> Formula:
+    """The formula that A[t] + V[t] follows, if it too is called A[t]."""
+    added = {}
+    for kind, weights in formula.items():
+        following = NEXT_VALUE if split(kind)[0] == "ordinary" else NEXT_ROW
+        neighbours = {following: TRACE, "V[t-1]": "A[t-1]"}
+        lost = {value: -weights.get(advantage, 0.0) for value, advantage in neighbours.items()}
+        added[kind] = total(weights, {VALUE: 1.0}, lost)
+    return added
+
+
+def handlings(
+    raw: Evidence, checked: Flags, ambiguous: Flags, given: Given, are_returns: bool
+) -> Iterator[Handling]:
+    """Those that the numbers allow, the likeliest first."""
+    numbers = raw.columns["A"][checked]
+    # NumPy divides by n, and torch by n - 1.
+    spreads = numbers.std() * np.array([1, np.sqrt(len(numbers) / max(len(numbers) - 1, 1))])
+    shifts = bool(abs(numbers.mean()) < NEARLY * spreads[0])
+    scales = bool((np.abs(spreads - 1) < NEARLY).any())
+    for adds_values in (are_returns, not are_returns):
+        yield Handling(adds_values)
+        if (shifts or scales) and len(numbers) > 3:
+            for scale, shift in _rescalings(raw, ambiguous, given, adds_values, scales, shifts):
+                if 1e-9 < scale < np.inf and np.isfinite(shift):
+                    yield Handling(adds_values, scale=scale, shift=shift)
+        if (numbers == np.trunc(numbers)).all():
+            yield Handling(adds_values, integers="afterwards")
+            yield Handling(adds_values, integers="in the loop")
+
+
+def _rescalings(
+    raw: Evidence, ambiguous: Flags, given: Given, adds_values: bool, scales: bool, shifts: bool
+) -> Iterator[tuple[float, float]]:
+    """The scale and shift that suit right code; code with wrong endings; code with wrong weights."""
+    plain = raw.steps("ordinary", list(raw.kinds.marks)[1:])
+    gammas, lambdas = np.array(likely_settings(raw, given)).T[..., None]
+    for cells in np.concatenate([raw.steps(kind).sample for kind in KINDS]), plain.sample:
+        stops = raw.kinds.plain["terminated"].take(cells)
+        bootstraps = np.where(stops, 0.0, look_up(raw.columns, NEXT_VALUE, cells))
+        usable = np.isfinite(bootstraps) & ~ambiguous.take(cells)
+        cells, bootstraps = cells[usable], bootstraps[usable]
+        if len(cells) < 3:
+            continue
+        reward, value, next_row, own, following = (
+            look_up(raw.columns, term, cells) for term in (REWARD, VALUE, NEXT_ROW, "A[t]", TRACE)
+        )
+        carries = gammas * lambdas * raw.kinds.plain["ordinary"].take(cells)
+        deltas = reward + gammas * bootstraps - (carries * next_row if adds_values else value)
+        # Each TD error is scale * by_scale + shift * by_shift.
+        by_scale = own - carries * following
+        by_shift = 1 - carries
+        target = deltas if scales else deltas - by_scale
+        matrices = np.stack([by_scale * scales, by_shift * shifts], axis=-1)
+        found = np.linalg.pinv(matrices) @ target[..., None]
+        errors = np.square((matrices @ found)[..., 0] - target).sum(axis=1)
+        scale, shift = found[errors.argmin(), :, 0].tolist()
+        yield (scale if scales else 1.0), (shift if shifts else 0.0)
+    if len(plain) and not adds_values:
+        rough = fitting.least_squares(plain, [*fitting.USUAL_TERMS, "1"])
+        rewards = plain.term(REWARD)
+        unit = rough[REWARD] if np.ptp(rewards) else -rough[VALUE]
+        scale = 1 / unit if scales and unit else 1.0
+        lacking = rewards.mean() - scale * (rough[REWARD] * rewards.mean() + rough["1"])
+        yield scale, float(lacking / (1 - rough[TRACE] or 1)) if shifts else 0.0

@@ -1,0 +1,155 @@
+"""Give a recovered formula the catalogue's names, and describe what is left over."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viz_core.algorithms.gae_formula import (
+    NEXT_ROW,
+    NEXT_VALUE,
+    REWARD,
+    TRACE,
+    VALUE,
+    Formula,
+    Weights,
+    difference,
+    expected,
+    split,
+    total,
+)
+from viz_core.algorithms.gae_mistakes import (
+    CATALOGUE,
+    GAE_MISTAKES,
+    Form,
+    Mistake,
+    mistaken_formula,
+    mistaken_step,
+)
+from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.numerals import told_apart
+
+UNLISTED = "other-formula"
+FORMS = [(name, form) for name, it in CATALOGUE.items() for form in it.forms if form.treatments]
+HINTS = {
+    REWARD: "Look at the reward in your TD error: its sign, its index, and what multiplies it.",
+    VALUE: "Look at the value in your TD error: its sign, its index, and the brackets round it.",
+    NEXT_VALUE: "Look at the bootstrap: which value it takes, its gamma, and its mask.",
+    TRACE: "Look at what is carried back: its gamma * lambda, its mask, and where it starts.",
+}
+
+
+@dataclass(frozen=True)
+class Names:
+    formula: Formula
+    forms: dict[str, Form]
+    """The known mistakes in the treatment of endings and other special steps."""
+    unlisted: list[str]
+    """The kinds of step that are wrong in some other way."""
+    alternatives: list[str]
+    """Other mistakes, each of which gives the very same numbers."""
+
+
+def named(found: Explanation) -> Names:
+    names = _by_their_changes(found.formula, found.code.weights)
+    if not (names.forms or names.unlisted):
+        return names
+    # A few steps can be written in several ways, of which one known mistake is the simplest.
+    unknown = len(found.evidence.outcome(found.formula).unknown)
+    alone: dict[str, Names] = {}
+    for name, form in sorted(FORMS, key=lambda each: each not in names.forms.items()):
+        formula = mistaken_formula([form], found.code.weights)
+        formula = {kind: it for kind, it in formula.items() if found.evidence.steps(kind, formula)}
+        fits = name not in alone and found.evidence.fits(formula)
+        if fits and len(found.evidence.outcome(formula).unknown) <= unknown:
+            alone[name] = Names(formula, {name: form}, [], [])
+    if not alone:
+        return names
+    first, *others = alone
+    is_plain = len(names.forms) == 1 and first in names.forms and not names.unlisted
+    is_whole = len(found.evidence.outcome(alone[first].formula).unknown) == unknown
+    return replace(names if is_plain and is_whole else alone[first], alternatives=others)
+
+
+def _by_their_changes(formula: Formula, ordinary: Weights) -> Names:
+    """A mistake is there if all its changes are among the formula's. The largest go first."""
+    left = {kind: difference(it, expected(kind, ordinary)) for kind, it in formula.items()}
+    if not any(left.values()):
+        return Names(formula, {}, [], [])
+    candidates = []
+    for name, form in FORMS:
+        if next(iter(form.treatments)) in formula:
+            changes = {kind: it for kind, it in form.changes(ordinary).items() if kind in formula}
+            candidates.append((name, form, changes))
+    candidates.sort(key=lambda candidate: -sum(map(len, candidate[2].values())))
+    forms: dict[str, Form] = {}
+    for name, form, changes in candidates:
+        is_among = all(change.items() <= left[kind].items() for kind, change in changes.items())
+        if name not in forms and next(iter(changes.values())) and is_among:
+            forms[name] = form
+            left |= {kind: difference(left[kind], change) for kind, change in changes.items()}
+    # Half a resemblance would be a misleading name.
+    forms = {name: it for name, it in forms.items() if not left[next(iter(it.treatments))]}
+    listed = mistaken_formula(forms.values(), ordinary)
+    unlisted = [
+        kind
+        for kind, weights in formula.items()
+        if difference(weights, listed.get(kind, expected(kind, ordinary)))
+    ]
+    return Names(formula, {name: forms[name] for name in CATALOGUE if name in forms}, unlisted, [])
+
+
+def untested(found: Explanation, names: Names) -> list[str]:
+    """The classic mistakes that could be added without contradicting the numbers."""
+    evidence, code = found.evidence, found.code
+    if names.unlisted or (code.weights != code.right and not code.mistake):
+        return []
+    ordinary = CATALOGUE[code.mistake].forms if code.mistake else ()
+    hidden = []
+    for name, mistake in GAE_MISTAKES.items():
+        form = mistake.forms[0]
+        if name in (code.mistake, *names.forms, *names.alternatives):
+            continue
+        if form.integers:
+            numbers = evidence.columns["A"]
+            is_hidden = not found.handling.integers and (numbers == np.trunc(numbers)).all()
+        elif form.adds_values:
+            is_hidden = (np.abs(evidence.columns["V"]) <= evidence.rounding["A"]).all()
+        else:
+            weights = total(mistaken_step([*ordinary, form], code.gamma, code.lambda_))
+            is_hidden = evidence.fits(mistaken_formula([*names.forms.values(), form], weights))
+        if is_hidden:
+            hidden.append(name)
+    return hidden
+
+
+def label(kind: str) -> str:
+    """Such as "terminated step", or "step before an ending"."""
+    plain, mark = split(kind)
+    place, _, rest = mark.partition(" ") if mark.startswith(("first", "last")) else ("", "", mark)
+    is_implied = plain == "ordinary" and mark
+    return " ".join(filter(None, ["" if is_implied else plain, place, "step", rest]))
+
+
+def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake:
+    """A wrong formula that has no name, in words. `place` is such as "at each last step"."""
+    changed = list(difference(yours, right))
+    parts = []
+    for term in changed:
+        weight, wanted = yours.get(term, 0.0), right.get(term, 0.0)
+        texts = told_apart(weight, wanted, digits=6)
+        if not weight:
+            parts.append(f"leaves out {term}")
+        elif not wanted:
+            size = texts[0] if term == "1" else f"{texts[0]} {term}".removeprefix("1 ")
+            parts.append(f"adds {size}")
+        elif weight == -wanted:
+            parts.append(f"gives {term} the wrong sign")
+        else:
+            parts.append(f"multiplies {term} by {texts[0]} in place of {texts[1]}")
+    does = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    hints = [HINTS[term] for term in changed if term in HINTS][:2]
+    if NEXT_ROW in changed:
+        hints.append("V[t+1] is the next row's value, which here is not the next_value column's.")
+    return Mistake(
+        title, f"{does} {place}", " ".join(hints) or "Look for where that term comes in."
+    )
