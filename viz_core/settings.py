@@ -22,6 +22,8 @@ class Control:
     high: float = 0
     step: float = 1
     options: Mapping[Any, str] = field(default_factory=dict)
+    most: float | None = None
+    """How far past a slider's end a link may go."""
 
     @property
     def kind_of_number(self) -> type:
@@ -45,9 +47,10 @@ class Control:
             return "one of " + ", ".join(str(option) for option in self.options)
         if self.kind == "toggle":
             return "true or false"
+        high = self.most or self.high
         if self.kind_of_number is int:
-            return f"a whole number from {self.low:,} to {self.high:,}"
-        return f"a number between {self.low:g} and {self.high:g}"
+            return f"a whole number from {self.low:,} to {high:,}"
+        return f"a number between {self.low:g} and {high:g}"
 
 
 def _declare(default: Any, control: Control, **checks: Any) -> Any:
@@ -57,9 +60,16 @@ def _declare(default: Any, control: Control, **checks: Any) -> Any:
 
 
 def slider(
-    default: float, label: str, low: float, high: float, step: float = 1, help: str | None = None
+    default: float,
+    label: str,
+    low: float,
+    high: float,
+    step: float = 1,
+    help: str | None = None,
+    most: float | None = None,
 ) -> Any:
-    return _declare(default, Control("slider", label, help, low, high, step), ge=low, le=high)
+    control = Control("slider", label, help, low, high, step, most=most)
+    return _declare(default, control, ge=low, le=most or high)
 
 
 def number(

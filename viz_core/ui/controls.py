@@ -29,6 +29,8 @@ def control(name: str, spec: Control, value: Any, also: Mapping[str, Any] | None
     if spec.kind == "toggle":
         return _labelled(name, spec, tag("input", type="checkbox", checked=value, **common))
     if spec.kind == "slider":
+        if spec.most:
+            span["max"] = max(spec.high, value)
         slider = tag("input", type="range", **span, step=spec.step, value=text, **common)
         return _labelled(name, spec, slider, tag("b", text, aria_hidden="true"))
     if spec.kind == "number" and spec.kind_of_number is int:
