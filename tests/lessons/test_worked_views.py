@@ -94,7 +94,7 @@ def gae_rerun(settings, figure, names):
 
 def gae_claims(settings, figure):
     rollout, table = trajectory(settings), figure.data["table"]
-    last, wrong = len(rollout.rewards) - 1, figure.data["wrong"]
+    last, wrong = len(rollout.rewards) - 1, table.get("with the bug")
     for frame in figure.frames:
         t, values = frame.show["t"], {k: value_of(text) for k, text in frame.values.items()}
         ended, cut = rollout.terminated[t], rollout.truncated[t] and not rollout.terminated[t]

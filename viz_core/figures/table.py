@@ -49,7 +49,7 @@ class Table:
     def decode(self, data: str, first: int = 0) -> list[Row]:
         """Blank and unreadable cells are kept, so that an unfinished edit can be shown again."""
         if data.startswith(PACKED):
-            data = _unpacked(data)
+            data = unpacked(data)
         lines = [] if data == "empty" else data.removesuffix("~").split("~")
         if len(lines) > MOST_ROWS:
             raise _wrong_length(len(lines))
@@ -106,11 +106,15 @@ def packed(data: str) -> str:
     """The same table, compressed if it is long."""
     if len(data) <= PACK_FROM or data.startswith(PACKED):
         return data
-    compressed = base64.urlsafe_b64encode(zlib.compress(data.encode(), 9))
-    return "z" + compressed.decode().rstrip("=")
+    return compressed(data)
 
 
-def _unpacked(data: str) -> str:
+def compressed(text: str) -> str:
+    letters = base64.urlsafe_b64encode(zlib.compress(text.encode(), 9))
+    return "z" + letters.decode().rstrip("=")
+
+
+def unpacked(data: str) -> str:
     unpacker = zlib.decompressobj()
     try:
         packed = base64.urlsafe_b64decode(data[1:] + "==")

@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from viz_core.figures.figure import Figure
 from viz_core.figures.table import Row, Table
+from viz_core.lessons.yours import Notice
 from viz_core.settings import Settings, control_of
 
 S = TypeVar("S", bound=Settings)
@@ -41,6 +42,8 @@ class Editor(Generic[S]):
     """The columns that can be dragged in the picture."""
     completed: Callable[[list[Row], int], Row] = lambda rows, t: rows[t]
     """Row t, with whatever else its ending needs, once that has been set by a click."""
+    notice: Callable[[S], Notice] | None = None
+    """For settings that also have `yours`: what is said while that holds a visitor's rollout."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from viz_core.lessons import editing
 from viz_core.lessons.declaration import Editor, Lesson, Params, View
 from viz_core.lessons.slow import Unfinished, results_of
 from viz_core.ui import link
-from viz_core.ui.editor import editable, example_picker
+from viz_core.ui.editor import about_yours, editable, example_picker
 from viz_core.ui.figure_cache import remembered
 from viz_core.ui.markup import Node, alert
 from viz_core.ui.sheet import Sheet
@@ -37,6 +37,7 @@ class Answer(Sheet):
         if not isinstance(view, View):
             raise Refusal(f"Only the app's own page can show the view {view.title!r}.")
         self._editor = view.editor
+        self._notice: Node | None = None
         self._chosen: Any = self.read(view.settings)
         self._add_controls(view)
         self.point_out_typos()
@@ -67,6 +68,8 @@ class Answer(Sheet):
             change = {"data": editor.table.text(self._rows)}
             self._chosen = self._chosen.checked(self._chosen.model_dump() | change)
             self._edited = link.update(change)
+        if editor.notice and self._chosen.yours:
+            self._notice = about_yours(editor.notice(self._chosen))
 
     def _draw(self, view: View[Any]) -> bytes:
         if view.waiting and view.is_slow(self._chosen):
@@ -80,11 +83,12 @@ class Answer(Sheet):
         if self._editor and self._rows is not None and not self.presenting:
             table = editable(self._editor, self._rows, self._chosen.first, bool(problem))
         warnings = [alert("warning", message) for message in self.warnings]
+        guidance = self.guidance(self.figure)
         return {
             "title": self.heading(),
             "tools": [*self.tools()],
             "controls": [*self.strip],
-            "messages": [*warnings, None if table else problem, self.guidance(self.figure)],
+            "messages": [*warnings, None if table else problem, self._notice, guidance],
             "editor": [table],
             "table-problem": [problem if table else None],
         }

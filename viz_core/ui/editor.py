@@ -4,22 +4,33 @@ from typing import Any
 
 from viz_core.figures.table import Row
 from viz_core.lessons.declaration import Editor
+from viz_core.lessons.yours import Notice
 from viz_core.settings import control_of
 from viz_core.ui import link
-from viz_core.ui.markup import Node, icon, tag
+from viz_core.ui.markup import Node, button, icon, tag
 from viz_core.ui.sheet import Sheet
 
 
 def example_picker(sheet: Sheet, settings: Any) -> None:
     """Choose an example. The browser adds the tables that were edited in it, as further choices."""
     spec = control_of(settings.fields()["example"])
+    cleared = dict.fromkeys(("data", "first", "yours"))
     options = {
-        name: (title, link.update({"example": name, "data": None, "first": None}))
+        name: (title, link.update({"example": name, **cleared}))
         for name, title in spec.options.items()
     }
-    chosen = None if settings.data else settings.example
-    other = "The table in this link"
+    brought = getattr(settings, "yours", "")
+    chosen = None if settings.data or brought else settings.example
+    other = "The table in this link" if settings.data else "Your rollout"
     sheet.picker("example", spec.label, options, chosen, other=other, data_tables=link.update({}))
+
+
+def about_yours(notice: Notice) -> Node:
+    back = None
+    if notice.way_back:
+        back = button("Back to yours", link.update(notice.way_back))
+    words = tag("p", tag("b", notice.title), f" {notice.words}")
+    return tag("div", words, back, class_="tour yours", role="status")
 
 
 def editable(editor: Editor[Any], rows: list[Row], first: int, must_open: bool) -> Node:

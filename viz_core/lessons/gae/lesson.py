@@ -4,7 +4,7 @@ from viz_core.algorithms.gae import estimate
 from viz_core.figures.figure import Figure
 from viz_core.figures.thumbnail import bars, thumbnail
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Editor, Lesson, Notes, View
-from viz_core.lessons.gae import bias_variance, normalising, recursion, trajectories
+from viz_core.lessons.gae import bias_variance, normalising, recursion, trajectories, yours
 from viz_core.lessons.gae.questions import QUESTIONS
 from viz_core.lessons.gae.tour import TOUR
 
@@ -37,6 +37,7 @@ LESSON = Lesson(
                 recursion.example_rows,
                 dragged=("reward", "value"),
                 completed=trajectories.with_next_value,
+                notice=yours.notice,
             ),
             notes=Notes("Why this works", recursion.DERIVATION),
             examples=[{"example": "random"}, {"example": "real"}],

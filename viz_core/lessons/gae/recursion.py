@@ -1,34 +1,27 @@
 """GAE's backward recursion, a term at a time."""
 
-from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
 from viz_core.algorithms.gae import Estimate, Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
-from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import Axis, Chart, Mark, Panel, dot
+from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row
-from viz_core.lessons.gae import trajectories
+from viz_core.figures.table import LARGEST_NUMBER, LONGEST_TEXT, MOST_STEPS, Row
+from viz_core.lessons.gae import trajectories, unknowns, yours
+from viz_core.lessons.gae.breakdown import breakdown
+from viz_core.lessons.gae.shown_estimate import known_estimate
+from viz_core.lessons.gae.unknowns import UNKNOWN, shown, shown_sum
+from viz_core.lessons.gae.yours import YourAdvantages
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
 from viz_core.lessons.slow import results_of
-from viz_core.numerals import (
-    DIGITS,
-    DUST,
-    counted,
-    digits_apart,
-    exact,
-    num,
-    operand,
-    true_sum,
-    without_dust,
-)
+from viz_core.numerals import DIGITS, DUST, digits_apart, exact, operand, without_dust
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
 EXAMPLES = {
@@ -54,7 +47,8 @@ class GaeSettings(Settings):
     batch: int = number(0, "Batch entry", 0, trajectories.ENVS - 1)
     agent: int = number(0, "Agent", 0, trajectories.AGENTS - 1)
     data: str = text("", LONGEST_TEXT)
-    first: int = number(0, "First step", 0, 10**9)
+    first: int = number(0, "First step", 0, 2 * 10**9)
+    yours: str = text("", LONGEST_TEXT)
 
 
 LISTING = Listing(
@@ -113,16 +107,29 @@ $\lambda = 1$ the values in between cancel, leaving the discounted return minus 
 episode short, so the critic's value of the true final state stands in for the rest. Either one
 stops the sum, because the next row belongs to another episode.
 """
-LAMBDAS = np.linspace(0, 1, 21)
+MOST_DIGITS_IN_A_ROW = 5
+
+
+class SecondRow(NamedTuple):
+    """Other advantages, which stand under the right ones."""
+
+    name: str
+    brief: str
+    numbers: Floats
+    differs: Flags
+    printed: Flags
 
 
 def controls(settings: GaeSettings) -> list[str]:
-    of_example = () if settings.data else EXAMPLE_CONTROLS.get(settings.example, ())
+    is_brought = settings.data or settings.yours
+    of_example = () if is_brought else EXAMPLE_CONTROLS.get(settings.example, ())
     return ["gamma", "lambda", "mistake", *of_example]
 
 
 def example_rows(settings: GaeSettings) -> list[Row]:
     """The trajectory as a table."""
+    if settings.yours and not settings.data:
+        return YourAdvantages.read(settings.yours).rows
     if settings.data or settings.example in trajectories.WRITTEN:
         data = settings.data or trajectories.WRITTEN[settings.example]
         return trajectories.TABLE.decode(data, settings.first)
@@ -138,32 +145,27 @@ def of_example(settings: GaeSettings) -> Figure:
     return recursion(trajectories.rollout_of(example_rows(settings), settings.first), settings)
 
 
-def shown_estimate(rollout: Rollout, gamma: float, lambda_: float) -> Estimate:
-    """GAE, with 0 wherever its terms cancel and leave only a rounding error."""
-    result = estimate(rollout, gamma, lambda_)
-    deltas = without_dust(result.deltas, np.abs(rollout.rewards) + np.abs(rollout.values))
-    sizes = sum_backwards(np.abs(deltas), result.carries)
-    advantages = without_dust(sum_backwards(deltas, result.carries), sizes)
-    returns = without_dust(advantages + rollout.values, rollout.values)
-    return replace(result, deltas=deltas, advantages=advantages, returns=returns)
-
-
 def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
-    result = shown_estimate(rollout, settings.gamma, settings.lambda_)
+    brought = YourAdvantages.shown(settings)
+    after = brought.carried_in if brought else None
+    result = known_estimate(rollout, settings.gamma, settings.lambda_, after or 0.0)
     length = len(rollout.rewards)
     mistake = GAE_MISTAKES.get(settings.mistake)
-    wrong = _mistaken(rollout, result, settings) if mistake else result.advantages
-    frames = [_delta_frame(rollout, result, settings, t) for t in range(length)]
+    second = _second_row(rollout, result, settings, brought)
+    frames = [_delta_frame(rollout, result, settings, t, after) for t in range(length)]
+    apart = _digits_apart(second, result.advantages) if second else {}
     for t in reversed(range(length)):
-        digits = digits_apart(wrong[t], result.advantages[t])
-        frame = _advantage_frame(rollout, result, settings, t, digits)
-        if mistake and wrong[t] != result.advantages[t]:
-            buggy = num(wrong[t], digits)
+        digits = apart.get(t, DIGITS)
+        frame = _advantage_frame(rollout, result, settings, t, digits, after)
+        if brought and second:
+            frame = yours.beside(frame, brought, rollout, digits)
+        elif mistake and second and second.differs[t]:
+            buggy = shown(second.numbers[t], digits)
             frame = replace(frame, values={**frame.values, "wrong": buggy})
             frame = beside(frame, mistake, buggy, frame.values["a"])
         frames.append(frame)
     frames.append(_return_frame(rollout, result, settings))
-    if mistake and (wrong == result.advantages).all():
+    if mistake and second and (second.numbers == result.advantages).all():
         frames[-1] = unrevealed(frames[-1], mistake)
 
     numbers = {
@@ -174,15 +176,24 @@ def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
         "advantage": result.advantages,
         "return": result.returns,
     }
-    if mistake:
-        numbers["with the bug"] = wrong
+    if second:
+        numbers[second.name] = second.numbers
+    if after is not None:
+        numbers["carried in"] = np.append(np.full(length - 1, np.nan), after)
+    texts = {name: list(map(shown, column.tolist())) for name, column in numbers.items()}
+    for name in ("advantage", second.name) if second else ():
+        for t, digits in apart.items():
+            texts[name][t] = shown(numbers[name][t], min(digits, MOST_DIGITS_IN_A_ROW))
     endings = {"terminated": rollout.terminated, "time limit": rollout.truncated}
     data = {
         "table": numbers | endings | {"γλ": result.carries},
-        "texts": {name: list(map(num, column.tolist())) for name, column in numbers.items()},
-        "wrong": wrong if mistake else None,
+        "texts": texts,
+        "second": second and second._asdict(),
+        "onward": None if after is None else f"A_{{{settings.first + length}}}",
         "first": settings.first,
-        "breakdown": _breakdown(rollout, result, settings),
+        "breakdown": breakdown(
+            rollout, result, settings.gamma, settings.lambda_, settings.first, after
+        ),
         "picks": [2 * length - 1 - t for t in range(length)],
     }
     return Figure(
@@ -202,19 +213,47 @@ def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
     )
 
 
+def _second_row(
+    rollout: Rollout, result: Estimate, settings: GaeSettings, brought: YourAdvantages | None
+) -> SecondRow | None:
+    if brought and brought.advantages:
+        numbers = brought.numbers
+        blamed = np.array([source is not None for source in brought.sources])
+        differs = blamed & (numbers != result.advantages) & ~np.isnan(numbers)
+        name = yours.WORDINGS[brought.kind].column
+        return SecondRow(name, "you", numbers, differs, ~np.isnan(numbers))
+    if settings.mistake not in GAE_MISTAKES:
+        return None
+    numbers = _mistaken(rollout, result, settings)
+    differs = np.abs(numbers - result.advantages) > 0
+    return SecondRow("with the bug", "bug", numbers, differs, differs)
+
+
+def _digits_apart(second: SecondRow, right: Floats) -> dict[int, int]:
+    """For each step at which the two rows differ, the digits that show it."""
+    steps = np.flatnonzero(second.differs).tolist()
+    return {t: digits_apart(second.numbers[t], right[t]) for t in steps}
+
+
 def _mistaken(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Floats:
     """The advantages of code with the mistake: exactly the right ones, where it does no harm."""
     form = GAE_MISTAKES[settings.mistake].forms[:1]
-    wrong = mistaken_gae(rollout, form, settings.gamma, settings.lambda_)
+    run = partial(mistaken_gae, gamma=settings.gamma, lambda_=settings.lambda_)
+    wrong = run(unknowns.filled(rollout), form)
+    if unknowns.lacking(rollout).any():
+        is_known = wrong == run(unknowns.filled(rollout, LARGEST_NUMBER), form)
+        wrong = np.where(is_known, wrong, np.nan)
     size = np.abs([rollout.rewards, rollout.values]).max()
     harmless = np.isclose(wrong, result.advantages, rtol=1e-5, atol=DUST * size)
     return np.where(harmless, result.advantages, without_dust(wrong, size))
 
 
-def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: int) -> Frame:
+def _delta_frame(
+    rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, after: float | None
+) -> Frame:
     step = t + settings.first
     is_last = t == len(result.deltas) - 1
-    reward, gamma, next_value, value, delta = true_sum(
+    reward, gamma, next_value, value, delta = shown_sum(
         lambda reward, gamma, next_value, value: reward + gamma * next_value - value,
         result.deltas[t],
         rollout.rewards[t],
@@ -233,10 +272,20 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
             f"At γ = 0 the next state counts for nothing, so step {step}'s TD error is its reward "
             "minus its value."
         )
+    elif next_value == UNKNOWN:
+        caption = (
+            f"The data does not give the value of the state that step {step} reached, so its TD "
+            "error is unknown."
+        )
     elif rollout.truncated[t]:
         caption = (
             f"Step {step} hit the time limit, but the task would have gone on, so we bootstrap "
             f"from the true final state, worth {next_value}."
+        )
+    elif is_last and after is not None:
+        caption = (
+            f"The episode goes on past these steps, and the critic's value at step {step + 1} is "
+            f"{next_value}."
         )
     elif is_last:
         caption = (
@@ -276,32 +325,39 @@ def _delta_frame(rollout: Rollout, result: Estimate, settings: GaeSettings, t: i
     return Frame(caption, kind, values, line, show, f"TD error {t}")
 
 
-def advantage_sum(result: Estimate, t: int, digits: int = DIGITS) -> list[str]:
+def advantage_sum(result: Estimate, t: int, digits: int = DIGITS, after: float = 0.0) -> list[str]:
     """The texts of δ, γλ and the next advantage, then of step t's, which they add up to."""
-    return true_sum(
+    is_last = t == len(result.advantages) - 1
+    return shown_sum(
         lambda delta, carry, next_advantage: delta + carry * next_advantage,
         result.advantages[t],
         result.deltas[t],
         exact(result.carries[t]),
-        result.advantages[t + 1],
+        after if is_last else result.advantages[t + 1],
         digits=digits,
     )
 
 
 def _advantage_frame(
-    rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, digits: int
+    rollout: Rollout,
+    result: Estimate,
+    settings: GaeSettings,
+    t: int,
+    digits: int,
+    after: float | None,
 ) -> Frame:
     step = t + settings.first
+    is_last = t == len(result.deltas) - 1
     name = f"advantage {t}"
     show = {"phase": "advantage", "t": t}
     summing = LISTING.line("advantages[t] =")
     cutting = LISTING.line("carries =")
 
     def cut(caption: str, line: int) -> Frame:
-        own = num(result.advantages[t], digits)
+        own = shown(result.advantages[t], digits)
         return Frame(caption, "cut", {"t": str(step), "delta": own, "a": own}, line, show, name)
 
-    if t == len(result.deltas) - 1:
+    if is_last and after is None:
         caption = (
             f"Now backwards. No step comes after {step}, so its advantage is its own TD error."
         )
@@ -317,9 +373,14 @@ def _advantage_frame(
             "trace stops here too."
         )
         return cut(caption, cutting)
-    delta, carry, next_advantage, advantage = advantage_sum(result, t, digits)
+    delta, carry, next_advantage, advantage = advantage_sum(result, t, digits, after or 0.0)
     if carry == "0":
         caption = f"With γλ = 0, step {step} inherits nothing: its advantage is its own TD error."
+    elif is_last:
+        caption = (
+            f"Now backwards. Step {step} inherits γλ = {carry} of step {step + 1}'s advantage, "
+            "which is carried in from the rest of the episode."
+        )
     else:
         caption = (
             f"Step {step} keeps its own TD error and inherits γλ = {carry} of step {step + 1}'s "
@@ -340,41 +401,9 @@ def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> 
         "An advantage is measured from the critic's value, so adding the value back gives the "
         "return that the critic trains towards. Pick any step to see what its advantage is made of."
     )
-    advantage, value, total = true_sum(
+    advantage, value, total = shown_sum(
         add, result.returns[0], result.advantages[0], rollout.values[0]
     )
     values = {"t": str(settings.first), "a": advantage, "v": operand(value), "ret": total}
     show = {"phase": "return", "t": 0}
     return Frame(caption, "return", values, LISTING.line("returns ="), show, "returns")
-
-
-def _breakdown(rollout: Rollout, result: Estimate, settings: GaeSettings) -> dict[str, object]:
-    """For each step, the later errors that make up its advantage, and that advantage against λ.
-
-    The chart is sent once, and the scene puts one step's numbers in it.
-    """
-    # The recursion is linear, so running it on one error at a time gives each one's share.
-    shares = sum_backwards(np.diag(result.deltas), result.carries[:, None])
-    repeated = Rollout._make(array[:, None].repeat(len(LAMBDAS), 1) for array in rollout)
-    by_lambda = shown_estimate(repeated, settings.gamma, LAMBDAS).advantages  # type: ignore[arg-type]
-    ends = [*np.flatnonzero(rollout.terminated | rollout.truncated).tolist(), len(shares) - 1]
-    steps = []
-    for t in range(len(shares)):
-        own = shares[t, t : ends[bisect_left(ends, t)] + 1]
-        name = f"A_{{{t + settings.first}}}"
-        titles = [
-            f"{name}: shares of {counted(len(own), 'TD error')}",
-            f"{name} as λ goes from 0 to 1",
-        ]
-        steps.append({"name": name, "titles": titles, "shares": own})
-    errors = [
-        Mark("bars", [], [], "delta", "TD error", hollow=True, opacity=0.45, labelled=False),
-        Mark("bars", [], [], "delta", "share", labelled=False),
-    ]
-    curve = [
-        Mark("line", LAMBDAS, [], "advantage"),
-        dot(settings.lambda_, 0, "advantage", labelled=False),
-    ]
-    lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
-    panels = [Panel("", errors, Axis(whole=True)), Panel("", curve, lambda_axis)]
-    return {"chart": Chart(panels, stacked=True), "steps": steps, "byLambda": by_lambda}

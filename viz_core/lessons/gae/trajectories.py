@@ -7,11 +7,13 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout, checked_rollout
 from viz_core.errors import Refusal
 from viz_core.figures.table import MOST_STEPS, Row, Table, number_in
+from viz_core.lessons.gae.unknowns import UNKNOWN
 
 TABLE = Table(
     ("reward", "value", "next_value"),
     f"One row a step, up to {MOST_STEPS}. A step leads to the next row's value. Its own next_value "
-    "counts only at a time limit, in the last row, or where use_next_value is ticked.",
+    "counts only at a time limit, in the last row, or where use_next_value is ticked. Type "
+    f"{UNKNOWN} for one that is not known.",
     ("terminated", "truncated", "use_next_value"),
 )
 WRITTEN = {
@@ -54,18 +56,20 @@ def real_episode(seed: int) -> Rollout:
 
 
 def rows_of(rollout: Rollout) -> list[Row]:
-    """Leaves out each next value that is unknown, or is just the next row's value."""
+    """Leaves out each next value that is just the next row's value, or is unknown and not needed."""
     rewards, values, next_values, terminated, truncated = (array.tolist() for array in rollout)
     rows = []
     for t, reward in enumerate(rewards):
         follows = values[t + 1 : t + 2] == [next_values[t]]
-        implied = np.isnan(next_values[t]) or (follows and not truncated[t])
+        unknown = np.isnan(next_values[t])
+        implied = terminated[t] if unknown else follows and not truncated[t]
+        own = UNKNOWN if unknown else next_values[t]
         ordinary = not (terminated[t] or truncated[t] or t + 1 == len(rewards))
         rows.append(
             {
                 "reward": reward,
                 "value": values[t],
-                "next_value": None if implied else next_values[t],
+                "next_value": None if implied else own,
                 "terminated": terminated[t],
                 "truncated": truncated[t],
                 "use_next_value": ordinary and not implied,
@@ -80,9 +84,9 @@ def rollout_of(rows: list[Row], first: int = 0) -> Rollout:
     values = TABLE.column(rows, "value", first)
     following = [*values[1:], None]
     next_values = [_next_value(row, following[t], first + t) for t, row in enumerate(rows)]
-    terminated = [row["terminated"] for row in rows]
-    truncated = [row["truncated"] for row in rows]
-    return checked_rollout(rewards, values, next_values, terminated, truncated)
+    terminated = np.array([row["terminated"] for row in rows], bool)
+    truncated = np.array([row["truncated"] for row in rows], bool)
+    return Rollout(rewards, values, np.array(next_values), terminated, truncated)
 
 
 def written(name: str) -> Rollout:
@@ -105,9 +109,10 @@ def with_next_value(rows: list[Row], t: int) -> Row:
 def _next_value(row: Row, following: float | None, step: int) -> float:
     """The value of the state that a step reached. `following` is the next row's, if there is one."""
     is_blank = row["next_value"] is None
+    is_unknown = row["next_value"] == UNKNOWN
     if row["terminated"]:
         # Only buggy code looks at this one.
-        return np.nan if is_blank else number_in(row, "next_value", step)
+        return np.nan if is_blank or is_unknown else number_in(row, "next_value", step)
     if following is not None and not (row["truncated"] or row.get("use_next_value")):
         return following
     if is_blank and (row["truncated"] or following is None):
@@ -116,4 +121,4 @@ def _next_value(row: Row, following: float | None, step: int) -> float:
             f"Step {step} {reason}, so it needs a next_value: the value of the state that it "
             "reached. Fill that in, or mark the step terminated."
         )
-    return number_in(row, "next_value", step)
+    return np.nan if is_unknown else number_in(row, "next_value", step)

@@ -4,7 +4,7 @@ from viz_core.algorithms.nstep import nstep_returns
 from viz_core.figures.figure import Figure
 from viz_core.figures.thumbnail import bars, thumbnail
 from viz_core.lessons.declaration import BESIDE_IT, Card, Editor, Lesson, Notes, View
-from viz_core.lessons.nstep import merging, sum_tree, which_n
+from viz_core.lessons.nstep import merging, sum_tree, which_n, yours
 from viz_core.lessons.nstep.questions import QUESTIONS
 from viz_core.lessons.nstep.tour import TOUR
 
@@ -33,7 +33,11 @@ LESSON = Lesson(
             figure=merging.merging,
             controls=merging.controls,
             editor=Editor(
-                "Edit the steps", merging.TABLE, merging.example_rows, dragged=("reward",)
+                "Edit the steps",
+                merging.TABLE,
+                merging.example_rows,
+                dragged=("reward",),
+                notice=yours.notice,
             ),
             notes=Notes("Why merge steps?", merging.DERIVATION),
             examples=[{"example": "cartpole"}],

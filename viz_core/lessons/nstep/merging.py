@@ -10,12 +10,16 @@ import numpy as np
 
 from viz_core.algorithms.nstep import Merged, NStepQueue, Step, fuse
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
+from viz_core.checker.recording import LONGEST_WINDOW
+from viz_core.errors import Refusal
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.figures.table import LONGEST_TEXT, MOST_STEPS, Row, Table
+from viz_core.figures.table import LONGEST_TEXT, Row
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
+from viz_core.lessons.nstep.yours import TABLE, YourTuples
 from viz_core.numerals import (
+    DIGITS,
     DUST,
     counted,
     digits_apart,
@@ -28,7 +32,6 @@ from viz_core.numerals import (
 from viz_core.settings import Settings, choice, number, seed, slider, text
 from viz_core.tasks import TASKS
 
-TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag makes a step done.")
 WRITTEN = {
     "endings": "1~2~4~3~5_1~2~1~6~2__1~3~8_1",
     "sparse": "0~" * 7 + "1_1",
@@ -36,6 +39,8 @@ WRITTEN = {
 RUNNING = {"cartpole": ("CartPole-v1", 20), "pendulum": ("Pendulum-v1", 8)}
 """Each environment's id, and a time limit short enough to be seen."""
 RUNNING_STEPS = 48
+MOST_TERMS = 6000
+"""Each reward in each tuple is a frame."""
 EXAMPLES = {
     "endings": "Both kinds of ending",
     "sparse": "One reward at the end",
@@ -46,12 +51,13 @@ EXAMPLES = {
 
 class NStepSettings(Settings):
     example: str = choice("endings", "Steps from", EXAMPLES)
-    n: int = slider(3, "Window n", 1, 10)
+    n: int = slider(3, "Window n", 1, 10, most=LONGEST_WINDOW)
     gamma: float = slider(0.9, "Discount γ", 0, 1, 0.01)
     mistake: str = mistake_choice(NSTEP_MISTAKES)
     seed: int = seed()
     data: str = text("", LONGEST_TEXT)
-    first: int = number(0, "First step", 0, 10**9)
+    first: int = number(0, "First step", 0, 2 * 10**9)
+    yours: str = text("", LONGEST_TEXT)
 
 
 LISTING = Listing(
@@ -111,6 +117,8 @@ class Stored(NamedTuple):
     def label(self, digits: int) -> str:
         if math.isnan(self.total):
             return "no tuple"
+        if math.isnan(self.discount):
+            return f"R = {num(self.total, digits)}"
         return f"R = {num(self.total, digits)}, × {num(self.discount, digits)}"
 
 
@@ -133,6 +141,8 @@ def _running(example: str, seed: int) -> Source:
 
 
 def source(settings: NStepSettings) -> Source:
+    if settings.yours and not settings.data:
+        return Source(YourTuples.read(settings.yours).rows)
     if settings.data or settings.example in WRITTEN:
         return Source(TABLE.decode(settings.data or WRITTEN[settings.example], settings.first))
     return _running(settings.example, settings.seed)
@@ -143,26 +153,29 @@ def example_rows(settings: NStepSettings) -> list[Row]:
 
 
 def controls(settings: NStepSettings) -> list[str]:
-    is_running = settings.example in RUNNING and not settings.data
+    is_running = settings.example in RUNNING and not (settings.data or settings.yours)
     return ["n", "gamma", "mistake", *(["seed"] if is_running else [])]
 
 
-def steps_of(rows: list[Row], first: int = 0) -> list[Step]:
-    """A step's state is its index. The last step is done, so that the tail is flushed."""
+def steps_of(rows: list[Row], first: int = 0, goes_on: bool = False) -> list[Step]:
+    """A step's state is its index. Unless more follow, the last is done, which flushes the tail."""
     steps = []
     for t, reward in enumerate(TABLE.column(rows, "reward", first).tolist()):
         terminal = rows[t]["terminated"]
-        done = terminal or rows[t]["truncated"] or t == len(rows) - 1
+        done = terminal or rows[t]["truncated"] or (t == len(rows) - 1 and not goes_on)
         steps.append(Step(t, t, reward, t + 1, terminal, done))
     return steps
 
 
 def merging(settings: NStepSettings) -> Figure:
     given = source(settings)
-    steps = steps_of(given.rows, settings.first)
+    yours = YourTuples.shown(settings)
+    steps = steps_of(given.rows, settings.first, bool(yours and yours.goes_on))
+    _refuse_too_many_terms(steps, settings.n)
     queue = NStepQueue(settings.n, settings.gamma)
     mistake = NSTEP_MISTAKES.get(settings.mistake)
     buggy = _mistaken(given.rows, settings) if mistake else []
+    theirs = _stored_by(yours) if yours else []
     frames: list[Frame] = []
     tuples: list[Merged] = []
     cards: list[dict[str, str]] = []
@@ -174,6 +187,8 @@ def merging(settings: NStepSettings) -> Figure:
             totals = _totals(window, settings.gamma)
             right = Stored(totals[-1], merged.discount)
             wrong = _without_rounding_errors(buggy[start], right, window) if mistake else right
+            if yours and theirs and yours.wrong[start]:
+                wrong = _without_rounding_errors(theirs[start], right, window)
             digits = max(map(digits_apart, right, wrong))
             card = {"total": num(right.total, digits), "discount": num(right.discount, digits)}
             completing = _completing(merged, card, settings)
@@ -181,6 +196,12 @@ def merging(settings: NStepSettings) -> Figure:
             if mistake and wrong != right:
                 card["wrong"] = wrong.label(digits)
                 completing = beside(completing, mistake, card["wrong"], right.label(digits))
+            elif theirs and wrong != right:
+                card["wrong"] = theirs[start].label(digits)
+                caption = f"You have {card['wrong']} here. Right is {right.label(digits)}."
+                completing = replace(completing, caption=caption)
+            elif theirs:
+                card["agreeing"] = theirs[start].label(DIGITS)
             frames += [*_adding(window, totals, settings), completing, storing]
             tuples.append(merged._replace(total=right.total))
             cards.append(card)
@@ -196,9 +217,10 @@ def merging(settings: NStepSettings) -> Figure:
         "tuple is terminal": [merged.last.terminal for merged in tuples],
         "bootstrap ×": [merged.discount for merged in tuples],
     }
-    if mistake:
-        table["bug: R"] = [stored.total for stored in buggy]
-        table["bug: bootstrap ×"] = [stored.discount for stored in buggy]
+    whose = "yours" if theirs else "bug"
+    if others := buggy or theirs[: len(tuples)]:
+        table[f"{whose}: R"] = [stored.total for stored in others]
+        table[f"{whose}: bootstrap ×"] = [stored.discount for stored in others]
     weights = [settings.gamma**i for i in range(settings.n)]
     data = {
         "table": table,
@@ -207,6 +229,7 @@ def merging(settings: NStepSettings) -> Figure:
             "endings": list(map(_ending, steps, given.rows)),
             "weights": [num(weight) for weight in weights],
             "gamma": exact(settings.gamma),
+            "whose": whose,
         },
         "cards": cards,
         "weights": weights,
@@ -222,10 +245,29 @@ def merging(settings: NStepSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=frame_of(frames, min(1, len(steps) - 1)) - 1,
+        start=frame_of(frames, min(1, len(tuples) - 1)) - 1 if tuples else 0,
         seconds=1.3,
         world=given.world,
     )
+
+
+def _refuse_too_many_terms(steps: list[Step], n: int) -> None:
+    terms = 0
+    left = 0
+    for step in reversed(steps):
+        left = 1 if step.done else left + 1
+        terms += min(n, left)
+    if terms > MOST_TERMS:
+        raise Refusal(
+            f"At n = {n} these steps make {terms:,} terms, and the player holds {MOST_TERMS:,}. "
+            "Lower n, or delete some steps."
+        )
+
+
+def _stored_by(yours: YourTuples) -> list[Stored]:
+    returns = np.array(yours.returns, float).tolist()
+    discounts = np.array(yours.discounts, float).tolist()
+    return list(map(Stored, returns, discounts))
 
 
 def _ending(step: Step, row: Row) -> str:

@@ -16,6 +16,7 @@ from viz_core.figures.table import MOST_STEPS
 from viz_core.lessons.clip import objective as clip
 from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.gae import trajectories
+from viz_core.lessons.gae.shown_estimate import shown_estimate
 from viz_core.numerals import counted, num, operand, percent
 from viz_core.ppo.record import Inspection
 from viz_core.runs.settings import TrainSettings
@@ -110,7 +111,7 @@ def slow_motion(inspection: Inspection, settings: TrainSettings, env: int) -> Fi
     """The first panels follow one environment; the last shows the whole batch."""
     rollout = _steps(inspection, env)
     times = np.arange(len(rollout.rewards))
-    estimate = gae.shown_estimate(rollout, settings.gamma, settings.lambda_)
+    estimate = shown_estimate(rollout, settings.gamma, settings.lambda_)
     advantages = estimate.advantages
     bars = Mark("bars", times, advantages, "advantage", "advantage", opacity=0.8, labelled=False)
     shown = _drawn(inspection)

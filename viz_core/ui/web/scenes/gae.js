@@ -5,7 +5,6 @@ import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
 
 const NARROW = 760;
-const BUG = "with the bug";
 // Each row's term, its name in the table, and its symbol.
 const ROWS = [
   ["reward", "reward", "r"],
@@ -17,7 +16,8 @@ const ROWS = [
 
 export const leastHeight = (_, width) => (width < NARROW ? 660 : 230);
 
-function layOut({ data: { table, wrong }, width, height }) {
+function layOut({ data: { table, second: other }, width, height }) {
+  const wrong = other?.numbers;
   const narrow = width < NARROW;
   const left = narrow ? 22 : 100;
   const right = narrow ? width - 2 : width - Math.max(255, width * 0.23);
@@ -42,7 +42,11 @@ function layOut({ data: { table, wrong }, width, height }) {
     rows[term] = { name, top, tall, middle, line, y };
     top += tall;
   }
-  rows.wrong = { ...rows.advantage, name: BUG, line: rows.advantage.line + (roomy || dense ? 21 : 17) };
+  rows.wrong = {
+    ...rows.advantage,
+    name: other?.name,
+    line: rows.advantage.line + (roomy || dense ? 21 : 17),
+  };
   const x = (t) => left + (t + 0.5) * column;
   const side = narrow ? [0, bottom + 8, width, 282] : [right + 16, 0, width - right - 16, height];
   return {
@@ -62,6 +66,7 @@ function layOut({ data: { table, wrong }, width, height }) {
 }
 
 function bar(pen, at, term, t, value, style) {
+  if (value === null) return;
   const { y } = at.rows[term];
   const width = at.roomy ? 15 : clamp(at.column * 0.55, 1, 16);
   const x = at.roomy ? at.x(t) - at.inset : at.x(t) - width / 2;
@@ -69,10 +74,11 @@ function bar(pen, at, term, t, value, style) {
 }
 
 // The formula's numbers, by row: this step's, and then the next step's.
-function operands({ show, values }) {
+function operands({ show, values }, carriedIn) {
   const { r, v, next, delta, a, wrong, ret } = values;
   if (show.phase === "return") return { value: [v], advantage: [a], return: [ret] };
-  if (show.phase === "advantage") return { delta: [delta], advantage: [a, next], wrong: [wrong] };
+  if (show.phase === "advantage")
+    return { delta: [delta], advantage: [a, !carriedIn && next], wrong: [wrong] };
   return { reward: [r], value: [v, show.inNextRow && next], delta: [delta] };
 }
 
@@ -98,12 +104,14 @@ function pins(at, t, given = []) {
 
 // A row's numbers for the `steps` that are known, with the formula's operands boxed.
 // Dense columns have no room for numbers, so a step shows its own while it is `pointed` at.
-function numbers(pen, at, { texts }, term, steps, frame, pointed) {
-  const { name, line } = at.rows[term];
+function numbers(pen, at, data, row, steps, frame, pointed) {
+  const { texts, second } = data;
+  const { name, line } = at.rows[row];
+  const termAt = (t) => (row === "wrong" && !second.differs[t] ? "wrong:muted" : row);
   const now = frame.show.t;
   const peeking = pointed !== null && pointed !== now;
   const peeked = [steps.includes(pointed) && texts[name][pointed]];
-  const boxed = peeking ? pins(at, pointed, peeked) : pins(at, now, operands(frame)[term]);
+  const boxed = peeking ? pins(at, pointed, peeked) : pins(at, now, operands(frame, goesOn(data, now))[row]);
   const fit = at.roomy ? at.column - 22 : at.column - 2;
   const size = at.roomy ? (at.column > 72 ? 16 : 13.5) : 12.5;
   for (const t of at.dense ? [] : steps) {
@@ -111,9 +119,10 @@ function numbers(pen, at, { texts }, term, steps, frame, pointed) {
     const from = at.roomy ? at.x(t) - at.inset + 19 : at.x(t) - width / 2;
     if (boxed.some((pin, i) => t === now + i || (from < pin.from + pin.width && pin.from < from + width)))
       continue;
-    pen.text(from + width / 2, line, texts[name][t], { term, size, fit, halo: true });
+    pen.text(from + width / 2, line, texts[name][t], { term: termAt(t), size, fit, halo: true });
   }
   for (const { text, size, from, width } of boxed) {
+    const term = termAt(peeking ? pointed : now);
     pen.card(from, line - size * 0.68, width, size * 1.36, { term, round: 5, stroke: 1.2 });
     pen.text(from + width / 2, line, text, { term, size, bold: true });
   }
@@ -121,23 +130,29 @@ function numbers(pen, at, { texts }, term, steps, frame, pointed) {
 
 const stops = (table, t) => table.terminated[t] || table["time limit"][t] || t === table.reward.length - 1;
 
+const goesOn = ({ table, onward }, t) => onward && t === table.reward.length - 1;
+
 // Above each step whose V′ is not in the next column, a label gives it.
 // Where they crowd they are shortened. Then the current step has first claim, and a terminated step's plain 0 has the last.
-function nextValues(pen, at, { table, texts }, { show, values }) {
+function nextValues(pen, at, { table, texts, onward }, { show, values }) {
   const current = show.phase === "delta" && !show.inNextRow;
   const endings = [...table.reward.keys()].filter((t) => stops(table, t));
   endings.sort((a, b) => table.terminated[a] - table.terminated[b]);
   const label = (t, short) => {
     const ended = table.terminated[t];
-    const last = stops(table, t) ? "data ends" : "as given";
+    const last = stops(table, t) ? (onward ? "goes on" : "data ends") : "as given";
     const kind = ended ? "terminated" : table["time limit"][t] ? "time limit" : last;
     const isOperand = current && t === show.t;
-    const value = `V′ = ${isOperand ? bare(values.next) : texts["V′"][t]}`;
+    const isCarried = kind === "goes on" && show.phase !== "delta";
+    const carried = show.phase === "advantage" && t === show.t ? values.next : texts["carried in"]?.[t];
+    const value = isCarried
+      ? `${onward} = ${bare(carried ?? "")}`
+      : `V′ = ${isOperand ? bare(values.next) : texts["V′"][t]}`;
     const brief = ended && !isOperand ? kind : value;
     const lines = at.narrow ? [kind, value] : [short ? brief : `${kind}: ${value}`];
     const half = Math.max(...lines.map((line) => textWidth(line, 12.5))) / 2 + (at.narrow ? 1 : 5);
     const middle = clamp(at.x(t) + at.column / 2, half + 1, at.right - half + 1);
-    return { t, ended, lines, half, middle, term: isOperand ? "value" : "ink" };
+    return { t, ended, lines, half, middle, term: isOperand ? "value" : isCarried ? "advantage" : "ink" };
   };
   const meet = (a, b) => Math.abs(a.middle - b.middle) < a.half + b.half;
   const steps = [...new Set(current ? [show.t, ...endings] : endings)];
@@ -159,27 +174,27 @@ function nextValues(pen, at, { table, texts }, { show, values }) {
   }
 }
 
-function backdrop(pen, at, { table, first, wrong }) {
+function backdrop(pen, at, { table, first, second, onward }) {
   const label = { bold: true, size: 15, anchor: "start" };
   ROWS.forEach(([term, name, symbol], i) => {
     const { top, tall, middle, y } = at.rows[term];
-    const shared = wrong && term === "advantage";
+    const shared = second && term === "advantage";
     pen.rect(0, top + 1, at.right, tall - 2, { term, fill: 0.06, round: 7 });
     pen.text(at.narrow ? 6 : 10, middle - (shared ? 9 : 0), at.narrow ? symbol : `${name} ${symbol}`, {
       term,
       ...label,
     });
     if (shared) {
-      pen.text(at.narrow ? 1 : 10, middle + 10, at.narrow ? "bug" : BUG, {
+      pen.text(at.narrow ? 1 : 10, middle + 10, at.narrow ? second.brief : second.name, {
         ...label,
-        term: "wrong",
+        term: second.differs.includes(true) ? "wrong" : "wrong:muted",
         size: at.narrow ? 11 : 13,
       });
     }
     pen.segment(at.left, y(0), at.right, y(0), { term, opacity: 0.25 });
     const unknown = at.column < 8 ? { fill: 0.15 } : { stroke: 1, dash: "2 3", opacity: 0.55 };
     table[name].forEach((value, t) => {
-      if (shared && wrong[t] !== value) bar(pen, at, "wrong", t, wrong[t], unknown);
+      if (shared && second.differs[t]) bar(pen, at, "wrong", t, second.numbers[t], unknown);
       bar(pen, at, term, t, value, i < 2 ? { fill: 0.85 } : unknown);
     });
   });
@@ -187,7 +202,7 @@ function backdrop(pen, at, { table, first, wrong }) {
   table.reward.forEach((_, t) => {
     const name = at.roomy && first < 1000 ? `t = ${t + first}` : t + first;
     if (t % every === 0) pen.text(at.x(t), at.head - 10, name, { term: "muted", size: 13 });
-    if (!stops(table, t)) return;
+    if (!stops(table, t) || goesOn({ table, onward }, t)) return;
     const [x, ended] = [at.x(t) + at.column / 2, table.terminated[t]];
     pen.segment(x, at.head - (at.dense ? 1 : 21), x, at.bottom, {
       stroke: ended ? 3 : 1.8,
@@ -222,7 +237,8 @@ function travel(pen, from, to, bend, t, term, label) {
   if (t < 1) pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, { term, opacity });
 }
 
-function motion(pen, at, { table }, { show, values }, t) {
+function motion(pen, at, data, { show, values }, t) {
+  const { table } = data;
   const { reward, value, delta, advantage } = at.rows;
   const x = at.x(show.t);
   const wall = x + at.column / 2;
@@ -243,9 +259,10 @@ function motion(pen, at, { table }, { show, values }, t) {
   } else if (show.phase === "advantage") {
     const y = advantage.top + delta.tall * 0.2;
     travel(pen, [x, delta.middle + reach], [x, y], 0, t, "delta", values.delta);
-    if (!stops(table, show.t)) {
+    if (!stops(table, show.t) || goesOn(data, show.t)) {
       const to = [x + Math.min(14, at.column / 4), y];
-      travel(pen, [at.x(show.t + 1), y], to, -16, t, "advantage", `${values.carry} × ${values.next}`);
+      const from = [Math.min(at.x(show.t + 1), at.right), y];
+      travel(pen, from, to, -16, t, "advantage", `${values.carry} × ${values.next}`);
       factor(advantage.top - (at.roomy ? 5 : -7), values.carry);
     } else if (show.t < table.reward.length - 1) {
       if (!at.dense) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], -8, { term: "advantage", dash: "3 3" });
@@ -256,7 +273,7 @@ function motion(pen, at, { table }, { show, values }, t) {
 }
 
 // The steps whose number in each row has been worked out by this frame.
-function known({ table, wrong }, { phase, t: now }) {
+function known({ table, second }, { phase, t: now }) {
   const all = [...table.reward.keys()];
   const advantage = all.filter((t) => phase === "return" || (phase === "advantage" && t >= now));
   return {
@@ -264,23 +281,24 @@ function known({ table, wrong }, { phase, t: now }) {
     value: all,
     delta: all.filter((t) => phase !== "delta" || t <= now),
     advantage,
-    wrong: advantage.filter((t) => wrong && wrong[t] !== table.advantage[t]),
+    wrong: advantage.filter((t) => second?.printed[t]),
     return: phase === "return" ? all : [],
   };
 }
 
 // The side panels, with the numbers of step t in their marks.
 function breakdownAt({ breakdown: { chart, steps, byLambda }, table, first }, t) {
-  const { name, titles, shares } = steps[t];
+  const { name, titles, shares, rest } = steps[t];
   const x = shares.map((_, i) => first + t + i);
   const errors = table["TD error"].slice(t, t + shares.length);
   const own = [
-    [errors, shares].map((y) => ({ x, y })),
+    [{ x, y: errors }, { x, y: shares }, rest.length ? { y: rest } : { x: [], y: [], labelled: false }],
     [{ y: byLambda[t] }, { y: [table.advantage[t]], name }],
   ];
-  const panels = chart.panels.map((panel, p) => {
+  const panels = titles.map((title, p) => {
+    const panel = chart.panels[p];
     const marks = panel.marks.map((mark, m) => ({ ...mark, ...own[p][m] }));
-    return { ...panel, title: titles[p], marks };
+    return { ...panel, title, marks };
   });
   return { ...chart, panels };
 }
@@ -318,13 +336,15 @@ export function draw(stage) {
         term === "wrong"
           ? { stroke: Math.min(1.8, at.column / 7) }
           : { fill: 0.85, stroke: at.dense ? 0 : 1 };
-      for (const step of steps.filter((step) => term !== phase || step !== now)) {
+      const drawn = (step) => (term === "wrong" ? data.second.differs[step] : term !== phase || step !== now);
+      for (const step of steps.filter(drawn)) {
         bar(pen, at, term, step, data.table[at.rows[term].name][step], style);
       }
     }
   });
+  const grown = data.table[at.rows[phase].name][now];
   pen.layer("growing", null, () =>
-    bar(pen, at, phase, now, data.table[at.rows[phase].name][now] * t, { fill: 1, stroke: at.dense ? 0 : 1 }),
+    bar(pen, at, phase, now, grown && grown * t, { fill: 1, stroke: at.dense ? 0 : 1 }),
   );
   pen.layer("motion", null, () => motion(pen, at, data, frame, t));
   const pointed = at.dense && stage.pointer ? stepAt(at, stage.pointer) : null;

@@ -4,26 +4,28 @@ import { bare, clamp, mix } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 
 const NARROW = 760;
+const MOST_SLOTS = 10;
 
 export const leastHeight = (data, width) => (width < NARROW ? 400 + (data.n > 5 ? 90 : 0) : 240);
 
 function layOut({ data, width, height }) {
   const narrow = width < NARROW;
   const left = narrow ? 2 : 112;
-  const across = narrow ? Math.min(data.n, 5) : data.n;
+  const slots = Math.min(data.n, MOST_SLOTS);
+  const across = narrow ? Math.min(slots, 5) : slots;
   const tuple = { width: narrow ? 172 : 196, height: 58 };
   const room = narrow ? width - 16 : width - left - tuple.width - 70;
   const card = { width: Math.min(104, room / across - 8), height: 52 };
   const pitch = card.width + 8;
   const dequeTop = narrow ? 112 : height / 2 - 52;
   const slot = (i) => [left + 8 + (i % across) * pitch, dequeTop + 8 + Math.floor(i / across) * 90];
-  const dequeHeight = Math.ceil(data.n / across) * 90 + 4;
+  const dequeHeight = Math.ceil(slots / across) * 90 + 4;
   const forge = narrow
     ? [width / 2 - tuple.width / 2, dequeTop + dequeHeight + 24]
     : [left + across * pitch + 62, dequeTop + 14];
   const tape = narrow ? 24 : Math.max(4, dequeTop / 2 - 32);
   const shelf = narrow ? height - 62 : Math.min(height - 62, (dequeTop + dequeHeight + height) / 2 - 26);
-  const places = { slot, dequeTop, dequeHeight, forge, tape, shelf };
+  const places = { slot, slots, dequeTop, dequeHeight, forge, tape, shelf };
   return { narrow, left, across, card, pitch, tuple, ...places, handles: [] };
 }
 
@@ -65,19 +67,31 @@ function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, rewar
 }
 
 // An `open` tuple is still being summed, and shows the formula's values.
-function tupleCard(pen, at, { table, cards, first }, t, [x, y], { open } = {}) {
+function tupleCard(pen, at, { table, cards, texts, first }, t, [x, y], { open } = {}) {
   const { width, height } = at.tuple;
-  const { total, discount, wrong } = open || cards[t];
+  const { total, discount, wrong, agreeing } = open || cards[t];
   const line = (down, text, style) =>
     pen.text(x + width / 2, y + down, text, { size: 12.5, fit: width - 8, ...style });
   pen.card(x, y, width, height, { term: wrong ? "wrong" : "return", dash: open ? "5 4" : null });
   const last = t + table.k[t] - 1;
   const end = `${reached(table, last, first)}, ${table.terminal[last] ? "terminal" : "not terminal"}`;
   line(12, `(s_{${t + first}}, a_{${t + first}}, R, ${open ? "…" : end})`, { term: "muted" });
-  line(30, wrong ? `R = ${total}, × ${discount}` : `R = ${total}`, { term: "return", bold: true, size: 16 });
+  line(30, wrong || agreeing ? `R = ${total}, × ${discount}` : `R = ${total}`, {
+    term: "return",
+    bold: true,
+    size: 16,
+  });
   if (open) line(47, `${open.before} + ${open.weight} × ${open.r}`, { term: "muted" });
-  else if (wrong) line(47, `bug: ${wrong}`, { term: "wrong", bold: true });
+  else if (wrong) line(47, `${texts.whose}: ${wrong}`, { term: "wrong", bold: true });
+  else if (agreeing) line(47, `${texts.whose}: ${agreeing}`, { term: "muted" });
   else line(47, `k = ${table.k[t]} · bootstrap × ${discount}`, { term: "discount" });
+}
+
+function outOfSight(pen, at, earlier, later) {
+  const y = at.dequeTop + at.dequeHeight;
+  const style = { term: "accent", size: 12 };
+  if (earlier) pen.chip(at.left + 56, y, `← ${earlier} more`, style);
+  if (later) pen.chip(at.left + at.across * at.pitch - 48, y, `${later} more →`, style);
 }
 
 const between = (from, to, t) => [mix(from[0], to[0], t), mix(from[1], to[1], t)];
@@ -109,7 +123,7 @@ export function draw(stage) {
       stroke: 1.5,
       round: 10,
     });
-    for (let i = 0; i < data.n; i++) {
+    for (let i = 0; i < at.slots; i++) {
       pen.rect(...at.slot(i), at.card.width, at.card.height, {
         term: "faint",
         stroke: 1,
@@ -134,9 +148,15 @@ export function draw(stage) {
       if (x + at.tuple.width > width) break;
       tupleCard(pen, at, data, done, [x, at.shelf]);
     }
-    for (let step = oldest; step <= newest; step++) {
+    // A long deque shows only the stretch in which something happens.
+    const busy = { add: term, drop: 0 }[phase] ?? newest - oldest;
+    const skipped = Math.max(0, busy + 1 - at.slots);
+    const slot = (i) => at.slot(Math.max(i - skipped, 0));
+    const last = Math.min(newest, oldest + skipped + at.slots - 1);
+    outOfSight(pen, at, skipped, newest - last);
+    for (let step = oldest + skipped; step <= last; step++) {
       const i = step - oldest;
-      let spot = between(at.slot(i), at.slot(Math.max(i - 1, 0)), dropping);
+      let spot = between(slot(i), slot(i - 1), dropping);
       if (step === newest) spot = between(spot, tapeAt(0), entering);
       const counted = phase === "seal" || (phase === "add" && i <= term);
       if (i === 0 && dropping === 1) continue;
@@ -159,7 +179,7 @@ export function draw(stage) {
       open: phase === "add" && values,
     });
     if (phase === "add" && t < 1) {
-      const [x, y] = between(at.slot(term), at.forge, t);
+      const [x, y] = between(slot(term), at.forge, t);
       const label = `${values.weight} × ${values.r}`;
       pen.chip(x + mix(at.card.width, at.tuple.width, t) / 2, y + 30, label, {
         term: "reward",

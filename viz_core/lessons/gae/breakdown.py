@@ -1,0 +1,63 @@
+"""The panels beside the recursion: what one step's advantage is made of, and how λ moves it."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+from viz_core.algorithms.gae import Estimate, Rollout, sum_backwards
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, dot
+from viz_core.lessons.gae import unknowns
+from viz_core.lessons.gae.shown_estimate import shown_estimate
+from viz_core.numerals import counted
+
+LAMBDAS = np.linspace(0, 1, 21)
+
+
+def breakdown(
+    rollout: Rollout,
+    result: Estimate,
+    gamma: float,
+    lambda_: float,
+    first: int,
+    after: float | None,
+) -> dict[str, object]:
+    """The chart is sent once, and the scene puts one step's numbers in it.
+
+    A step has a title for each panel that it fills. Its curve against λ needs all the TD errors to
+    its episode's end, so it has none if one is unknown, or is summed up in the advantage `after`.
+    """
+    length = len(result.deltas)
+    is_unknown = np.isnan(result.deltas)
+    # The recursion is linear, so running it on one error at a time gives each one's share.
+    shares = sum_backwards(np.diag(np.where(is_unknown, 0, result.deltas)), result.carries[:, None])
+    shares[:, is_unknown] = np.nan
+    repeated = Rollout._make(
+        array[:, None].repeat(len(LAMBDAS), 1) for array in unknowns.filled(rollout)
+    )
+    by_lambda = shown_estimate(repeated, gamma, LAMBDAS).advantages  # type: ignore[arg-type]
+    ends = [*np.flatnonzero(rollout.terminated | rollout.truncated).tolist(), length]
+    unknown_steps = np.flatnonzero(is_unknown).tolist()
+    steps = []
+    for t in range(length):
+        end = ends[bisect_left(ends, t)]
+        own = shares[t, t : end + 1]
+        name = f"A_{{{t + first}}}"
+        titles = [f"{name}: shares of {counted(len(own), 'TD error')}"]
+        rest = []
+        if is_unknown[t] and len(own) == 1:
+            titles = []
+        elif after is not None and end == length:
+            rest = [result.carries[t:].prod() * after]
+        elif not any(t <= step <= end for step in unknown_steps):
+            titles.append(f"{name} as λ goes from 0 to 1")
+        steps.append({"name": name, "titles": titles, "shares": own, "rest": rest})
+    errors = [
+        Mark("bars", [], [], "delta", "TD error", hollow=True, opacity=0.45, labelled=False),
+        Mark("bars", [], [], "delta", "share", labelled=False),
+    ]
+    if after is not None:
+        errors.append(dot(first + length, 0, "advantage", "share of all later steps"))
+    curve = [Mark("line", LAMBDAS, [], "advantage"), dot(lambda_, 0, "advantage", labelled=False)]
+    lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
+    panels = [Panel("", errors, Axis(whole=True)), Panel("", curve, lambda_axis)]
+    return {"chart": Chart(panels, stacked=True), "steps": steps, "byLambda": by_lambda}
