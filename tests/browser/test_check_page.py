@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.checker.buggy import with_advantages
-from tests.harness import choose, press, settled
+from tests.harness import choose, nudge, press, settled
 from tests.samples import random_rollout
 from viz_core import check
 from viz_core.checker.probe import as_csv
@@ -39,6 +39,28 @@ def test_an_upload_is_judged_opens_at_its_step_and_stays_with_its_visitor(visit,
     )
 
 
+def test_their_numbers_leave_with_their_settings_come_back_and_can_be_shared(visit):
+    page = visit("/check?example=limit")
+    page.get_by_role("link", name="Open step 8, where the error arises").click()
+    caption, picture = page.locator(".lens-caption"), page.locator(".lens-stage")
+    expect(caption).to_contain_text("You have −1.4 here. Right is 7.33.")
+    nudge(page, "Discount γ")
+    expect(picture).not_to_contain_text("yours")
+    press(page, "Back to yours")
+    expect(picture).to_contain_text("yours")
+    choose(page, "Trajectory", "A time limit")
+    expect(picture).not_to_contain_text("yours")
+    page.go_back()
+    expect(picture).to_contain_text("yours")
+    page.get_by_text("Export").click()
+    with page.expect_download() as saved:
+        press(page, "Numbers, CSV")
+    assert '"yours"' in saved.value.path().read_text(encoding="utf-8")
+    press(page, "Share this view")
+    shared = visit(page.get_by_role("dialog").locator("pre").first.inner_text(), stranger=True)
+    expect(shared.locator(".lens-stage")).to_contain_text("yours")
+
+
 def test_pasted_text_is_kept_beside_its_error_and_examples_take_one_click(visit):
     page = visit("/check")
     page.get_by_label("Or paste it").fill("reward,value,done\n1,<b>x,0")
@@ -49,7 +71,7 @@ def test_pasted_text_is_kept_beside_its_error_and_examples_take_one_click(visit)
     page.get_by_text("n-step tuples", exact=True).click()
     expect(verdict(page)).to_contain_text("after a short window")
     page.get_by_role("link", name="Open it in the n-step player").click()
-    expect(page.locator(".lens-caption")).to_contain_text("A mistake")
+    expect(page.locator(".lens-caption")).to_contain_text("You have R = ")
 
 
 def test_the_verdict_names_the_last_file_given_however_fast_they_come(visit):

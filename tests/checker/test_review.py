@@ -29,7 +29,7 @@ def reviewed(text, at=None):
     if isinstance(recording, Refusal):
         raise recording
     excerpt = stages.excerpt(recording, stages.judge(recording, None, None, None), at)
-    result = review(excerpt, None, None, None)
+    result = review(excerpt)
     return SimpleNamespace(labels=recording.labels, **vars(excerpt), **vars(result))
 
 
@@ -82,8 +82,8 @@ def test_a_step_has_one_number_everywhere(times, first):
         finding
     )
     assert list(result.figure.data.panels[0].marks[1].x) == list(result.steps)
-    assert {link["first"] for link in result.links.values()} == {str(first)}
-    assert result.links["gae"]["step"] == reviewed(as_csv(FAULTY)).links["gae"]["step"]
+    assert {link.params["first"] for link in result.links} == {str(first)}
+    assert result.links[0].params["step"] == reviewed(as_csv(FAULTY)).links[0].params["step"]
     assert ("counted from 0" in str(result.report)) == (list(times) != list(result.steps))
     opened = [reviewed(text, (0, step)).step for step in (0, first + 9, 10**6)]
     assert opened == [first, first + 9, first + 13]
@@ -110,7 +110,7 @@ def test_an_empty_column_beside_a_filled_one_is_only_noted():
 
 def test_a_rollout_with_no_results_opens_in_the_players():
     result = reviewed(as_csv(probe()))
-    assert result.report is None and set(result.links) == {"gae", "nstep"}
+    assert result.report is None and [link.path for link in result.links] == ["gae", "nstep"]
 
 
 @pytest.mark.parametrize("gap", [1, 1e-3, 1e-9])

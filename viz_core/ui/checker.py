@@ -13,17 +13,19 @@ from viz_core.lessons.check import review, stages
 from viz_core.lessons.check.settings import CheckSettings
 from viz_core.lessons.check.stages import Excerpt, Upload
 from viz_core.settings import Control
-from viz_core.ui import controls, link, text, uploads
+from viz_core.ui import controls, link, text, uploads, verdict
 from viz_core.ui.lab import lab
 from viz_core.ui.markup import Node, button, file_picker, icon, lesson_link, tag
 from viz_core.ui.page import Page
 from viz_core.ui.waiting import Waiter
 
-PLAYERS = {"gae": "GAE", "nstep": "n-step"}
 LONGEST_SHOWN_TEXT = 100_000
 """A pasted text up to this size is put back in its box after a reload or Back."""
 NEAREST_LABELS = 4096
 """So many environments on either side of the open one can be chosen."""
+NOTHING_TO_CHECK = (
+    "There is no advantage, return or nstep_return column to check, but the players can show it."
+)
 LEAST_SECONDS = 0.01
 BYTES_READ_A_SECOND = 8e6
 STEPS_JUDGED_A_SECOND = 1e6
@@ -94,21 +96,19 @@ def _judge(page: Page, settings: CheckSettings, rollout: Upload, key: object) ->
     at = None if env is None or step is None else (env, step)
     name = f"**{text.plain(rollout.name)}**  \n"
     try:
-        recording, report, excerpt, result = _checked(page, settings, rollout, key, at)
+        recording, excerpt, result = _checked(page, settings, rollout, key, at)
     except Refusal as refusal:
         st.error(name + text.plain(str(refusal)))
         return
-    if report:
-        _verdict(name, report)
+    if report := excerpt.report:
+        _headline(name, report)
+        page.row("explanation", *verdict.explanation(report))
     else:
-        nothing = (
-            "There is no advantage or nstep_return column to check, but the players can show it."
-        )
-        st.info(name + text.plain(nothing))
+        st.info(name + text.plain(NOTHING_TO_CHECK))
+    page.row("onward", *_onward(recording, excerpt, result))
     if result.figure:
         page.show(result.figure)
-    page.row("onward", *_onward(recording, excerpt, result))
-    st.caption(f"How it was read: {text.plain(' '.join(recording.notes))}")
+    page.row("remarks", verdict.small_print(report, recording.notes))
 
 
 def _checked(
@@ -117,17 +117,17 @@ def _checked(
     rollout: Upload,
     key: object,
     at: tuple[int, int] | None,
-) -> tuple[Recording, Report | None, Excerpt, review.Review]:
+) -> tuple[Recording, Excerpt, review.Review]:
     """Each stage is remembered, so a change repeats only those that depend on it."""
     given = settings.gamma, settings.lambda_, settings.n
     recording = _read(waiter, rollout, key)
     judge = partial(stages.judge, recording, *given)
     seconds = LEAST_SECONDS + recording.present.size / STEPS_JUDGED_A_SECOND
-    report = waiter.computed("Checking…", ("judge", key, given), judge, seconds)
-    excerpt = stages.excerpt(recording, report, at)
-    draw = partial(review.review, excerpt, *given)
+    judged = waiter.computed("Checking…", ("judge", key, given), judge, seconds)
+    excerpt = stages.excerpt(recording, judged, at)
+    draw = partial(review.review, excerpt)
     drawn = "review", key, given, excerpt.env, excerpt.step
-    return recording, report, excerpt, waiter.computed("Checking…", drawn, draw, LEAST_SECONDS)
+    return recording, excerpt, waiter.computed("Checking…", drawn, draw, LEAST_SECONDS)
 
 
 def _read(waiter: Waiter, rollout: Upload, key: object) -> Recording:
@@ -144,15 +144,16 @@ def _read(waiter: Waiter, rollout: Upload, key: object) -> Recording:
     return recording
 
 
-def _verdict(name: str, report: Report) -> None:
-    box = {"match": st.success, "fault": st.error, "mismatch": st.warning}[report.verdict]
-    box(name + text.plain(report.headline))
-    lines = [
-        f"{text.plain(str(finding))}  \n**Fix:** {text.plain(finding.fix)} `{finding.id}`\n"
-        for finding in report.findings
-    ]
-    lines += [f"- {text.plain(remark)}" for remark in report.remarks()]
-    st.markdown("\n".join(lines))
+def _headline(name: str, report: Report) -> None:
+    words = name + text.plain(report.headline)
+    if report.verdict == "fault":
+        st.error(words, icon=":material/error:")
+    elif report.verdict == "mismatch":
+        st.warning(words, icon=":material/warning:")
+    elif report.doubts:
+        st.warning(words, icon=":material/help:")
+    else:
+        st.success(words, icon=":material/check_circle:")
 
 
 def _onward(recording: Recording, excerpt: Excerpt, result: review.Review) -> list[Node]:
@@ -168,6 +169,4 @@ def _onward(recording: Recording, excerpt: Excerpt, result: review.Review) -> li
     steps = recording.steps(env)
     spec = Control("number", "Step", low=steps[0], high=steps[-1])
     nodes.append(controls.control("at", spec, step, {"env": env}))
-    for path, params in result.links.items():
-        nodes.append(lesson_link(f"Open it in the {PLAYERS[path]} player", path, params))
-    return nodes
+    return nodes + [lesson_link(*each) for each in result.links]

@@ -1,27 +1,21 @@
 """The page's examples, and the plot and links for a checked rollout's step. Runs in a worker."""
 
 import math
-from collections.abc import Container
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
+from viz_core.algorithms.gae import checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
-from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
+from viz_core.algorithms.nstep_mistakes import mistaken_nstep
 from viz_core.checker import probe
 from viz_core.checker.report import Report
-from viz_core.errors import Refusal
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level
 from viz_core.figures.figure import Figure, Frame
-from viz_core.figures.table import MOST_STEPS
+from viz_core.lessons.check.links import Link, links
 from viz_core.lessons.check.stages import PLOTTED, Excerpt
-from viz_core.lessons.gae import trajectories
-from viz_core.lessons.nstep import merging as nstep
 
-WINDOW = 12
 EXAMPLES = {
     "limit": "A time limit dropped",
     "two": "Two faults",
@@ -72,53 +66,12 @@ def example(name: str) -> bytes:
 @dataclass(frozen=True)
 class Review:
     figure: Figure | None
-    links: dict[str, dict[str, str]]
-    """The parameters that open the step in question, for each lesson's page."""
+    links: list[Link]
 
 
-def review(excerpt: Excerpt, gamma: float | None, lambda_: float | None, n: int | None) -> Review:
-    report = excerpt.report
-    settings = {"gamma": gamma, "lambda": lambda_, "n": n} | (report.settings if report else {})
-    known = {name: str(value) for name, value in settings.items() if value is not None}
-    faults = report.faults if report else []
-    t = excerpt.steps.index(excerpt.step)
-    links = _links(excerpt.rollout, excerpt.steps, t, known, faults)
-    if "value" not in excerpt.numbers:
-        del links["gae"]
-    return Review(_residuals(excerpt, report, t) if report else None, links)
-
-
-def _links(
-    rollout: Rollout, steps: range, t: int, settings: dict[str, str], faults: list[str]
-) -> dict[str, dict[str, str]]:
-    """A window round `steps[t]`. It runs to the next ending if that fits, so its sums are whole."""
-    length = len(rollout.rewards)
-    if length <= 2 * WINDOW:
-        start = 0
-        end = length
-    else:
-        start = max(0, min(t - 2, length - WINDOW))
-        endings = t + np.flatnonzero((rollout.terminated | rollout.truncated)[t:])
-        end = max(start + WINDOW, endings[0] + 2) if len(endings) else length
-        end = min(end, start + MOST_STEPS, length)
-    if end - 1 > t and np.isnan(rollout.next_values[end - 1]) and not rollout.terminated[end - 1]:
-        end -= 1  # a last row with no next value can still serve as the one before's
-    rows = trajectories.rows_of(rollout.at(slice(start, end)))
-
-    def link(data: str, names: tuple[str, ...], mistakes: Container[str]) -> dict[str, str]:
-        params = {"data": data, "first": str(steps[start])}
-        params |= {name: settings[name] for name in names if name in settings}
-        if faults and faults[0] in mistakes:
-            params["mistake"] = faults[0]
-        return params
-
-    to_gae = link(trajectories.TABLE.encode(rows), ("gamma", "lambda"), GAE_MISTAKES)
-    to_gae["step"] = str(2 * len(rows) - 1 - (t - start))
-    to_nstep = link(nstep.TABLE.encode(rows), ("gamma", "n"), NSTEP_MISTAKES)
-    with suppress(Refusal):  # then the lesson says what it cannot show
-        frames = nstep.merging(nstep.NStepSettings.checked(to_nstep)).frames
-        to_nstep["step"] = str(nstep.frame_of(frames, t - start))
-    return {"gae": to_gae, "nstep": to_nstep}
+def review(excerpt: Excerpt) -> Review:
+    figure = _residuals(excerpt, excerpt.report) if excerpt.report else None
+    return Review(figure, links(excerpt))
 
 
 def _rounded_up(size: float) -> float:
@@ -127,14 +80,14 @@ def _rounded_up(size: float) -> float:
     return next(digit * unit for digit in (1, 2, 5, 10) if digit * unit >= size)
 
 
-def _residuals(excerpt: Excerpt, report: Report, t: int) -> Figure:
-    first = max(0, t - PLOTTED // 2)
+def _residuals(excerpt: Excerpt, report: Report) -> Figure:
+    first = max(0, excerpt.row - PLOTTED // 2)
     shown = slice(first, first + PLOTTED)
     rollout = excerpt.rollout.at(shown)
     steps = np.array(excerpt.steps[shown])
     assert report.residuals is not None
     residuals = report.residuals[shown]
-    gae = report.subject == "advantages"
+    gae = report.subject != "n-step tuples"
     term = "advantage" if report.verdict == "match" else "wrong"
     terminations = steps[rollout.terminated]
     time_limits = steps[rollout.truncated]
@@ -146,7 +99,9 @@ def _residuals(excerpt: Excerpt, report: Report, t: int) -> Figure:
             "points", time_limits, np.zeros_like(time_limits), "ink", "time limit", 5, hollow=True
         ),
     ]
-    theirs = excerpt.numbers["advantage" if gae else "nstep_return"][shown]
+    theirs = (excerpt.advantages.yours if excerpt.advantages else excerpt.numbers["nstep_return"])[
+        shown
+    ]
     largest_residual = float(np.nan_to_num(np.abs(residuals)).max())
     largest_result = float(np.nan_to_num(np.abs(theirs)).max())
     # Mere rounding errors must not fill the plot.

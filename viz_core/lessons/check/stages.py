@@ -16,11 +16,20 @@ from viz_core.checker.read.columns import Limits
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal
-from viz_core.figures.table import MOST_STEPS
+from viz_core.lessons.check import comparison
+from viz_core.lessons.check.comparison import NOWHERE, Advantages
+from viz_core.lessons.gae.recursion import GaeSettings
+from viz_core.lessons.gae.yours import Kind
+from viz_core.lessons.nstep.merging import NStepSettings
 
 PLOTTED = 400
-REACH = max(PLOTTED, MOST_STEPS + 1)
+REACH = PLOTTED
 """Neither the plot nor a link into a player looks further than this from the open step."""
+PLAYERS_SETTINGS = {
+    "gamma": GaeSettings().gamma,
+    "lambda": GaeSettings().lambda_,
+    "n": NStepSettings().n,
+}
 NOT_HERE = (
     "The rollout of this link is not here. An upload opens only in the browser that gave it, and "
     "is dropped when it has been left alone for a while. Give it again."
@@ -35,10 +44,22 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Excerpt:
-    """The steps of one environment round the open one."""
-
+class Judgement:
+    report: Report | None
+    """None for a rollout that brings no numbers of its own to check."""
+    settings: dict[str, float]
+    """Those of the right numbers: as given, or else as recovered, or else the players' own."""
+    recovered: set[str]
     rollout: Rollout
+    advantages: Advantages | None
+    """None for a rollout without values, or one whose n-step tuples were checked."""
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Excerpt(Judgement):
+    """A judgement whose arrays hold only the steps of one environment round the open one."""
+
     steps: range
     """Their numbers, as the verdict, the plot and the players give them."""
     step: int
@@ -46,8 +67,12 @@ class Excerpt:
     """The environment's place among the file's labels."""
     of_env: str
     numbers: dict[str, Floats]
-    report: Report | None
-    """Its residuals are those of these steps."""
+    origin: "Excerpt | None" = None
+    """The same for the later step whose error the open one inherits."""
+
+    @property
+    def row(self) -> int:
+        return self.steps.index(self.step)
 
 
 def read(upload: Upload, limits: Limits) -> Recording | Refusal:
@@ -64,30 +89,59 @@ def read(upload: Upload, limits: Limits) -> Recording | Refusal:
 
 def judge(
     recording: Recording, gamma: float | None, lambda_: float | None, n: int | None
-) -> Report | None:
-    """None for a rollout that brings no numbers of its own to check."""
-    if not recording.numbers.keys() & RESULTS:
-        return None
-    return check(recording, gamma=gamma, lambda_=lambda_, n=n)
+) -> Judgement:
+    named = zip(("gamma", "lambda", "n"), recording.given(gamma, lambda_, n), strict=True)
+    given = {name: value for name, value in named if value is not None}
+    report = None
+    if recording.numbers.keys() & RESULTS:
+        report = check(recording, gamma=gamma, lambda_=lambda_, n=n)
+    found = report.settings if report else {}
+    settings = PLAYERS_SETTINGS | found | given
+    rollout = comparison.as_checked(recording, report)
+    advantages = None
+    if "value" in recording.numbers and not (report and report.subject == "n-step tuples"):
+        advantages = comparison.advantages(
+            recording, rollout, report, settings["gamma"], settings["lambda"]
+        )
+    kind = comparison.kind_of(recording, report)
+    return Judgement(report, settings, found.keys() - given.keys(), rollout, advantages, kind)
 
 
-def excerpt(recording: Recording, report: Report | None, at: tuple[int, int] | None) -> Excerpt:
+def excerpt(recording: Recording, judged: Judgement, at: tuple[int, int] | None) -> Excerpt:
     """`at` is the (`env`, `step`) to open; by default, the first that is wrong."""
-    env, step = at or _first_wrong_step(recording, report)
+    env, step = at or _first_wrong_step(recording, judged.report)
     env = min(max(env, 0), len(recording.labels) - 1)
     steps = recording.steps(env)
-    step = min(max(step, steps[0]), steps[-1])
+    opened = _cut(recording, judged, env, min(max(step, steps[0]), steps[-1]))
+    source = int(opened.advantages.sources[opened.row]) if opened.advantages else NOWHERE
+    if source in (NOWHERE, opened.step):
+        return opened
+    return replace(opened, origin=_cut(recording, judged, env, source))
+
+
+def _cut(recording: Recording, judged: Judgement, env: int, step: int) -> Excerpt:
+    steps = recording.steps(env)
     steps = range(max(steps.start, step - REACH), min(steps.stop, step + REACH))
     offset = recording.step_of(0, env)
-    rows = np.arange(steps.start - offset, steps.stop - offset)
-    rollout = recording.rollout.at(rows, env)
+    cells = np.arange(steps.start - offset, steps.stop - offset), env
+    report = judged.report
     if report:
-        if report.next_values is not None:
-            rollout = rollout._replace(next_values=report.next_values[rows, env])
-        assert report.residuals is not None
-        report = replace(report, residuals=report.residuals[rows, env], next_values=None)
-    numbers = {role: column[rows, env] for role, column in recording.numbers.items()}
-    return Excerpt(rollout, steps, step, env, recording.of_env(env), numbers, report)
+        fields = vars(report).items()
+        arrays = {name: each[cells] for name, each in fields if isinstance(each, np.ndarray)}
+        report = replace(report, **arrays)
+    return Excerpt(
+        report,
+        judged.settings,
+        judged.recovered,
+        judged.rollout.at(*cells),
+        judged.advantages and judged.advantages.at(*cells),
+        judged.kind,
+        steps,
+        step,
+        env,
+        recording.of_env(env),
+        {role: column[cells] for role, column in recording.numbers.items()},
+    )
 
 
 def _first_wrong_step(recording: Recording, report: Report | None) -> tuple[int, int]:
