@@ -68,3 +68,48 @@ def test_trying_the_suspects_first_changes_no_report(bugs, monkeypatch):
     plain = str(check(columns, n=4))
     monkeypatch.setattr(check_nstep, "SMALL", 0)
     assert str(check(columns, n=4)) == plain
+
+
+def as_in_tf_agents(columns, gamma):
+    return columns | {"discount": (columns["discount"] / gamma).round(5)}
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 7])
+@pytest.mark.parametrize("given", [False, True])
+def test_a_discount_with_one_gamma_less_is_a_convention(n, given):
+    columns = as_in_tf_agents(tuples(1, n, 0.9), 0.9)
+    report = check(columns, **({"gamma": 0.9, "n": n} if given else {}))
+    assert (report.verdict, report.settings["n"]) == ("match", n)
+    # With n = 1 and no gamma given, the same numbers are plainly right at gamma 1.
+    assert ("as TF-Agents does" in report.headline) == (given or n > 1)
+
+
+@pytest.mark.parametrize("bug", NSTEP_BUGS)
+@pytest.mark.parametrize("n", [2, 3])
+def test_that_convention_hides_no_mistake(bug, n):
+    columns = tuples(1, n, 0.9, [bug])
+    assert check(columns, gamma=0.9, n=n).faults == [bug]
+    report = check(as_in_tf_agents(columns, 0.9), gamma=0.9, n=n)
+    # Gamma squared with one gamma less is the very same as gamma.
+    assert report.faults == ["bootstrap-gamma" if (bug, n) == ("bootstrap-gamma-n", 2) else bug]
+
+
+def test_numbers_that_fit_that_convention_and_a_mistake_get_both_readings():
+    rewards = np.arange(12.0)
+    never = np.zeros(12)
+    returns, discounts = student_nstep(rewards, never, never, 2, 0.9, ["bootstrap-gamma"])
+    returns[-1] = discounts[-1] = np.nan
+    columns = {"reward": rewards, "done": never, "nstep_return": returns, "discount": discounts}
+    report = check(columns, gamma=0.9, n=2)
+    assert report.faults == ["bootstrap-gamma"] and "as in TF-Agents" in report.headline
+
+
+@pytest.mark.parametrize("ends", [False, True])
+def test_tuples_of_one_episode_need_no_flags(ends):
+    rewards = np.arange(12.0)
+    last = np.arange(12) == 11
+    returns, discounts = student_nstep(rewards, last & ends, last & False, 3, 0.9)
+    columns = {"reward": rewards, "nstep_return": returns, "discount": discounts}
+    assert check(columns).verdict == "match"
+    discounts[8] = 0
+    assert check(columns).verdict == "mismatch"

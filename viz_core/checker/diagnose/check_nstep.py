@@ -13,14 +13,36 @@ from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker.diagnose import precision
 from viz_core.checker.recording import LONGEST_WINDOW, Recording
-from viz_core.checker.report import Finding, Report, first_of, other_setting
+from viz_core.checker.report import Doubt, Finding, Report, first_of, other_setting
 from viz_core.numerals import exact
 
 GAMMAS = np.append(np.linspace(1, 0, 1001).round(3), [0.9995, 0.9999])
 SAMPLE = 120
 SMALL = 2000
 """So many tuples are tested about as quickly as one."""
+ONE_GAMMA_LESS = "one-gamma-less"
+"""Not a mistake: TF-Agents stores gamma^(k-1), and its loss multiplies by gamma once more."""
+GAMMA_FORGOTTEN = Doubt(
+    "your discount is one factor of gamma short",
+    "It is gamma ** (k - 1), which is right only if your loss multiplies it by gamma again, as "
+    "TF-Agents does.",
+)
+GAMMA_IN_LOSS = Doubt(
+    "your discount is gamma ** (k - 1), as in TF-Agents, and right",
+    "It is so if your loss multiplies the discount by gamma again.",
+)
 Ids = Sequence[str]
+ORDER: list[tuple[int, bool, Ids]] = [
+    (0, True, ()),
+    (1, True, ()),
+    (0, True, (ONE_GAMMA_LESS,)),
+    (0, False, ()),
+    (1, True, (ONE_GAMMA_LESS,)),
+    (2, True, ()),
+    (0, False, (ONE_GAMMA_LESS,)),
+    (1, False, ()),
+]
+"""Simplest first: how many mistakes, whether the given settings are kept, and the convention."""
 
 
 class _Tuples:
@@ -38,6 +60,7 @@ class _Tuples:
         self.flagged = (
             self.discounts is not None and not (self.discounts[recording.present] == 0).any()
         )
+        self.steps_left = np.arange(len(self.rewards))[::-1, None]
         self.suspects: list[tuple[int, int]] = []
         """The (time, environment) at which each hypothesis that was tested in full first failed."""
 
@@ -62,7 +85,11 @@ class _Tuples:
         returns |= (stored != expected) & ~waiting
         discounts = never
         if self.discounts is not None:
-            discounts = np.abs(self.discounts[part] - made.discounts) > self.discount_rounding
+            their_discounts = self.discounts[part] * (gamma if ONE_GAMMA_LESS in ids else 1)
+            discounts = np.abs(their_discounts - made.discounts) > self.discount_rounding
+            if self.recording.may_end:
+                reaches_end = self.steps_left[part[0]] < made.steps
+                discounts &= ~(reaches_end & (their_discounts == 0))
             if discounts.any() and (self.flagged or self.recording.ambiguous.any()):
                 unmasked = mistaken_nstep(
                     rewards,
@@ -72,7 +99,7 @@ class _Tuples:
                     n,
                     gamma,
                 )
-                off = np.abs(self.discounts[part] - unmasked.discounts)
+                off = np.abs(their_discounts - unmasked.discounts)
                 discounts &= off > self.discount_rounding
         return returns & present, discounts & present
 
@@ -111,7 +138,9 @@ class _Tuples:
             score = (1 / (1 + misses**2)).sum(0)
             if self.discounts is not None:
                 theirs = self.discounts[times, envs, None]
-                score += 0.5 * (np.abs(gammas ** (i + 1) - theirs) <= self.discount_rounding).sum(0)
+                for power, weight in ((i + 1, 0.5), (i, 0.25)):
+                    fits = np.abs(gammas**power - theirs) <= self.discount_rounding
+                    score += weight * fits.sum(0)
             scores.append(score if n in (None, i + 1) else np.zeros_like(score))
         kept = 1 if n and gamma is not None else 3
         best = np.argsort(-np.array(scores).ravel(), kind="stable")[:kept]
@@ -122,12 +151,16 @@ class _Tuples:
     ) -> Iterator[list[tuple[Ids, int, float]]]:
         """The hypotheses that fit, a kind at a time, simplest first."""
         likely = cache(self.likely)
-        for size, fixed in ((0, True), (1, True), (0, False), (2, True), (1, False)):
+        for size, fixed, convention in ORDER:
+            if convention and self.discounts is None:
+                continue
             for settings in likely(n, gamma) if fixed else likely(None, None):
+                if convention and settings[1] == 0:
+                    continue
                 yield [
-                    (ids, *settings)
+                    ((*ids, *convention), *settings)
                     for ids in combinations(NSTEP_MISTAKES, size)
-                    if self.holds(ids, *settings)
+                    if self.holds((*ids, *convention), *settings)
                 ]
 
 
@@ -146,8 +179,9 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     residuals: Floats = np.where(recording.present, tuples.returns - right.returns, np.nan)
     settings = {"gamma": their_gamma, "n": their_n}
     wrong = np.zeros_like(recording.present)
-    if not found or (ids, their_n, their_gamma) != ((), wanted_n, wanted_gamma):
-        wrong = np.logical_or(*tuples.wrong((), wanted_n, wanted_gamma))
+    convention = tuple(name for name in ids if name == ONE_GAMMA_LESS)
+    if not found or (ids, their_n, their_gamma) != (convention, wanted_n, wanted_gamma):
+        wrong = np.logical_or(*tuples.wrong(convention, wanted_n, wanted_gamma))
     if not found:
         summary = (
             f"With gamma {exact(their_gamma)} and n {their_n}, {wrong.sum():,} tuples differ; the "
@@ -164,7 +198,9 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
         )
 
     causes = {
-        name: (NSTEP_MISTAKES[name], (set(ids) - {name}, their_n, their_gamma)) for name in ids
+        name: (NSTEP_MISTAKES[name], (set(ids) - {name}, their_n, their_gamma))
+        for name in ids
+        if name in NSTEP_MISTAKES
     }
     if wanted_n != their_n:
         causes["different-n"] = (
@@ -190,6 +226,8 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
             quantity = "discount"
             theirs = recording.numbers["discount"][at]
             ours = right.discounts[at]
+            if convention and wanted_gamma:
+                ours /= wanted_gamma
         findings.append(Finding.at(name, mistake, recording, *at, theirs, ours, quantity))
     untested = [
         name
@@ -201,7 +239,13 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
         notes.append(
             "No discount is 0, so a flag of your own must zero the bootstrap of terminal tuples."
         )
-    alternatives = [list(other[0]) for other in found[1:]]
+    doubts = []
+    if convention:
+        notes.append("Your discount is read as gamma ** (k - 1), which is what TF-Agents stores.")
+        doubts = [] if findings else [GAMMA_FORGOTTEN]
+    elif findings and their_gamma and tuples.holds([ONE_GAMMA_LESS], wanted_n, wanted_gamma):
+        doubts = [GAMMA_IN_LOSS]
+    alternatives = [[name for name in other[0] if name in NSTEP_MISTAKES] for other in found[1:]]
     return Report(
         "fault" if findings else "match",
         "n-step tuples",
@@ -213,4 +257,5 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
         recording.notes,
         residuals,
         wrong=wrong,
+        doubts=doubts,
     )
