@@ -10,6 +10,7 @@ from viz_core.algorithms.gae import Rollout
 from viz_core.checker import probe
 from viz_core.checker.diagnose.check_gae import check_gae
 from viz_core.checker.diagnose.check_nstep import check_nstep
+from viz_core.checker.diagnose.check_ratio import with_ratio_checked
 from viz_core.checker.read.reading import Source, read
 from viz_core.checker.recording import LONGEST_WINDOW, Recording
 from viz_core.checker.report import Doubt, Report, first_of
@@ -32,9 +33,7 @@ def check(
     Settings that are left out are taken from the file, or else recovered from the numbers. A
     rollout with both kinds of column has its advantages checked, or its tuples if `n` is given.
     """
-    gamma = None if gamma is None else inputs.number("gamma", gamma, 0, 1)
-    lambda_ = None if lambda_ is None else inputs.number("lambda_", lambda_, 0, 1)
-    n = None if n is None else inputs.whole("n", n, 1, LONGEST_WINDOW)
+    gamma, lambda_, n = checked_settings(gamma, lambda_, n)
     recording = rollout if isinstance(rollout, Recording) else read(rollout)
     refuse_unfilled(recording)
     columns = recording.numbers
@@ -55,7 +54,18 @@ def check(
         for guess in recording.guesses
         if outcome.intersection(guess.matters)
     ]
-    return replace(report, notes=[*report.notes, *notes], doubts=[*report.doubts, *doubts])
+    report = replace(report, notes=[*report.notes, *notes], doubts=[*report.doubts, *doubts])
+    return with_ratio_checked(report, recording)
+
+
+def checked_settings(
+    gamma: float | None, lambda_: float | None, n: int | None
+) -> tuple[float | None, float | None, int | None]:
+    return (
+        None if gamma is None else inputs.number("gamma", gamma, 0, 1),
+        None if lambda_ is None else inputs.number("lambda_", lambda_, 0, 1),
+        None if n is None else inputs.whole("n", n, 1, LONGEST_WINDOW),
+    )
 
 
 def _on_probe(recording: Recording, recovered: Report) -> Report:
