@@ -3,6 +3,9 @@ import json
 
 import pytest
 
+from tests.checker.buggy import with_advantages
+from viz_core.checker.probe import as_csv, probe
+from viz_core.checker.read.tables import NO_HEADER
 from viz_core.lessons.check.review import example
 
 
@@ -55,3 +58,68 @@ def test_gae_numbers_steps_as_the_file_does(command, tmp_path):
     (tmp_path / "r.csv").write_text("t,reward,value,done\n1000,1,2,0\n1001,1,2,1")
     done = command("gae", tmp_path / "r.csv")
     assert [row["t"] for row in csv.DictReader(done.stdout.splitlines())] == ["1000", "1001"]
+
+
+@pytest.fixture
+def hand_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def write(**examples):
+        for file, name in examples.items():
+            (tmp_path / file).write_bytes(example(name) if name else b"my essay")
+        return list(examples)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("examples", "code"),
+    [(["normalised"] * 2, 0), (["limit", "normalised"], 1), (["", "limit", "normalised"], 2)],
+)
+@pytest.mark.parametrize("form", [[], ["--csv"], ["--json"]])
+def test_the_worst_file_gives_the_exit_code(command, hand_in, examples, code, form):
+    files = hand_in(**dict(zip("abc", examples, strict=False)))
+    assert command("check", *files, *form).exit_code == code
+
+
+def test_a_class_gets_one_aligned_row_each(command, hand_in):
+    files = hand_in(ann="", 李明="two", christopher="normalised", dee="unknown")
+    assert command("check", *files, "gone").stdout.splitlines() == [
+        "file         verdict     settings               second reading  faults or reason",
+        f"ann          unreadable                                         {NO_HEADER}",
+        "李明         fault       gamma 0.9, lambda 0.8  no              trace-not-cut, stale-last-value",
+        "christopher  match       gamma 0.9, lambda 0.8  no",
+        "dee          mismatch                           no",
+        f"gone         unreadable{' ' * 41}'gone' cannot be read: No such file or directory",
+    ]
+
+
+def test_json_for_a_class_is_a_list_of_the_same_reports(command, hand_in):
+    first, second = json.loads(command("check", *hand_in(a="tail", b=""), "--json").stdout)
+    alone = json.loads(command("check", "a", "--json").stdout)
+    assert first == {"file": "a", "other_readings": []} | alone
+    assert second == {"file": "b", "verdict": "unreadable", "faults": [], "reason": NO_HEADER}
+
+
+def test_csv_serves_one_file_too_and_gives_a_second_reading(command, tmp_path):
+    columns = with_advantages(tuple(probe().values()), bugs=["delta-without-gamma"])
+    (tmp_path / "r.csv").write_text(as_csv(columns))
+    (row,) = csv.DictReader(command("check", tmp_path / "r.csv", "--csv").stdout.splitlines())
+    assert (row["faults"], row["gamma"], row["n"]) == ("delta-without-gamma", "0.9", "")
+    assert "gamma 1" in row["second_reading"]
+
+
+def test_files_names_stay_text(command, hand_in):
+    names = ["=1+1", " @a", "a\x1b[2Jb", "c\rd", "e\udcff", 'f,"g"']
+    files = hand_in(**dict.fromkeys(names, "limit"))
+    rows = csv.DictReader(command("check", *files, "--csv").stdout.splitlines())
+    shown = ["a\\x1b[2Jb", "c\\rd", "e\\udcff", 'f,"g"']
+    assert [row["file"] for row in rows] == ["'=1+1", "' @a", *shown]
+    lines = command("check", *files).stdout.splitlines()
+    assert [line.split()[0] for line in lines[3:]] == shown
+
+
+@pytest.mark.parametrize("words", [["--gamma", 2], ["--json", "--csv"]])
+def test_a_bad_option_is_one_error_and_no_files_fault(command, hand_in, words):
+    done = command("check", *hand_in(a="limit", b="limit"), *words)
+    assert (done.exit_code, done.stdout, done.stderr.count("Error")) == (2, "", 1)
