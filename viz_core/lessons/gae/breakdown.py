@@ -36,7 +36,7 @@ def breakdown(
     )
     by_lambda = shown_estimate(repeated, gamma, LAMBDAS).advantages  # type: ignore[arg-type]
     ends = [*np.flatnonzero(rollout.terminated | rollout.truncated).tolist(), length]
-    unknown_steps = np.flatnonzero(is_unknown).tolist()
+    lacks_any = is_unknown.any()
     steps = []
     for t in range(length):
         end = ends[bisect_left(ends, t)]
@@ -44,11 +44,11 @@ def breakdown(
         name = f"A_{{{t + first}}}"
         titles = [f"{name}: shares of {counted(len(own), 'TD error')}"]
         rest = []
-        if is_unknown[t] and len(own) == 1:
+        if len(own) == 1 and is_unknown[t]:
             titles = []
         elif after is not None and end == length:
             rest = [result.carries[t:].prod() * after]
-        elif not any(t <= step <= end for step in unknown_steps):
+        elif not (lacks_any and is_unknown[t : end + 1].any()):
             titles.append(f"{name} as λ goes from 0 to 1")
         steps.append({"name": name, "titles": titles, "shares": own, "rest": rest})
     errors = [

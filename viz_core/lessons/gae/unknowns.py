@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ def weight_of(marked: Flags, carries: Floats, after: bool = False) -> Floats:
     return sum_backwards(marked.astype(float), carries, float(after))
 
 
+@lru_cache(4096)  # a figure repeats most of its numbers
 def shown(value: float, digits: int = DIGITS) -> str:
     return UNKNOWN if math.isnan(value) else num(value, digits)
 
@@ -38,10 +40,10 @@ def shown_sum(
     if math.isnan(result):
         texts = [each if isinstance(each, str) else shown(each) for each in operands]
         return [*texts, UNKNOWN]
-    # An operand that a known result does without is multiplied by 0.
+    if "0" not in operands:
+        return true_sum(rule, result, *operands, digits=digits)
+    # A known result can have an unknown operand only if a setting of 0 multiplies that.
     unknown = [i for i, each in enumerate(operands) if isinstance(each, float) and math.isnan(each)]
     known = [0.0 if i in unknown else each for i, each in enumerate(operands)]
     texts = true_sum(rule, result, *known, digits=digits)
-    for i in unknown:
-        texts[i] = UNKNOWN
-    return texts
+    return [UNKNOWN if i in unknown else text for i, text in enumerate(texts)]
