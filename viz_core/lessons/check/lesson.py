@@ -26,7 +26,7 @@ LESSON = Lesson(
     card=Card(
         BESIDE_IT,
         "Check your code",
-        "Bring your own rollout, and have the bug in your GAE named.",
+        "Bring your rollout, and see the formula that your GAE code computes.",
         picture,
     ),
     views={

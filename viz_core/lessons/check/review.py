@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from viz_core.algorithms.gae import checked_rollout, normalise
+from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
+from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.nstep_mistakes import mistaken_nstep
 from viz_core.checker import probe
 from viz_core.checker.report import Report
@@ -19,14 +20,20 @@ from viz_core.lessons.check.stages import PLOTTED, Excerpt
 EXAMPLES = {
     "limit": "A time limit dropped",
     "two": "Two faults",
+    "unlisted": "A bracket too wide",
+    "returns": "Wrong returns",
     "normalised": "Right, but normalised",
     "tail": "n-step tuples",
     "unknown": "Something unknown",
 }
 NOTES = """
-A table needs the columns `reward`, `value`, `next_value`, `terminated`, `truncated` and `advantage`,
-in any order or letter case; add `env` and `t` for several environments. One `done` column, or no
-`next_value`, also works, and tests less. For n-step tuples give `nstep_return` and `discount`.
+A table needs the columns `reward`, `value`, `next_value`, `terminated` and `truncated`, and your own
+`advantage`, `return` or both, in any order or letter case; add `env` and `t` for several
+environments. One `done` column, or no `next_value`, also works, and tests less. For n-step tuples
+give `nstep_return` and `discount`.
+
+The checker works out from your numbers which formula your code computes at each kind of step, and
+sets it over the right one. So your bug need not be on any list.
 
 ```text
 Stable-Baselines3   b = model.rollout_buffer
@@ -37,30 +44,44 @@ CleanRL             np.savez("r.npz", rewards=rewards, values=values, dones=done
 TorchRL             np.savez("r.npz", **data.detach().flatten_keys("_").numpy())
 ```
 
-In pytest, `viz_core.assert_gae(my_gae)` runs your function on the probe rollout and fails with the
-name of its fault. It calls `my_gae(rewards, values, next_values, terminated, truncated, gamma, lam)`.
+In pytest, `viz_core.assert_gae(my_gae)` runs your function and fails with its formula and the fix.
+Give the function as you wrote it, for NumPy, torch or lists: its parameters are bound by name, in
+any order, with one `done` or two flags. `viz_core.assert_ppo_loss(my_loss)` does the same for the
+clipped loss, by value and gradient, and `viz_core.assert_nstep` for n-step tuples.
 """
 
 
 @cache
 def example(name: str) -> bytes:
+    """The probe, with the results of a student's code."""
     columns = probe.probe()
-    rollout = checked_rollout(*columns.values())
-    if name == "tail":
-        made = mistaken_nstep(
-            rollout.rewards, *rollout[3:], ["bootstrap-gamma-n"], probe.N, probe.GAMMA
-        )
-        return probe.as_csv(
-            columns | {"nstep_return": made.returns, "discount": made.discounts}
-        ).encode()
-    ids = {"limit": ["truncation-as-termination"], "two": ["trace-not-cut", "stale-last-value"]}
-    changes = [GAE_MISTAKES[each].forms[0] for each in ids.get(name, [])]
-    advantages = mistaken_gae(rollout, changes, probe.GAMMA, probe.LAMBDA)
-    if name == "normalised":
-        advantages = normalise(advantages)
-    elif name == "unknown":
-        advantages = advantages.clip(-7.5, 7.5)
-    return probe.as_csv(columns | {"advantage": advantages}).encode()
+    return probe.as_csv(columns | _results(name, checked_rollout(*columns.values()))).encode()
+
+
+def _results(name: str, rollout: Rollout) -> dict[str, Floats]:
+    def advantages(*mistakes: str, of: Rollout = rollout) -> Floats:
+        forms = [GAE_MISTAKES[each].forms[0] for each in mistakes]
+        return mistaken_gae(of, forms, probe.GAMMA, probe.LAMBDA)
+
+    match name:
+        case "limit":
+            return {"advantage": advantages("truncation-as-termination")}
+        case "two":
+            return {"advantage": advantages("trace-not-cut", "stale-last-value")}
+        case "unlisted":  # gamma * (reward + next_value) - value
+            discounted = rollout._replace(rewards=probe.GAMMA * rollout.rewards)
+            return {"advantage": advantages(of=discounted)}
+        case "returns":
+            normalised = normalise(advantages())
+            return {"advantage": normalised, "return": normalised + rollout.values}
+        case "normalised":
+            return {"advantage": normalise(advantages())}
+        case "tail":
+            mistakes = ["bootstrap-gamma-n"]
+            made = mistaken_nstep(rollout.rewards, *rollout[3:], mistakes, probe.N, probe.GAMMA)
+            return {"nstep_return": made.returns, "discount": made.discounts}
+        case _:
+            return {"advantage": advantages().clip(-7.5, 7.5)}
 
 
 @dataclass(frozen=True)
