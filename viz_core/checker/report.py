@@ -118,6 +118,9 @@ class Report:
     """`(T, B)`: the user's, as they were before any normalising; or their returns minus values."""
     wrong: Flags | None = field(default=None, repr=False)
     """`(T, B)`: the steps at which an error arises, beyond rounding, at the settings asked for."""
+    time_limits: Flags | None = field(default=None, repr=False)
+    terminations: Flags | None = field(default=None, repr=False)
+    """`(T, B)`: the endings as they were taken, where the file leaves their kind open."""
 
     @property
     def faults(self) -> list[str]:

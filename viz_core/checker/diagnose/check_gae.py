@@ -72,6 +72,9 @@ def _report(recording: Recording, role: str, found: Explanation, given: Given) -
         [] if is_coarse else faults.contrasts(),
         [doubts.TOO_COARSE] if is_coarse else list(doubts.doubts(recording, found, names, given)),
         advantages - recording.rollout.values if role == "return" else advantages,
+        wrong=faults.wrong(),
+        time_limits=evidence.kinds.plain["truncated"],
+        terminations=evidence.kinds.plain["terminated"],
     )
 
 
@@ -145,6 +148,7 @@ def _mismatch(recording: Recording, role: str, raw: Evidence, given: Given) -> R
         residuals=residuals,
         next_values=recording.rollout.next_values,
         advantages=raw.columns["A"],
+        wrong=raw.flags(wrong),
     )
 
 

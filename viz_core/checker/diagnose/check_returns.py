@@ -111,7 +111,9 @@ def _with_fault(
     residuals = np.full(recording.present.shape, np.nan)
     residuals.put(steps.cells, steps.compare(RIGHT, steps.cells).residuals)
     returned = steps.columns["result"] - steps.columns["V"]
-    report = _noting(report, "The advantages are right.")
+    wrong = np.zeros_like(recording.present)
+    wrong.put(steps.outcome(RIGHT).wrong, True)
+    report = replace(_noting(report, "The advantages are right."), wrong=wrong)
     return replace(
         report, verdict="fault", subject="returns", advantages=returned, residuals=residuals
     )

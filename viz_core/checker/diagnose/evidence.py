@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viz_core.algorithms.gae_formula import Formula, Kinds, Weights, look_up, split
-from viz_core.algorithms.inputs import Floats, Ints
+from viz_core.algorithms.inputs import Flags, Floats, Ints
 
 SAMPLE = 100
 COUNTEREXAMPLES = 12
@@ -108,6 +108,13 @@ class Evidence:
     def outcome(self, formula: Formula) -> Outcome:
         each = (self.steps(kind, formula).outcome(weights) for kind, weights in formula.items())
         return Outcome(*(np.sort(np.concatenate(cells)) for cells in zip(*each, strict=True)))
+
+    def flags(self, *groups: Ints) -> Flags:
+        """True at these cells."""
+        flags = np.zeros(self.columns["result"].shape, bool)
+        for cells in groups:
+            flags.put(cells, True)
+        return flags
 
     def residuals(self, formula: Formula) -> Floats:
         residuals = np.full(self.columns["result"].shape, np.nan)

@@ -15,7 +15,7 @@ from viz_core.algorithms.gae_formula import (
     total,
 )
 from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formula
-from viz_core.algorithms.inputs import Floats, Ints
+from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.handling import with_values_added
@@ -58,6 +58,9 @@ class Faults:
             if len(cells):
                 findings.append(self._located(name, mistake, int(cells.min())))
         return findings
+
+    def wrong(self) -> Flags:
+        return self.found.evidence.flags(*(cells for *_, cells in self._causes()))
 
     def _causes(self) -> list[tuple[str, Mistake, Ints]]:
         """Each fault, and the steps at which it arises."""
