@@ -60,7 +60,9 @@ class Faults:
         return findings
 
     def wrong(self) -> Flags:
-        return self.found.evidence.flags(*(cells for *_, cells in self._causes()))
+        evidence = self.found.evidence
+        named = (cells for *_, cells in self._causes())
+        return evidence.flags(evidence.outcome(self.right).wrong, *named)
 
     def _causes(self) -> list[tuple[str, Mistake, Ints]]:
         """Each fault, and the steps at which it arises."""
