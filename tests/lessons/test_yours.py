@@ -10,6 +10,7 @@ from tests import rows
 from tests.lessons import printed
 from tests.samples import forward_gae, parsed, random_rollout
 from viz_core import nstep_returns
+from viz_core.algorithms.gae import normalise
 from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.columns import COMMAND_LIMITS
 from viz_core.figures.table import compressed, unpacked
@@ -91,6 +92,44 @@ def test_the_player_has_their_numbers_and_the_right_ones_of_the_whole_episode(sl
     assert ("carried in" in shown.notice) == (step != 329)
 
 
+def open_endings(rollout):
+    """One done column, and half precision."""
+    given = columns(rollout, advantage=gae(rollout).astype(np.float16))
+    given["done"] = given.pop("terminated") | given.pop("truncated")
+    return given
+
+
+def masked_resets(rollout):
+    rewards, values, next_values, terminated, truncated = (array.copy() for array in rollout)
+    for t in (3, 8):
+        rewards[t + 1], values[t + 1] = 0, next_values[t]
+    rollout = rewards, values, next_values, terminated, truncated
+    return columns(rollout, advantage=np.where(rewards == 0, 0, gae(rollout)))
+
+
+@pytest.mark.parametrize("dump", [open_endings, masked_resets])
+def test_the_player_accuses_no_number_of_a_match(dump):
+    shown = player(linked(dump(tuple(probe().values())))[0])
+    assert not any(shown.figure["data"]["second"]["differs"])
+    stored = ~np.isnan(shown.table["yours"])
+    assert stored.sum() >= 12
+    assert_allclose(shown.table["yours"][stored], shown.table["advantage"][stored], atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("results", "column", "numbers", "words"),
+    [
+        ({"advantage": normalise(DROPPED)}, "yours, raw", DROPPED, "before normalising"),
+        ({"return": DROPPED + ROLLOUT[1]}, "your R − V", DROPPED, "returns minus"),
+        ({"advantage": RIGHT, "return": ROLLOUT[1]}, "your R − V", 0 * RIGHT, "returns minus"),
+    ],
+)
+def test_the_player_says_what_their_numbers_were_made_from(results, column, numbers, words):
+    shown = player(linked(columns(ROLLOUT, **results), (0, 299))[0])
+    assert_allclose(shown.table[column], numbers[shown.steps], atol=1e-3)
+    assert words in shown.notice and "arises at this very step" in shown.frame["caption"]
+
+
 def test_an_error_hundreds_of_steps_later_has_a_link_of_its_own():
     first, origin = linked(columns(ROLLOUT, advantage=DROPPED))
     assert player(first).frame["caption"].endswith("inherits the gap from step 299.")
@@ -115,7 +154,7 @@ def test_without_a_next_value_only_what_needs_it_is_unknown():
     given = columns(rollout, advantage=dropping_time_limits(rollout))
     del given["next_value"]
     shown = player(linked(given, (0, 8))[0])
-    assert shown.frame["values"]["a"] == "?" and "what V′ = 0 would give" in shown.frame["caption"]
+    assert shown.frame["values"]["a"] == "?" and "with no bootstrap" in shown.frame["caption"]
     assert np.flatnonzero(np.isnan(shown.table["advantage"])).tolist() == [4, 5, 6, 7, 8]
     known = ~np.isnan(shown.table["advantage"])
     assert_allclose(shown.table["advantage"][known], gae(rollout)[known], rtol=1e-5)

@@ -146,12 +146,12 @@ def _read(waiter: Waiter, rollout: Upload, key: object) -> Recording:
 
 def _headline(name: str, report: Report) -> None:
     words = name + text.plain(report.headline)
-    if report.verdict == "fault":
+    if report.doubts:
+        st.warning(words, icon=":material/help:")
+    elif report.verdict == "fault":
         st.error(words, icon=":material/error:")
     elif report.verdict == "mismatch":
         st.warning(words, icon=":material/warning:")
-    elif report.doubts:
-        st.warning(words, icon=":material/help:")
     else:
         st.success(words, icon=":material/check_circle:")
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout, estimate
+from viz_core.algorithms.gae import Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
+from viz_core.checker.diagnose.reset_steps import ResetSteps
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report
 from viz_core.lessons.gae import unknowns
@@ -17,6 +18,7 @@ from viz_core.lessons.gae.yours import Kind
 
 NEGLIGIBLE = 1e-9
 """What counts for less than this in an advantage changes none of its digits."""
+SINGLE_PRECISION = 1e-6
 NOWHERE = -1
 
 
@@ -38,19 +40,26 @@ class Advantages(NamedTuple):
 def as_checked(recording: Recording, report: Report | None) -> Rollout:
     """The rollout, with what the file leaves open filled in as the checker did."""
     rollout = recording.rollout
-    if report is None or report.next_values is None:
+    if report is None:
         return rollout
-    return rollout._replace(next_values=report.next_values)
+    taken = {
+        "next_values": report.next_values,
+        "terminated": report.terminations,
+        "truncated": report.time_limits,
+    }
+    settled: dict[str, Any] = {name: each for name, each in taken.items() if each is not None}
+    return rollout._replace(**settled)
 
 
 def kind_of(recording: Recording, report: Report | None) -> Kind:
     """What the player's numbers are made from."""
     if report is None or report.advantages is None:
         return "advantages"
-    if "advantage" not in recording.numbers:
+    if report.subject == "returns":
         return "returns"
-    as_given = np.allclose(report.advantages, recording.numbers["advantage"], equal_nan=True)
-    return "advantages" if as_given else "normalised"
+    given = recording.numbers["advantage"]
+    differences = np.abs(report.advantages - given) > NEGLIGIBLE * np.abs(given)
+    return "normalised" if differences[recording.present].any() else "advantages"
 
 
 def advantages(
@@ -60,19 +69,24 @@ def advantages(
     needed = unknowns.lacking(rollout) & (gamma > 0)
     is_unknown = unknowns.weight_of(needed, result.carries) > NEGLIGIBLE
     right = np.where(is_unknown, np.nan, result.advantages)
-    trusted = unknowns.lacking(recording.rollout) & ~unknowns.lacking(rollout)
-    if report is None or report.subject == "n-step tuples":
-        return Advantages(
-            right, np.full_like(right, np.nan), np.full(right.shape, NOWHERE), trusted
-        )
-    yours = recording.numbers["advantage"] if report.advantages is None else report.advantages
-    gaps = yours - result.advantages
-    arises = np.abs(gaps - result.carries * next_row(gaps, 0.0)) > 1e-4
-    return Advantages(right, yours, _sources(recording, arises, result.carries), trusted)
+    trusted = np.isnan(recording.rollout.next_values) & ~rollout.terminated
+    trusted &= ~unknowns.lacking(rollout)
+    if report is None or report.advantages is None or report.wrong is None:
+        nowhere = np.full(right.shape, NOWHERE)
+        return Advantages(right, np.full_like(right, np.nan), nowhere, trusted)
+    resets = ResetSteps(recording, recording.numbers.get("advantage", report.advantages))
+    yours = np.where(resets.masked, np.nan, report.advantages)
+    shows = _shows(np.nan_to_num(yours) - result.advantages, report.wrong, result.carries)
+    if is_unknown.any():
+        shows |= is_unknown & (unknowns.weight_of(report.wrong, result.carries) > NEGLIGIBLE)
+    shows &= ~np.isclose(yours, right, rtol=SINGLE_PRECISION, atol=0)
+    times = np.arange(len(right))[:, None]
+    nearest = np.minimum.accumulate(np.where(report.wrong, times, len(right))[::-1])[::-1]
+    return Advantages(right, yours, np.where(shows, nearest + recording.offsets, NOWHERE), trusted)
 
 
-def _sources(recording: Recording, arises: Flags, carries: Floats) -> Ints:
-    inherits = unknowns.weight_of(arises, carries) > NEGLIGIBLE
-    times = np.arange(len(arises))[:, None]
-    nearest = np.minimum.accumulate(np.where(arises, times, len(arises))[::-1])[::-1]
-    return np.where(inherits, nearest + recording.offsets, NOWHERE)
+def _shows(gaps: Floats, arises: Flags, carries: Floats) -> Flags:
+    """Where an error arises, and where one that is inherited has not faded into the rounding."""
+    added = gaps - carries * next_row(gaps, 0.0)
+    errors = sum_backwards(np.where(arises, added, 0.0), carries)
+    return arises | (np.abs(gaps - errors) < np.abs(errors))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
+from viz_core.checker.diagnose.reset_steps import RESET_STEP
 from viz_core.errors import Refusal
 from viz_core.lessons.check.comparison import NOWHERE
 from viz_core.lessons.check.stages import Excerpt
@@ -91,6 +92,7 @@ def _to_gae(excerpt: Excerpt) -> dict[str, str]:
         goes_on=goes_on,
         after=_listed(excerpt.advantages.right)[window.stop] if goes_on else 0.0,
         trusted=[steps[t] for t in np.flatnonzero(compared.trusted)],
+        keeps_resets=bool(excerpt.report and RESET_STEP in excerpt.report.faults),
     )
     return yours.link() | {"step": str(len(steps) + steps[-1] - excerpt.step)}
 

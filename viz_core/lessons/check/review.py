@@ -108,7 +108,6 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     steps = np.array(excerpt.steps[shown])
     assert report.residuals is not None
     residuals = report.residuals[shown]
-    gae = report.subject != "n-step tuples"
     term = "advantage" if report.verdict == "match" else "wrong"
     terminations = steps[rollout.terminated]
     time_limits = steps[rollout.truncated]
@@ -127,18 +126,23 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     largest_result = float(np.nan_to_num(np.abs(theirs)).max())
     # Mere rounding errors must not fill the plot.
     reach = _rounded_up(max(largest_residual, 0.05 * largest_result, 1e-9))
-    if gae:
-        caption = (
-            "Each bar is your advantage minus what that step's TD error and your own next "
-            "advantage add up to, so it stands where an error arises."
-        )
-    else:
-        caption = (
-            "Each bar is your n-step return minus the right one; a wrong discount does not show "
-            "here."
-        )
+    caption = _what_a_bar_is(report)
     across = Axis(f"step{excerpt.of_env}", whole=True)
     panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(
         "residuals", "Residuals by step", "chart", Chart([panel], 1), [Frame(caption)], size="fixed"
     )
+
+
+def _what_a_bar_is(report: Report) -> str:
+    if report.subject == "n-step tuples":
+        return (
+            "Each bar is your n-step return minus the right one; a wrong discount does not show "
+            "here."
+        )
+    if report.subject != "returns":
+        return (
+            "Each bar is your advantage minus what that step's TD error and your own next "
+            "advantage add up to, so it stands where an error arises."
+        )
+    return "Each bar is the error that a step adds to your return, beyond any that it inherits."

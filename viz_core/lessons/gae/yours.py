@@ -53,6 +53,8 @@ class YourAdvantages(Yours):
     """If the episode goes on, the right advantage of the step after the table."""
     trusted: list[StepNumber] = PerStep
     """The steps whose next value is worked out from the visitor's results."""
+    keeps_resets: bool = False
+    """The rollout has Gymnasium's reset steps, with advantages that should not be there."""
 
     @property
     def settings(self) -> dict[str, float]:
@@ -82,8 +84,10 @@ def notice(settings: Any) -> Notice:
         source = ", as read from your numbers" if yours.recovered else ""
         shown.append(f"{WORDINGS[yours.kind].explanation}, at {at}{source}.")
     if yours.goes_on:
+        shown.append(f"Step {yours.last + 1}'s right advantage is carried in from the later steps.")
+    if yours.keeps_resets:
         shown.append(
-            f"The episode goes on, so step {yours.last + 1}'s right advantage is carried in."
+            "The player takes every row as a transition, so it cannot show your reset steps' fault."
         )
     if not settings.data:
         hidden += [f"The steps after {yours.last} no longer count."] if yours.goes_on else []
@@ -130,12 +134,12 @@ def beside(frame: Frame, yours: YourAdvantages, rollout: Rollout, digits: int) -
 def _why_unknown(rollout: Rollout, t: int, number: float, yours: YourAdvantages) -> str:
     if not math.isnan(rollout.next_values[t]) or yours.gamma == 0:
         return "The right number builds on a later step's V′, which your file does not give."
+    needs = (
+        f"The right number needs V′, the value of the state that step {yours.first + t} reached, "
+        "which your file does not give."
+    )
     reward = rollout.rewards[t]
     value = rollout.values[t]
-    bootstrap = number - reward + value
-    is_none = abs(bootstrap) <= 1e-5 * (abs(reward) + abs(value))
-    used = "0" if is_none else num(bootstrap / yours.gamma)
-    return (
-        f"That is what V′ = {used} would give. The right number needs the value of the state "
-        f"that step {yours.first + t} reached, which your file does not give."
-    )
+    if abs(number - (reward - value)) <= 1e-5 * (abs(reward) + abs(value)):
+        return f"That is r − V, with no bootstrap. {needs}"
+    return needs
