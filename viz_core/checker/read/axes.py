@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from viz_core.algorithms.inputs import Flags, Floats, Ints
-from viz_core.checker.read.columns import AFTER_LAST, FLAGS, Columns
+from viz_core.checker.read.columns import AFTER_LAST, FLAGS, LARGEST_NUMBER, Columns
 from viz_core.checker.read.recursion import Fit, fit, results_of, spread_over
 from viz_core.checker.recording import Guess
 
@@ -48,6 +48,8 @@ def _by_shapes(arrays: Arrays) -> int | None:
     rows, width = arrays["reward"].shape
     axes = set()
     for role, array in arrays.items():
+        if array.shape == (rows, width):
+            continue
         if role in ("value", *FLAGS) and array.shape == (rows + 1, width):
             axes.add(0)
         elif role in ("value", *FLAGS) and array.shape == (rows, width + 1):
@@ -78,9 +80,11 @@ def _gap(arrays: Arrays) -> float:
 
 
 def _typical(these: Floats, those: Floats) -> float:
-    known = np.isfinite(these) & np.isfinite(those)
+    known = (np.abs(these) <= LARGEST_NUMBER) & (np.abs(those) <= LARGEST_NUMBER)
     return (
-        float(np.median(np.abs(these - those)[known])) if known.sum() >= LEAST_PAIRS else math.nan
+        float(np.median(np.abs(these[known] - those[known])))
+        if known.sum() >= LEAST_PAIRS
+        else math.nan
     )
 
 
@@ -89,40 +93,39 @@ def _by_results(arrays: Arrays) -> int:
     results = results_of(arrays)
     if results is None or "value" not in arrays:
         return 0
+    # Copies of one environment need no explaining.
+    unlike = np.abs(np.diff(np.nan_to_num(results).clip(-LARGEST_NUMBER, LARGEST_NUMBER))).mean()
     arrays = {**arrays, "result": results}
     # Looking back a step too takes more data, but allows for faults such as a forward loop.
     for back in (0, 1):
-        first, own, _ = _fits(arrays, back)
-        second, own_too, neighbours = _fits(_turned(arrays), back)
-        # Copies of one environment follow from their neighbours alone, and λ = 0 needs none.
-        rivals = [each for each in (first, own, own_too, neighbours) if each]
-        if second and all(_far_better(second, rival) for rival in rivals):
+        first, alone = _fits(arrays, back)
+        second, alone_too = _fits(_turned(arrays), back)
+        rivals = [each.error for each in (first, alone, alone_too) if each]
+        if second and unlike > second.error and _far_better(second, min(rivals)):
             return 1
-        if first and second and _far_better(first, second):
+        if first and second and _far_better(first, second.error):
             break
     return 0
 
 
-def _fits(arrays: Arrays, back: int) -> tuple[Fit | None, Fit | None, Fit | None]:
-    """Along the first axis: by all terms, by a step's own, and by the neighbouring results."""
+def _fits(arrays: Arrays, back: int) -> tuple[Fit | None, Fit | None]:
+    """With a step's neighbours along the first axis, and with its own numbers alone."""
     t, env = _ordinary_steps(arrays, back)
     rewards, values, results = arrays["reward"], arrays["value"], arrays["result"]
     own = [rewards[t, env], values[t, env]]
     if "next_value" in arrays and np.isfinite(arrays["next_value"][t, env]).sum() > len(t) / 2:
         own.append(arrays["next_value"][t, env])
-    neighbours = [results[t + 1, env]]
-    others = [values[t + 1, env]]
+    others = [results[t + 1, env], values[t + 1, env]]
     if back:
-        neighbours.append(results[t - 1, env])
-        others += [rewards[t - 1, env], rewards[t + 1, env], values[t - 1, env]]
-    target = results[t, env]
-    return fit(target, own + neighbours + others), fit(target, own), fit(target, neighbours)
+        others += [each[t - 1, env] for each in (results, rewards, values)]
+        others.append(rewards[t + 1, env])
+    return fit(results[t, env], own + others), fit(results[t, env], own)
 
 
-def _far_better(this: Fit, that: Fit) -> bool:
+def _far_better(this: Fit, error: float) -> bool:
     """The fewer steps there are to spare, the more a good fit may be luck."""
-    luck = 4 / math.sqrt(this.spare) + 2 / math.sqrt(that.spare)
-    return math.log(that.error / this.error) > 0.3 + luck
+    luck = 6 / this.spare + 2 / math.sqrt(this.spare)
+    return math.log(error / this.error) > 0.2 + luck
 
 
 def _ordinary_steps(arrays: Arrays, back: int) -> tuple[Ints, Ints]:
