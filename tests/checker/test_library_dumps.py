@@ -65,8 +65,8 @@ def test_cleanrl(saved, bugs):
 
 
 @pytest.mark.parametrize("envs", [1, 3])
-@pytest.mark.parametrize("vectorized", [False, True])
-def test_torchrl(saved, envs, vectorized):
+@pytest.mark.parametrize("option", ["vectorized", "shifted", "average_gae"])
+def test_torchrl(saved, envs, option):
     from tensordict.nn import TensorDictModule
     from torchrl.envs import GymEnv, SerialEnv
     from torchrl.objectives.value import GAE
@@ -77,9 +77,11 @@ def test_torchrl(saved, envs, vectorized):
     torch.manual_seed(0)
     data = (make() if envs == 1 else SerialEnv(envs, make)).rollout(150, break_when_any_done=False)
     critic = TensorDictModule(torch.nn.Linear(4, 1), ["observation"], ["state_value"])
-    report = saved(
-        "TorchRL",
-        data=GAE(gamma=0.98, lmbda=0.9, value_network=critic, vectorized=vectorized)(data),
-    )
-    assert (report.verdict, report.settings) == ("match", {"gamma": 0.98, "lambda": 0.9})
-    assert "truncation-as-termination" not in report.untested
+    options = {"vectorized": False, option: True}
+    data = GAE(gamma=0.98, lmbda=0.9, value_network=critic, **options)(data)
+    for laid_out in (data, data.reshape(-1)):
+        report = saved("TorchRL", data=laid_out)
+        assert (report.verdict, report.settings) == ("match", {"gamma": 0.98, "lambda": 0.9})
+        assert "truncation-as-termination" not in report.untested
+        assert f"steps in {envs} environment" in str(report)
+        assert ("marked as not valid" in str(report)) == (option == "shifted")
