@@ -82,8 +82,11 @@ def look_up(columns: Mapping[str, Floats], term: str, cells: Ints) -> Floats:
 
 def total(*parts: Weights) -> Weights:
     """The sum, in the order of the terms and without zeros. Rounding lets sums be compared."""
-    sums = {term: sum(part.get(term, 0.0) for part in parts) for term in TERMS}
-    return {term: round(float(weight), 12) for term, weight in sums.items() if abs(weight) > 5e-12}
+    sums: Weights = {}
+    for part in parts:
+        for term, weight in part.items():
+            sums[term] = sums.get(term, 0.0) + weight
+    return {term: round(sums[term], 12) for term in TERMS if abs(sums.get(term, 0)) > 5e-12}
 
 
 def difference(weights: Weights, other: Weights) -> Weights:
@@ -134,13 +137,14 @@ def split(kind: str) -> tuple[str, str]:
 class Kinds:
     """Which steps are of which kind."""
 
-    def __init__(self, terminated: Flags, truncated: Flags, present: Flags) -> None:
+    def __init__(self, terminated: Flags, truncated: Flags, checked: Flags) -> None:
+        self.checked = checked
         ends = terminated | truncated
         limits = truncated & ~terminated
-        first = present & ~previous_row(present)
+        first = checked & ~previous_row(np.logical_or.accumulate(checked))
         last = next_row(np.zeros_like(ends), True)
         plain = ~ends & ~last, terminated, limits, last & ~ends
-        self.plain = {kind: steps & present for kind, steps in zip(KINDS, plain, strict=True)}
+        self.plain = {kind: steps & checked for kind, steps in zip(KINDS, plain, strict=True)}
         self.marks = {
             "last": last & ends,
             "before an ending": next_row(ends, False),
@@ -156,6 +160,9 @@ class Kinds:
             "first where the last is terminated": first & terminated[-1],
             "first where the last is truncated": first & limits[-1],
         }
+
+    def refinements(self, kind: str) -> list[str]:
+        return [refined(kind, mark) for mark in self.marks if refined(kind, mark) not in KINDS]
 
     def cells(self, kind: str, among: Iterable[str] = ()) -> Ints:
         """Its steps in a formula with these kinds. Of a step's marks, the first listed counts."""

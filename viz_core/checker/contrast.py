@@ -31,14 +31,13 @@ class Contrast:
     def of(
         cls, kind: str, result: str, yours: Mapping[str, float], right: Mapping[str, float]
     ) -> Self:
-        terms = list({**right, **yours})
         differs = []
         rows: tuple[list[str], list[str]] = [], []
-        for term in terms:
-            weights = yours.get(term, 0.0), right.get(term, 0.0)
-            differs.append(weights[0] != weights[1])
+        for terms in _paired(yours, right):
+            weights = yours.get(terms[0], 0.0), right.get(terms[1], 0.0)
+            differs.append(weights[0] != weights[1] or terms[0] != terms[1])
             sizes = told_apart(*map(abs, weights), digits=DIGITS)
-            for row, weight, size in zip(rows, weights, sizes, strict=True):
+            for row, term, weight, size in zip(rows, terms, weights, sizes, strict=True):
                 row.append(_written(term, weight, size, is_first=not any(row)))
         for row in rows:
             if row and not any(row):
@@ -61,6 +60,17 @@ class Contrast:
             carets.append(("^" if cell.differs else " ") * width)
         lines = (" ".join(row).rstrip() for row in (yours, right, carets))
         return "\n".join([f"{self.kind}:", *filter(None, lines)])
+
+
+def _paired(yours: Mapping[str, float], right: Mapping[str, float]) -> list[tuple[str, str]]:
+    """The term of each side in each column. V[t+1] goes above the V'[t] that it replaces."""
+    extra = [term for term in yours if term not in right]
+    pairs = []
+    for term in right:
+        alike = [other for other in extra if other[0] == term[0] and term not in yours]
+        pairs.append((alike[0] if alike else term, term))
+        extra = [other for other in extra if other not in alike[:1]]
+    return [*pairs, *zip(extra, extra, strict=True)]
 
 
 def _written(term: str, weight: float, size: str, is_first: bool) -> str:

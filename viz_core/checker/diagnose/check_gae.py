@@ -1,24 +1,30 @@
 """Check a user's advantages and returns, and put what was found into a report."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from viz_core.algorithms.gae_formula import NEXT_VALUE, Formula, ordinary_step, split, total
 from viz_core.algorithms.gae_mistakes import mistaken_formula
-from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.algorithms.inputs import Floats, Ints
+from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import doubts, naming
 from viz_core.checker.diagnose.check_returns import beside_advantages
 from viz_core.checker.diagnose.evidence import Evidence
 from viz_core.checker.diagnose.explanation import Explanation, explain
 from viz_core.checker.diagnose.findings import Faults
-from viz_core.checker.diagnose.handling import Handling
-from viz_core.checker.diagnose.ordinary import USUAL_GAMMAS, USUAL_LAMBDAS, Given
+from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.diagnose.reset_steps import ResetSteps
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Report, first_of
 from viz_core.errors import Refusal
-from viz_core.numerals import exact, num
+from viz_core.numerals import counted, exact, num
 
 FEWEST_STEPS = 6
+ADVICE = (
+    "Look for something that is not linear, such as clipping, or normalising by minibatch. If only "
+    "a few steps are wrong, give assert_gae your function: it has more steps of each kind to go by."
+)
 
 
 def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) -> Report:
@@ -31,56 +37,63 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
         if (blank := np.isnan(recording.numbers[role]) & checked).any():
             raise Refusal(f"The {role} at {recording.where(*first_of(blank))} is empty or NaN.")
 
-    def check_column(role: str, given: Given) -> tuple[Report, Explanation | None]:
-        found, raw = explain(recording, role, checked, given)
-        if found is None:
-            return _mismatch(recording, role, raw, given), None
-        return _report(recording, role, found, given), found
+    def check_column(role: str, given: Given) -> tuple[Report, Explanation]:
+        found = explain(recording, role, checked, given)
+        return (_report if found.formula else _mismatch)(recording, role, found), found
 
     report, found = check_column(roles[0], Given(gamma, lambda_))
     if roles[1:]:
         report = beside_advantages(recording, report, found, check_column)
-    return resets.judged(report) if found else report
+    return resets.judged(report) if found.formula else report
 
 
-def _report(recording: Recording, role: str, found: Explanation, given: Given) -> Report:
+def _report(recording: Recording, role: str, found: Explanation) -> Report:
     names = naming.named(found)
     _refuse_if_starts(recording, names)
-    evidence, code, handling = found.evidence, found.code, found.handling
+    evidence = found.evidence
     unknown = evidence.outcome(names.formula).unknown
-    if len(unknown) == sum(len(evidence.steps(kind, names.formula)) for kind in names.formula):
+    if len(unknown) == evidence.kinds.checked.sum():
         raise Refusal(
             "No step can be checked: each needs a next_value that the file does not give."
         )
-    next_values = _implied_next_values(evidence, names.formula)
-    faults = Faults(recording, role, found, names, given, next_values)
+    faults = Faults(recording, role, found, names, _implied_next_values(evidence, names.formula))
     findings = faults.findings()
-    is_coarse = not handling.integers and doubts.is_too_coarse(found)
-    advantages = handling.unnormalised(recording.numbers[role])
+    report = replace(
+        _outline(recording, role, found),
+        verdict="fault" if findings else "match",
+        findings=findings,
+        untested=naming.untested(found, names),
+        alternatives=[[name] for name in names.alternatives],
+        notes=_notes(recording, role, found, unknown),
+        next_values=faults.next_values,
+        wrong=faults.wrong(),
+    )
+    if not found.handling.integers and doubts.is_too_coarse(found):
+        return replace(report, doubts=[doubts.TOO_COARSE])
+    others = list(doubts.doubts(recording, found, names))
+    return replace(report, formula=faults.formula(), contrasts=faults.contrasts(), doubts=others)
+
+
+def _outline(recording: Recording, role: str, found: Explanation) -> Report:
+    """What a report holds whatever the verdict."""
+    evidence, code = found.evidence, found.code
+    right = mistaken_formula([], ordinary_step(*code.meant))
+    numbers = found.handling.unnormalised(recording.numbers[role])
     return Report(
-        "fault" if findings else "match",
+        "mismatch",
         "returns" if role == "return" else "advantages",
         {"gamma": code.gamma, "lambda": code.lambda_},
-        findings,
-        naming.untested(found, names),
-        [[name] for name in names.alternatives],
-        _notes(recording, role, found, given, unknown),
-        recording.notes,
-        evidence.residuals(faults.right),
-        next_values,
-        None if is_coarse else faults.formula(),
-        [] if is_coarse else faults.contrasts(),
-        [doubts.TOO_COARSE] if is_coarse else list(doubts.doubts(recording, found, names, given)),
-        advantages - recording.rollout.values if role == "return" else advantages,
-        wrong=faults.wrong(),
+        understood=recording.notes,
+        residuals=evidence.residuals(right),
+        next_values=recording.rollout.next_values,
+        advantages=numbers - recording.rollout.values if role == "return" else numbers,
+        wrong=evidence.flags(evidence.outcome(right).wrong),
         time_limits=evidence.kinds.plain["truncated"],
         terminations=evidence.kinds.plain["terminated"],
     )
 
 
-def _notes(
-    recording: Recording, role: str, found: Explanation, given: Given, unknown: np.ndarray
-) -> list[str]:
+def _notes(recording: Recording, role: str, found: Explanation, unknown: Ints) -> list[str]:
     notes = []
     handling = found.handling
     if role == "return":
@@ -90,11 +103,12 @@ def _notes(
         done += [f"they were divided by {num(handling.scale, 4)}"] if handling.scale != 1 else []
         how = "normalised" if handling.scale != 1 else "centred"
         notes.append(f"The {role}s are {how}: {', then '.join(done)}.")
-    if left_out := [name.rstrip("_") for name, told in given._asdict().items() if told is None]:
+    settings = zip(("gamma", "lambda"), found.code.given, strict=True)
+    if left_out := [name for name, told in settings if told is None]:
         roughly = ", only roughly" if handling.integers else ""
         notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
     if len(unknown):
-        first = recording.where(*divmod(int(unknown[0]), len(recording.labels)))
+        first = _where(recording, unknown)
         notes.append(
             f"At {len(unknown):,} of {recording.present.sum():,} steps, the first being {first}, "
             "the file does not say what the bootstrap should be, so yours is taken on trust."
@@ -117,52 +131,32 @@ def _implied_next_values(evidence: Evidence, formula: Formula) -> Floats:
     return next_values
 
 
-def _mismatch(recording: Recording, role: str, raw: Evidence, given: Given) -> Report:
-    """No formula fits, so say where the numbers leave the right one at the nearest settings."""
-    count = int(recording.present.sum())
-    if None in given and count < FEWEST_STEPS:
+def _mismatch(recording: Recording, role: str, found: Explanation) -> Report:
+    """No formula fits, so say which steps depart from what comes nearest."""
+    evidence, code = found.evidence, found.code
+    if None in code.given and evidence.kinds.checked.sum() < FEWEST_STEPS:
         raise Refusal("The rollout is too short to recover gamma and lambda from. Give both.")
-    raw = _as_advantages(raw, role)
-    gamma, lambda_ = _nearest_settings(raw, given)
-    right = mistaken_formula([], total(ordinary_step(gamma, lambda_)))
-    residuals = raw.residuals(right)
-    wrong = raw.outcome(right).wrong
-    notes = []
-    if len(wrong):
-        at = divmod(int(wrong[0]), len(recording.labels))
-        notes.append(
-            f"With gamma {exact(gamma)} and lambda {exact(lambda_)}, {len(wrong):,} of {count:,} "
-            f"steps do not follow from their own successor. The first is {recording.where(*at)}, "
-            f"off by {num(residuals[at], 4)}."
+    nearest = mistaken_formula([], code.weights)
+    counts = [
+        f"{len(wrong):,} of {counted(len(evidence.steps(kind)), f'{kind} step')}"
+        for kind, weights in nearest.items()
+        if len(wrong := evidence.steps(kind).outcome(weights).wrong)
+    ]
+    notes = [ADVICE]
+    if counts:
+        notes.insert(
+            0,
+            f"With gamma {exact(code.gamma)} and lambda {exact(code.lambda_)}, these are left "
+            f"unexplained: {', '.join(counts)}. The first is "
+            f"{_where(recording, evidence.outcome(nearest).wrong)}.",
         )
-    notes.append(
-        "Look for a step that is not linear, such as clipping, or normalising by minibatch. If "
-        "only a few steps are wrong, assert_gae has more of each kind to work with."
-    )
-    return Report(
-        "mismatch",
-        "returns" if role == "return" else "advantages",
-        {"gamma": gamma, "lambda": lambda_},
-        notes=notes,
-        understood=recording.notes,
-        residuals=residuals,
-        next_values=recording.rollout.next_values,
-        advantages=raw.columns["A"],
-        wrong=raw.flags(wrong),
-    )
+    contrast = Contrast.of("most ordinary steps", "A[t]", code.weights, code.right)
+    contrasts = [contrast] if contrast.differs else []
+    return replace(_outline(recording, role, found), notes=notes, contrasts=contrasts)
 
 
-def _as_advantages(raw: Evidence, role: str) -> Evidence:
-    checked: Flags = np.any(list(raw.kinds.plain.values()), axis=0)
-    return Handling(adds_values=role == "return").undone(raw, checked)
-
-
-def _nearest_settings(evidence: Evidence, given: Given) -> tuple[float, float]:
-    gammas = USUAL_GAMMAS if given.gamma is None else [given.gamma]
-    lambdas = USUAL_LAMBDAS if given.lambda_ is None else [given.lambda_]
-    pairs = [(gamma, lambda_) for gamma in gammas for lambda_ in lambdas]
-    misses = evidence.steps("ordinary").compare(ordinary_step(*np.array(pairs).T[..., None])).misses
-    return pairs[int((misses > 1).sum(axis=1).argmin())]
+def _where(recording: Recording, cells: Ints) -> str:
+    return recording.where(*divmod(int(cells[0]), len(recording.labels)))
 
 
 def _refuse_if_starts(recording: Recording, names: naming.Names) -> None:

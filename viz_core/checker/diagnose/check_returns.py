@@ -29,15 +29,15 @@ FROM_NORMALISED = Mistake(
     "adds the values to advantages that are already normalised",
     "Compute returns = advantages + values first, and normalise the advantages afterwards.",
 )
-ColumnCheck = Callable[[str, Given], tuple[Report, Explanation | None]]
+ColumnCheck = Callable[[str, Given], tuple[Report, Explanation]]
 
 
 def beside_advantages(
-    recording: Recording, report: Report, found: Explanation | None, check: ColumnCheck
+    recording: Recording, report: Report, found: Explanation, check: ColumnCheck
 ) -> Report:
     """The report on the advantages, with what the returns add to it."""
     gamma, lambda_ = report.settings["gamma"], report.settings["lambda"]
-    if found is None:
+    if not found.formula:
         own = check("return", Given(None, None))[0]
         return _noting(report, f"Taken alone, the returns are a {own.verdict}.")
     both = replace(report, subject="advantages and returns")
@@ -58,7 +58,7 @@ def beside_advantages(
 
     # At lambda 1 they are the discounted rewards to go, which is Spinning Up's target.
     own, own_found = check("return", Given(gamma, None))
-    if own_found and own_found.code.lambda_ in (lambda_, 1):
+    if own_found.formula and own_found.code.lambda_ in (lambda_, 1):
         if own_found.code.lambda_ != lambda_:
             both = _noting(both, "The returns are discounted rewards to go: GAE's at lambda 1.")
         if own_found.handling.normalises:
@@ -69,7 +69,7 @@ def beside_advantages(
         mistake = described("A wrong formula for the returns", "in the returns", fitted, RIGHT)
         mistake = replace(mistake, fix="Compute returns = advantages + values.")
         return _with_fault(recording, both, steps, "other-returns", mistake, fitted)
-    if own_found and own_found.code.lambda_ not in (lambda_, 1):
+    if own_found.formula and own_found.code.lambda_ not in (lambda_, 1):
         own = check("return", Given(gamma, lambda_))[0]
     if report.verdict == "match":
         right = "The advantages are right. If that column is not the critic's target, rename it."
@@ -88,7 +88,7 @@ def _returns(recording: Recording, found: Explanation) -> Steps:
     )
     columns = {**evidence.columns, "result": returns}
     beside = Evidence(columns, {**evidence.rounding, "result": allowed}, evidence.kinds)
-    return Steps(beside, np.flatnonzero(np.any(list(evidence.kinds.plain.values()), axis=0)))
+    return Steps(beside, np.flatnonzero(evidence.kinds.checked))
 
 
 def _with_fault(

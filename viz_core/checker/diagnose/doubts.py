@@ -9,7 +9,6 @@ from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, VALUE, ex
 from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.naming import Names, label, named
-from viz_core.checker.diagnose.ordinary import Given, faults
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Doubt
@@ -22,14 +21,14 @@ TOO_COARSE = Doubt(
     "Save them as float32, or with more digits.",
 )
 IN_THE_REWARD = Doubt(
-    "your code is right, and adds the bootstrap to the reward at a time limit, as "
-    "Stable-Baselines3, skrl and rsl_rl do",
+    "your time limits are right, because the bootstrap is already in the reward, as in "
+    "Stable-Baselines3, skrl and rsl_rl",
     "To settle it, save the rewards as the environment gave them, and next_value.",
 )
 
 
-def doubts(recording: Recording, found: Explanation, names: Names, given: Given) -> Iterator[Doubt]:
-    yield from _of_settings(found, given)
+def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[Doubt]:
+    yield from _of_settings(found)
     for name in names.alternatives[:2]:
         yield Doubt(
             f"your code {CATALOGUE[name].does} ({name})",
@@ -39,7 +38,7 @@ def doubts(recording: Recording, found: Explanation, names: Names, given: Given)
         yield IN_THE_REWARD
     if "last-bootstrap-dropped" in names.forms and _unknown(found, "last"):
         yield Doubt(
-            "your code is right, and the last step ends an episode",
+            "your last step is right, because it ends an episode",
             "If so, mark that step as terminated.",
         )
     yield from _of_trust(found, names)
@@ -53,15 +52,15 @@ def doubts(recording: Recording, found: Explanation, names: Names, given: Given)
         )
 
 
-def _of_settings(found: Explanation, given: Given) -> Iterator[Doubt]:
+def _of_settings(found: Explanation) -> Iterator[Doubt]:
     """A slip at some settings can be right code at others."""
     code = found.code
     for rival in found.rivals:
-        if faults(given, rival.gamma, rival.lambda_, None):
+        if rival.other_settings:
             continue
         settings = f"gamma {num(rival.gamma, 6)} and lambda {num(rival.lambda_, 6)}"
         if code.mistake and not rival.mistake:
-            yield Doubt(f"your code is right, with {settings}", GIVE_SETTINGS)
+            yield Doubt(f"your ordinary step is right, with {settings}", GIVE_SETTINGS)
             return
         is_slip = rival.mistake and rival.weights != rival.right
         is_other = (rival.gamma, rival.lambda_) != (code.gamma, code.lambda_)

@@ -102,6 +102,10 @@ class Evidence:
             self._steps[kind, rivals] = Steps(self, self.kinds.cells(kind, rivals))
         return self._steps[kind, rivals]
 
+    def unmarked(self, kind: str) -> Steps:
+        """The steps of a plain kind that stand next to nothing special."""
+        return self.steps(kind, self.kinds.refinements(kind))
+
     def fits(self, formula: Formula) -> bool:
         return all(self.steps(kind, formula).fits(weights) for kind, weights in formula.items())
 

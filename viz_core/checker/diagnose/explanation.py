@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viz_core.algorithms.gae_formula import (
-    KINDS,
     Formula,
     Kinds,
     columns_of,
@@ -16,7 +15,7 @@ from viz_core.algorithms.inputs import Flags
 from viz_core.checker.diagnose import precision
 from viz_core.checker.diagnose.evidence import Evidence
 from viz_core.checker.diagnose.handling import Handling, handlings
-from viz_core.checker.diagnose.ordinary import Code, Given, known_codes, unknown_codes
+from viz_core.checker.diagnose.ordinary import Code, Given, known_codes, nearest_code, unknown_codes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
 
@@ -28,34 +27,35 @@ class Explanation:
     handling: Handling
     code: Code
     formula: Formula
+    """Empty if there is none. Then the rest is what comes nearest."""
     rivals: list[Code]
     """Other ordinary steps that fit."""
 
 
-def explain(
-    recording: Recording, role: str, checked: Flags, given: Given
-) -> tuple[Explanation | None, Evidence]:
-    """Also the numbers as they stand, under the rounding that was allowed for last."""
-    accounts = []
+def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Explanation:
+    as_meant = Handling(adds_values=role == "return")
+    attempts = []
     for raw in _roundings(recording, role, checked):
-        for handling in handlings(raw, checked, recording.ambiguous, given, role == "return"):
-            evidence = handling.undone(raw, checked)
+        for handling in handlings(raw, recording.ambiguous, given, as_meant.adds_values):
+            evidence = handling.undone(raw)
             codes = known_codes(evidence, given)
             if found := _completed(recording, evidence, handling, codes, thorough=False):
-                return found, raw
-            accounts.append((evidence, handling, codes))
-    # Any handling can be written into free weights, so first those with a known ordinary step.
-    accounts.sort(key=lambda account: (not account[2], not account[1].normalises))
-    for evidence, handling, codes in accounts:
-        is_as_meant = handling.adds_values == (role == "return")
-        if handling.integers or not (codes or is_as_meant):
-            continue
+                return found
+            if not handling.integers and (codes or handling.adds_values == as_meant.adds_values):
+                attempts.append((evidence, handling, codes))
+    # Free weights can mimic any handling, so those with a known ordinary step go first.
+    attempts.sort(key=lambda attempt: (not attempt[2], not attempt[1].normalises))
+    nearest = None
+    for evidence, handling, codes in attempts:
         codes = codes or unknown_codes(evidence, given)
         if handling.normalises:
             codes = list(filter(_is_to_scale, codes))
         if found := _completed(recording, evidence, handling, codes, thorough=True):
-            return found, raw
-    return None, raw
+            return found
+        if codes and not nearest:
+            nearest = Explanation(evidence, handling, codes[0], {}, [])
+    evidence = as_meant.undone(raw)
+    return nearest or Explanation(evidence, as_meant, nearest_code(evidence, given), {}, [])
 
 
 def _is_to_scale(code: Code) -> bool:
@@ -68,8 +68,7 @@ def _roundings(recording: Recording, role: str, checked: Flags) -> Iterator[Evid
     theirs = np.where(checked, recording.numbers[role], 0.0)
     numbers = {"reward": rewards, "value": values, "next_value": next_values, "result": theirs}
     columns = columns_of(rewards, values, next_values) | {"A": theirs, "result": theirs}
-    kinds = Kinds(terminated, truncated, recording.present)
-    kinds.plain = {kind: steps & checked for kind, steps in kinds.plain.items()}
+    kinds = Kinds(terminated, truncated, checked)
     for digits in precision.formats(numbers):
         *inputs, own = (digits[name].rounding(column) for name, column in numbers.items())
         yield Evidence(columns, columns_of(*inputs) | {"A": own, "result": own}, kinds)
@@ -83,11 +82,10 @@ def _completed(
     code, *rivals = codes
     settled = _with_endings_settled(recording, evidence, code)
     formula = Recovery(settled, code, thorough).formula()
-    is_right = formula and all(formula[kind] == expected(kind, code.weights) for kind in formula)
-    if settled is not evidence and not is_right:  # then the file's own flags may say it better
-        as_flagged = Recovery(evidence, code, thorough).formula()
-        if as_flagged and not (formula and _ends_rightly(formula, code)):
-            settled, formula = evidence, as_flagged
+    # A fault at the endings is plainer in terms of the file's own flags.
+    is_in_doubt = settled is not evidence and not (formula and _ends_rightly(formula, code))
+    if is_in_doubt and (as_flagged := Recovery(evidence, code, thorough).formula()):
+        return Explanation(evidence, handling, code, as_flagged, rivals)
     return Explanation(settled, handling, code, formula, rivals) if formula else None
 
 
@@ -110,7 +108,5 @@ def _with_endings_settled(recording: Recording, evidence: Evidence, code: Code) 
     if not (limits.any() or ends.any()):
         return evidence
     *_, terminated, truncated = recording.rollout
-    kinds = Kinds((terminated & ~limits) | ends, truncated | limits, recording.present)
-    checked = np.any([evidence.kinds.plain[kind] for kind in KINDS], axis=0)
-    kinds.plain = {kind: steps & checked for kind, steps in kinds.plain.items()}
+    kinds = Kinds((terminated & ~limits) | ends, truncated | limits, evidence.kinds.checked)
     return replace(evidence, kinds=kinds)

@@ -1,6 +1,8 @@
 """Each fault in a recovered formula: where it first shows, and the formula beside the right one."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,10 +11,10 @@ from viz_core.algorithms.gae_formula import (
     KINDS,
     TRACE,
     Formula,
+    Weights,
     expected,
     ordinary_step,
     split,
-    total,
 )
 from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formula
 from viz_core.algorithms.inputs import Flags, Floats, Ints
@@ -20,10 +22,11 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.handling import with_values_added
 from viz_core.checker.diagnose.naming import UNLISTED, Names, described, label
-from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, other_setting
 
+Cause = tuple[str, Mistake, Ints]
+"""A fault's id, its words, and the steps at which it arises."""
 MOST_CONTRASTS = 4
 ADVANTAGES_AS_RETURNS = Mistake(
     "Advantages in place of returns",
@@ -38,90 +41,69 @@ class Faults:
     role: str
     found: Explanation
     names: Names
-    given: Given
     next_values: Floats
 
-    @property
-    def wanted(self) -> tuple[float, float]:
-        """The gamma and lambda that the code should have used."""
-        gamma, lambda_ = self.given
-        code = self.found.code
-        return code.gamma if gamma is None else gamma, code.lambda_ if lambda_ is None else lambda_
-
-    @property
+    @cached_property
     def right(self) -> Formula:
-        return mistaken_formula([], total(ordinary_step(*self.wanted)))
+        return mistaken_formula([], ordinary_step(*self.found.code.meant))
+
+    @cached_property
+    def causes(self) -> list[Cause]:
+        return [*self._of_special_steps(), *self._of_every_step()]
 
     def findings(self) -> list[Finding]:
-        findings = []
-        for name, mistake, cells in self._causes():
-            if len(cells):
-                findings.append(self._located(name, mistake, int(cells.min())))
-        return findings
+        return [self._located(*cause) for cause in self.causes]
 
     def wrong(self) -> Flags:
         evidence = self.found.evidence
-        named = (cells for *_, cells in self._causes())
+        named = (cells for *_, cells in self.causes)
         return evidence.flags(evidence.outcome(self.right).wrong, *named)
 
-    def _causes(self) -> list[tuple[str, Mistake, Ints]]:
-        """Each fault, and the steps at which it arises."""
-        code, handling, names = self.found.code, self.found.handling, self.names
-        gamma, lambda_ = self.wanted
-        causes = []
-        for name, form in names.forms.items():
-            causes.append((name, CATALOGUE[name], self._arising(list(form.treatments))))
-        if code.mistake:
-            causes.append((code.mistake, CATALOGUE[code.mistake], self._arising(["ordinary"])))
-        kinds = names.unlisted
-        if code.weights != code.right and not code.mistake:
-            kinds = ["ordinary", *kinds]
-        if kinds:
-            kind = kinds[0]
-            right = code.right if kind == "ordinary" else expected(kind, code.weights)
-            title = f"A wrong formula at each {label(kind)}{', and at others' if kinds[1:] else ''}"
-            mistake = described(title, f"at each {label(kind)}", names.formula[kind], right)
-            causes.append((UNLISTED, mistake, self._arising([kind])))
-        for name, used, told in (("gamma", code.gamma, gamma), ("lambda", code.lambda_, lambda_)):
-            if used != told:
-                mistake = other_setting(name, used, told)
-                causes.append((f"different-{name}", mistake, self._arising(["ordinary"])))
-        columns = self.found.evidence.columns
+    def _of_special_steps(self) -> Iterator[Cause]:
+        ordinary = self.found.code.weights
+        for name, form in self.names.forms.items():
+            yield name, CATALOGUE[name], self._departing(form.treatments, ordinary)
+        right = self.found.code.right
+        kinds = [it for it in self.names.unlisted if self.names.formula[it] != expected(it, right)]
+        if kinds and (ordinary == right or self.found.code.mistake):  # else that says it all
+            mistake = _unlisted(kinds[0], self.names.formula[kinds[0]], expected(kinds[0], right))
+            yield UNLISTED, mistake, self._departing(kinds[:1], ordinary)
+
+    def _of_every_step(self) -> Iterator[Cause]:
+        code, handling = self.found.code, self.found.handling
+        if code.weights != self.right["ordinary"] or code.other_settings:
+            cells = self._departing(self.names.formula, self.right["ordinary"], general=True)
+            if code.mistake:
+                yield code.mistake, CATALOGUE[code.mistake], cells
+            elif code.weights != code.right:
+                yield UNLISTED, _unlisted("ordinary", code.weights, code.right), cells
+            for name, used, told in zip(("gamma", "lambda"), code[:2], code.meant, strict=True):
+                if used != told:
+                    yield f"different-{name}", other_setting(name, used, told), cells
+        checked = self.found.evidence.kinds.checked
         if handling.adds_values != (self.role == "return"):
-            cells = np.flatnonzero(self.recording.present & (columns["V"] != 0))
-            if handling.adds_values:
-                name = "returns-not-advantages"
-                causes.append((name, CATALOGUE[name], cells))
-            else:
-                causes.append(("advantages-not-returns", ADVANTAGES_AS_RETURNS, cells))
+            name = "returns-not-advantages" if handling.adds_values else "advantages-not-returns"
+            cells = np.flatnonzero(checked & (self.recording.rollout.values != 0))
+            yield name, CATALOGUE.get(name, ADVANTAGES_AS_RETURNS), cells
         if handling.integers:
-            cells = np.flatnonzero(self.recording.present)
-            causes.append(("integer-dtype", CATALOGUE["integer-dtype"], cells))
-        return causes
+            yield "integer-dtype", CATALOGUE["integer-dtype"], np.flatnonzero(checked)
 
-    def _arising(self, kinds: list[str]) -> Ints:
-        """Where the fault in these kinds of step changes a number, or else where it could."""
-        evidence, formula = self.found.evidence, self.names.formula
-        is_general = kinds == ["ordinary"]
-        groups = {
-            kind: evidence.steps(kind, formula) for kind in formula if is_general or kind in kinds
-        }
-        ordinary = self.right["ordinary"] if is_general else self.found.code.weights
-        cells = []
-        for kind, steps in groups.items():
-            right = expected(kind, ordinary)
-            if (
-                right != expected(kind, self.found.code.weights)
-                if is_general
-                else right != formula[kind]
-            ):
-                cells += [*steps.outcome(right)] if not is_general else [steps.outcome(right).wrong]
-        arising = np.concatenate([np.zeros(0, int), *cells])
-        return arising if len(arising) else np.concatenate([it.cells for it in groups.values()])
+    def _departing(self, kinds: Iterable[str], ordinary: Weights, general: bool = False) -> Ints:
+        """The steps of these kinds that are not what right code with that ordinary step gives.
 
-    def _located(self, name: str, mistake: Mistake, cell: int) -> Finding:
+        A `general` fault is looked for only at steps that have none of their own.
+        """
+        formula = self.names.formula
+        own = [it for it in formula if formula[it] != expected(it, self.found.code.weights)]
+        kinds = [kind for kind in kinds if kind in formula and (kind in own) != general]
+        groups = {kind: self.found.evidence.steps(kind, formula) for kind in kinds or formula}
+        outcomes = [steps.outcome(expected(kind, ordinary)) for kind, steps in groups.items()]
+        wrong = np.concatenate([outcome.wrong for outcome in outcomes])
+        return wrong if len(wrong) else np.concatenate([steps.cells for steps in groups.values()])
+
+    def _located(self, name: str, mistake: Mistake, cells: Ints) -> Finding:
         """A fault arises at one step, and shows in each earlier one that inherits from it."""
-        source, env = divmod(cell, len(self.recording.labels))
+        source, env = divmod(int(cells.min()), len(self.recording.labels))
         in_file = self.recording.numbers[self.role][:, env]
         yours = self.found.handling.unnormalised(in_file)
         right = self._right_numbers(env, source)
@@ -137,7 +119,7 @@ class Faults:
             finding = replace(finding, where=finding.where + inherited)
         return finding
 
-    def _carries(self, env: int) -> np.ndarray:
+    def _carries(self, env: int) -> Flags:
         carries = np.zeros(self.recording.present.shape, bool)
         formula = self.names.formula
         for kind, weights in formula.items():
@@ -157,7 +139,7 @@ class Faults:
         ).at(rows, env)
         unknown = np.isnan(rollout.next_values) & ~rollout.terminated
         known = rollout._replace(next_values=np.nan_to_num(rollout.next_values))
-        result = estimate(known, *self.wanted)
+        result = estimate(known, *self.found.code.meant)
         needs_unknown = sum_backwards(unknown.astype(float), result.carries) > 1e-9
         numbers = result.returns if self.role == "return" else result.advantages
         return np.where(needs_unknown, np.nan, numbers)
@@ -176,7 +158,13 @@ class Faults:
         shown = [kind for kind, it in self.names.formula.items() if it != expected(kind, ordinary)]
         if not shown or formula.get("ordinary", self.right["ordinary"]) != self.right["ordinary"]:
             shown.insert(0, next(iter(formula)))
-        return [
+        contrasts = [
             Contrast.of(label(kind), "A[t]", formula[kind], self.right[split(kind)[0]])
-            for kind in list(dict.fromkeys(shown))[:MOST_CONTRASTS]
+            for kind in dict.fromkeys(shown)
         ]
+        return [each for each in contrasts if each.differs][:MOST_CONTRASTS] or contrasts
+
+
+def _unlisted(kind: str, yours: Weights, right: Weights) -> Mistake:
+    place = f"at each {label(kind)}"
+    return described(f"A wrong formula {place}", place, yours, right)

@@ -93,11 +93,13 @@ def _plainest(steps: Steps, rough: Weights, right: Weights, sizes: list[float]) 
     """Each weight in turn becomes the right one, one of the sizes or a short decimal, if it can."""
     settled: Weights = {}
     for term in list(rough):
-        allowed = max(1, _misfit(steps, rough))
+        misfit = _misfit(steps, rough)
         free = [other for other in rough if other != term and other not in settled]
         weight = rough[term]
         near = [size for size in (right.get(term, 0.0), *sizes) if abs(size - weight) < 0.1]
         for plain in [*near, *(round(weight, places) for places in range(13))]:
+            # A decimal that only just fits is probably cut too short.
+            allowed = max(misfit, 1 if plain in near else min(3 * misfit + 0.01, 1))
             attempt = least_squares(steps, free, settled | {term: plain})
             if _misfit(steps, attempt) <= allowed:
                 rough = attempt

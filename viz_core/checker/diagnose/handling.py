@@ -42,7 +42,7 @@ class Handling:
     def unnormalised(self, numbers: Floats) -> Floats:
         return self.scale * numbers + self.shift if self.normalises else numbers
 
-    def undone(self, raw: Evidence, checked: Flags) -> Evidence:
+    def undone(self, raw: Evidence) -> Evidence:
         if self == Handling():
             return raw
         advantages = self.unnormalised(raw.columns["A"])
@@ -54,7 +54,7 @@ class Handling:
         if self.adds_values:
             advantages = advantages - raw.columns["V"]
             error = error + raw.rounding["V"]
-        advantages = np.where(checked, advantages, 0.0)
+        advantages = np.where(raw.kinds.checked, advantages, 0.0)
         columns = {**raw.columns, "A": advantages, "result": advantages + lost}
         rounding = {**raw.rounding, "A": error, "result": error + uncertain}
         if self.integers == "afterwards":
@@ -77,10 +77,10 @@ def with_values_added(formula: Formula) -> Formula:
 
 
 def handlings(
-    raw: Evidence, checked: Flags, ambiguous: Flags, given: Given, are_returns: bool
+    raw: Evidence, ambiguous: Flags, given: Given, are_returns: bool
 ) -> Iterator[Handling]:
     """Those that the numbers allow, the likeliest first."""
-    numbers = raw.columns["A"][checked]
+    numbers = raw.columns["A"][raw.kinds.checked]
     # NumPy divides by n, and torch by n - 1.
     spreads = numbers.std() * np.array([1, np.sqrt(len(numbers) / max(len(numbers) - 1, 1))])
     shifts = bool(abs(numbers.mean()) < NEARLY * spreads[0])
@@ -100,7 +100,7 @@ def _rescalings(
     raw: Evidence, ambiguous: Flags, given: Given, adds_values: bool, scales: bool, shifts: bool
 ) -> Iterator[tuple[float, float]]:
     """The scale and shift that suit right code; code with wrong endings; code with wrong weights."""
-    plain = raw.steps("ordinary", list(raw.kinds.marks)[1:])
+    plain = raw.unmarked("ordinary")
     gammas, lambdas = np.array(likely_settings(raw, given)).T[..., None]
     for cells in np.concatenate([raw.steps(kind).sample for kind in KINDS]), plain.sample:
         stops = raw.kinds.plain["terminated"].take(cells)
@@ -123,10 +123,15 @@ def _rescalings(
         errors = np.square((matrices @ found)[..., 0] - target).sum(axis=1)
         scale, shift = found[errors.argmin(), :, 0].tolist()
         yield (scale if scales else 1.0), (shift if shifts else 0.0)
-    if len(plain) and not adds_values:
-        rough = fitting.least_squares(plain, [*fitting.USUAL_TERMS, "1"])
+    if not adds_values and (rough := fitting.fewest_terms(plain)):
+        # Some term surely had a weight of 1. Rewards that never vary pass for a constant.
+        varied = {term: size for term, size in rough.items() if np.ptp(plain.term(term))}
+        carry = sum(size for term, size in varied.items() if term[0] == "A")
+        units = [
+            size for name in "rV" for term, size in varied.items() if term.startswith(f"{name}[")
+        ]
+        scale = 1 / abs(units[0]) if scales and units else 1.0
         rewards = plain.term(REWARD)
-        unit = rough[REWARD] if np.ptp(rewards) else -rough[VALUE]
-        scale = 1 / unit if scales and unit else 1.0
-        lacking = rewards.mean() - scale * (rough[REWARD] * rewards.mean() + rough["1"])
-        yield scale, float(lacking / (1 - rough[TRACE] or 1)) if shifts else 0.0
+        constant = plain.compare(varied).residuals.mean()
+        lacking = (0.0 if np.ptp(rewards) else rewards[0]) - scale * constant
+        yield scale, float(lacking / (1 - carry or 1)) if shifts else 0.0

@@ -26,7 +26,7 @@ from viz_core.algorithms.gae_mistakes import (
     mistaken_step,
 )
 from viz_core.checker.diagnose.explanation import Explanation
-from viz_core.numerals import told_apart
+from viz_core.numerals import num, told_apart
 
 UNLISTED = "other-formula"
 FORMS = [(name, form) for name, it in CATALOGUE.items() for form in it.forms if form.treatments]
@@ -104,22 +104,25 @@ def untested(found: Explanation, names: Names) -> list[str]:
     if names.unlisted or (code.weights != code.right and not code.mistake):
         return []
     ordinary = CATALOGUE[code.mistake].forms if code.mistake else ()
-    hidden = []
-    for name, mistake in GAE_MISTAKES.items():
-        form = mistake.forms[0]
-        if name in (code.mistake, *names.forms, *names.alternatives):
-            continue
+    faulty = {kind for form in names.forms.values() for kind in form.treatments}
+    unknown = len(evidence.outcome(names.formula).unknown)
+    numbers = evidence.columns["A"]
+
+    def is_hidden(form: Form) -> bool:
         if form.integers:
-            numbers = evidence.columns["A"]
-            is_hidden = not found.handling.integers and (numbers == np.trunc(numbers)).all()
-        elif form.adds_values:
-            is_hidden = (np.abs(evidence.columns["V"]) <= evidence.rounding["A"]).all()
-        else:
-            weights = total(mistaken_step([*ordinary, form], code.gamma, code.lambda_))
-            is_hidden = evidence.fits(mistaken_formula([*names.forms.values(), form], weights))
-        if is_hidden:
-            hidden.append(name)
-    return hidden
+            return bool((numbers == np.trunc(numbers)).all())
+        if form.adds_values:
+            return bool((np.abs(evidence.columns["V"]) <= evidence.rounding["A"]).all())
+        if faulty & form.treatments.keys():
+            return False
+        weights = total(mistaken_step([*ordinary, form], code.gamma, code.lambda_))
+        formula = mistaken_formula([*names.forms.values(), form], weights)
+        return evidence.fits(formula) and len(evidence.outcome(formula).unknown) <= unknown
+
+    known = {code.mistake, *names.forms, found.handling.integers and "integer-dtype"}
+    return [
+        name for name, it in GAE_MISTAKES.items() if name not in known and is_hidden(it.forms[0])
+    ]
 
 
 def label(kind: str) -> str:
@@ -133,23 +136,35 @@ def label(kind: str) -> str:
 def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake:
     """A wrong formula that has no name, in words. `place` is such as "at each last step"."""
     changed = list(difference(yours, right))
+    missing = [term for term in changed if term not in yours]
+    added = [term for term in changed if term not in right]
+    flipped = [term for term in changed if yours.get(term) == -right.get(term, 0.0)]
     parts = []
+    if len(missing) == len(added) == 1 and yours[added[0]] == right[missing[0]]:
+        parts.append(f"has {added[0]} in place of {missing[0]}")
+    else:
+        parts += [f"leaves out {_listed(missing)}"] if missing else []
+        parts += (
+            [f"brings in {_listed([_product(it, yours[it]) for it in added])}"] if added else []
+        )
+    parts += [f"has the wrong sign on {_listed(flipped)}"] if flipped else []
     for term in changed:
-        weight, wanted = yours.get(term, 0.0), right.get(term, 0.0)
-        texts = told_apart(weight, wanted, digits=6)
-        if not weight:
-            parts.append(f"leaves out {term}")
-        elif not wanted:
-            size = texts[0] if term == "1" else f"{texts[0]} {term}".removeprefix("1 ")
-            parts.append(f"adds {size}")
-        elif weight == -wanted:
-            parts.append(f"gives {term} the wrong sign")
-        else:
-            parts.append(f"multiplies {term} by {texts[0]} in place of {texts[1]}")
-    does = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        if term not in (*missing, *added, *flipped):
+            weight, wanted = told_apart(yours[term], right[term], digits=6)
+            parts.append(f"multiplies {term} by {weight} in place of {wanted}")
     hints = [HINTS[term] for term in changed if term in HINTS][:2]
     if NEXT_ROW in changed:
         hints.append("V[t+1] is the next row's value, which here is not the next_value column's.")
     return Mistake(
-        title, f"{does} {place}", " ".join(hints) or "Look for where that term comes in."
+        title, f"{_listed(parts)} {place}", " ".join(hints) or "Look for where that term comes in."
     )
+
+
+def _product(term: str, weight: float) -> str:
+    if term == "1":
+        return f"a constant {num(weight, 6)}"
+    return {1.0: term, -1.0: f"−{term}"}.get(weight, f"{num(weight, 6)} {term}")
+
+
+def _listed(texts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))

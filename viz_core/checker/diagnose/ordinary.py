@@ -1,6 +1,5 @@
 """What the user's code computes at an ordinary step, and with which gamma and lambda."""
 
-from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -18,11 +17,13 @@ from viz_core.algorithms.gae_formula import (
     total,
 )
 from viz_core.algorithms.gae_mistakes import CATALOGUE, mistaken_step
+from viz_core.algorithms.inputs import Floats
 from viz_core.checker.diagnose import fitting
 from viz_core.checker.diagnose.evidence import Evidence, Steps
 
 USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 1.0, 0.97, 0.995, 0.997, 0.999, 0.5)
 USUAL_LAMBDAS = (0.95, 0.97, 0.9, 0.8, 1.0, 0.98, 0.5, 0.0)
+ENOUGH_STEPS = 12
 PLACES = (2, 3, 4, 6, 9)
 # The right ordinary step, and the wrong ones that have a name.
 SHAPES = {None: ()} | {name: it.forms for name, it in CATALOGUE.items() if it.forms[0].ordinary}
@@ -33,45 +34,60 @@ class Given(NamedTuple):
     lambda_: float | None
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     """An ordinary step, and the settings under which it is best understood."""
 
     gamma: float
     lambda_: float
+    mistake: str | None
+    given: Given
     weights: Weights
-    mistake: str | None = None
 
     @property
     def right(self) -> Weights:
         return total(ordinary_step(self.gamma, self.lambda_))
 
     @property
-    def sizes(self) -> tuple[float, ...]:
-        """The weights that slips tend to have."""
-        return 1.0, self.gamma, self.gamma * self.lambda_, self.lambda_
+    def meant(self) -> tuple[float, float]:
+        """The gamma and lambda that the code should have."""
+        gamma, lambda_ = self.given
+        return self.gamma if gamma is None else gamma, self.lambda_ if lambda_ is None else lambda_
+
+    @property
+    def other_settings(self) -> int:
+        return (self.gamma != self.meant[0]) + (self.lambda_ != self.meant[1])
+
+    @property
+    def faults(self) -> int:
+        return self.other_settings + (self.mistake is not None)
 
     @property
     def is_usual(self) -> bool:
         return self.gamma in USUAL_GAMMAS and self.lambda_ in USUAL_LAMBDAS
 
+    @property
+    def sizes(self) -> tuple[float, ...]:
+        """The weights that slips tend to have."""
+        gamma, lambda_ = self.meant
+        return 1.0, gamma, gamma * lambda_, lambda_
 
-def faults(given: Given, gamma: float, lambda_: float, mistake: str | None) -> int:
-    others = (told not in (None, used) for told, used in zip(given, (gamma, lambda_), strict=True))
-    return sum(others) + (mistake is not None)
+    def unlikeliness(self) -> tuple[float, int]:
+        """A slip at round settings is likelier than right code at lambda 0.959596."""
+        is_odd = any(used not in (*self.given, round(used, 3)) for used in self[:2])
+        return self.faults + 1.5 * is_odd, self.other_settings
 
 
 def known_codes(evidence: Evidence, given: Given) -> list[Code]:
     """The right and the named ordinary steps that fit, the likeliest first."""
     for steps in _ordinary_steps(evidence):
         if given.gamma is not None and given.lambda_ is not None:
-            as_told = Code(given.gamma, given.lambda_, total(ordinary_step(*given)))
+            as_told = Code(given.gamma, given.lambda_, None, given, total(ordinary_step(*given)))
             if steps.fits(as_told.weights):
                 return [as_told]
         codes = _fitting_sample(steps, given, likely_settings(evidence, given))
         if first := next((code for code in codes if steps.fits(code.weights)), None):
             # Rounding may leave several settings open, which only the other steps decide.
-            equals = (code for code in codes if _faults(given, code) == _faults(given, first))
+            equals = (code for code in codes if code.faults == first.faults)
             whole = (code for code in equals if _explains_all(evidence, code))
             best = next((code for code in whole if steps.fits(code.weights)), first)
             return [best, *(code for code in codes if code is not best)]
@@ -82,21 +98,23 @@ def unknown_codes(evidence: Evidence, given: Given) -> list[Code]:
     """An ordinary step that has no name, if the numbers leave no doubt of it."""
     for steps in _ordinary_steps(evidence):
         if (rough := fitting.fewest_terms(steps)) is not None:
-            gamma, lambda_ = _settings_in(rough, given)
-            code = Code(gamma, lambda_, {})
+            code = Code(*_settings_in(rough, given), None, given, rough)
             if (weights := fitting.by_fewest_terms(steps, code.right, code.sizes)) is not None:
-                return [Code(gamma, lambda_, weights)]
+                return [code._replace(weights=weights)]
     return []
 
 
+def nearest_code(evidence: Evidence, given: Given) -> Code:
+    """Right code, at the settings that most of the ordinary steps agree with."""
+    settings = likely_settings(evidence, given)
+    misses = evidence.steps("ordinary").compare(ordinary_step(*_as_columns(settings))).misses
+    nearest = settings[int((misses > 1).sum(axis=1).argmin())]
+    return Code(*nearest, None, given, total(ordinary_step(*nearest)))
+
+
 def _ordinary_steps(evidence: Evidence) -> list[Steps]:
-    """All of them; then only those that stand next to nothing special."""
-    plain = evidence.steps("ordinary", list(evidence.kinds.marks)[1:])
-    return [evidence.steps("ordinary"), *([plain] if len(plain) else [])]
-
-
-def _faults(given: Given, code: Code) -> int:
-    return faults(given, code.gamma, code.lambda_, code.mistake)
+    unmarked = evidence.unmarked("ordinary")
+    return [evidence.steps("ordinary"), *([unmarked] if len(unmarked) else [])]
 
 
 def _explains_all(evidence: Evidence, code: Code) -> bool:
@@ -106,21 +124,20 @@ def _explains_all(evidence: Evidence, code: Code) -> bool:
     )
 
 
+def _as_columns(settings: list[tuple[float, float]]) -> Floats:
+    return np.array(settings).T[..., None]
+
+
 def _fitting_sample(steps: Steps, given: Given, settings: list[tuple[float, float]]) -> list[Code]:
-    gammas, lambdas = np.array(settings).T[..., None]
-    ranked: list[tuple[float, bool, int, float, float, str | None]] = []
+    codes = []
     for name, forms in SHAPES.items():
-        misses = steps.compare(mistaken_step(forms, gammas, lambdas)).misses
+        misses = steps.compare(mistaken_step(forms, *_as_columns(settings))).misses
         for at in np.flatnonzero(~(misses > 1).any(axis=1)):
-            gamma, lambda_ = settings[at]
-            # A slip at round settings is likelier than right code at lambda 0.959596.
-            is_odd = any(each not in (*given, round(each, 3)) for each in settings[at])
-            cost = faults(given, gamma, lambda_, name) + 1.5 * is_odd
-            ranked.append((cost, name is None, len(ranked), gamma, lambda_, name))
-    return [
-        Code(gamma, lambda_, total(mistaken_step(SHAPES[name], gamma, lambda_)), name)
-        for *_, gamma, lambda_, name in sorted(ranked)[:200]
-    ]
+            weights = total(mistaken_step(forms, *settings[at]))
+            codes.append(Code(*settings[at], name, given, weights))
+    # A named slip at other settings is too much of a coincidence, unless those are usual ones.
+    codes = [it for it in codes if not (it.mistake and it.other_settings) or it.is_usual]
+    return sorted(codes, key=Code.unlikeliness)
 
 
 def likely_settings(evidence: Evidence, given: Given) -> list[tuple[float, float]]:
@@ -144,7 +161,8 @@ def likely_settings(evidence: Evidence, given: Given) -> list[tuple[float, float
 def _estimates(evidence: Evidence) -> list[tuple[float, float]]:
     """Of gamma and of gamma * lambda: as the numbers stand, and in case they are normalised."""
     own = {REWARD: 1.0, VALUE: -1.0}
-    steps = max(_ordinary_steps(evidence), key=lambda each: min(len(each), 20) - len(each) / 1e9)
+    steps = evidence.unmarked("ordinary")
+    steps = steps if len(steps) >= ENOUGH_STEPS else evidence.steps("ordinary")
     if not len(steps):
         cut = max(evidence.steps("truncated"), evidence.steps("last"), key=len)
         is_known = len(cut) and np.isfinite(cut.term(NEXT_VALUE)).all()

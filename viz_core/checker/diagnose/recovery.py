@@ -14,7 +14,7 @@ from viz_core.algorithms.gae_formula import (
     Formula,
     Weights,
     expected,
-    refined,
+    ordinary_step,
     split,
     total,
     treatment,
@@ -24,10 +24,10 @@ from viz_core.checker.diagnose import fitting
 from viz_core.checker.diagnose.evidence import Evidence, Steps
 from viz_core.checker.diagnose.ordinary import Code
 
-TREATMENTS = [
-    treatment(bootstrap, carries)
-    for carries, bootstrap in product((False, True), (None, NEXT_VALUE, NEXT_ROW, VALUE))
-]
+TREATMENTS = dict.fromkeys(
+    [treatment(*way[::-1]) for way in product((False, True), (None, NEXT_VALUE, NEXT_ROW, VALUE))]
+    + [treat for mistake in CATALOGUE.values() for treat in mistake.forms[0].treatments.values()]
+)
 COINCIDENCE = 1e-4
 """A fault is read from unknown bootstraps only if right ones would mimic it less often than this."""
 
@@ -52,11 +52,10 @@ class Recovery:
     def _of_kind(self, kind: str) -> Formula | None:
         """One set of weights for all its steps; or one for most, and others for those with a mark."""
         steps = self.evidence.steps(kind)
-        marked = [refined(kind, mark) for mark in self.evidence.kinds.marks]
-        marked = [other for other in marked if other not in KINDS]
+        marked = self.evidence.kinds.refinements(kind)
         weights = expected(kind, self.code.weights)
         if kind != "ordinary":
-            for some in (steps, self.evidence.steps(kind, marked)):
+            for some in (steps, self.evidence.unmarked(kind)):
                 if (found := self._weights(kind, some)) is not None:
                     weights = found
                     break
@@ -81,11 +80,12 @@ class Recovery:
         return formula
 
     def _weights(self, kind: str, steps: Steps) -> Weights | None:
-        right, *others = self._common(kind)
+        right = expected(kind, self.code.weights)
         if steps.fits(right):
             mimic = self.mimic(kind, steps)
             is_proven = mimic is not None and self._chance(mimic, right, steps) < COINCIDENCE
             return mimic if is_proven else right
+        others = self._others(right)
         found = next(filter(steps.confirm, others), None)
         if found is None and self.thorough:
             found = fitting.by_one_change(steps, [right, *others], self.code.sizes)
@@ -93,24 +93,21 @@ class Recovery:
             found = fitting.by_fewest_terms(steps, right, self.code.sizes)
         return found
 
-    def _common(self, kind: str) -> list[Weights]:
-        """The right weights, then those that code commonly has instead."""
-        options = [expected(kind, self.code.weights), *self._treated]
-        return list({frozenset(weights.items()): weights for weights in options}.values())
+    def _others(self, right: Weights) -> list[Weights]:
+        """What code commonly has instead."""
+        return [weights for weights in self._treated if weights != right]
 
     @cached_property
     def _treated(self) -> list[Weights]:
-        listed = (
-            treat
-            for mistake in CATALOGUE.values()
-            for treat in mistake.forms[0].treatments.values()
-        )
-        return [treat(self.code.weights) for treat in dict.fromkeys([*TREATMENTS, *listed])]
+        steps = self.code.weights, ordinary_step(*self.code.meant)
+        options = (treat(ordinary) for ordinary in steps for treat in TREATMENTS)
+        return list({frozenset(weights.items()): weights for weights in options}.values())
 
     def mimic(self, kind: str, steps: Steps) -> Weights | None:
         """Wrong weights that give exactly the steps whose right bootstrap the file does not hold."""
-        unknown = len(steps.outcome(expected(kind, self.code.weights)).unknown)
-        for weights in self._common(kind)[1:] if unknown else ():
+        right = expected(kind, self.code.weights)
+        unknown = len(steps.outcome(right).unknown)
+        for weights in self._others(right) if unknown else ():
             if steps.fits(weights) and len(steps.outcome(weights).unknown) < unknown:
                 return weights
         return None
