@@ -129,6 +129,16 @@ def test_the_residuals_axis_holds_every_bar_and_ends_on_a_round_number(name):
     assert re.fullmatch(r"[125]\.000e.*", f"{panel.y.high:.3e}")
 
 
+def test_the_plot_shows_every_wrong_step_even_where_its_error_has_no_size():
+    with_values = with_advantages(tuple(probe().values()), bugs=["returns-not-advantages"])
+    bars = reviewed(as_csv(with_values)).figure.data.panels[0].marks[1]
+    assert bars.y[-1] == pytest.approx(probe()["value"][-1], abs=1e-4)
+    unknown = {name: column for name, column in FAULTY.items() if name != "next_value"}
+    for text, steps in ((as_csv(unknown), [8]), (example("tail").decode(), [7, 8, 12, 13])):
+        rings = reviewed(text).figure.data.panels[0].marks[-1]
+        assert (rings.term, list(rings.x)) == ("wrong", steps)
+
+
 @pytest.mark.parametrize("step", [0, 700, 1499])
 @pytest.mark.parametrize("endings", [0, 0.05])
 def test_an_excerpt_shows_what_the_whole_rollout_would(step, endings, monkeypatch):

@@ -28,6 +28,8 @@ class Advantages(NamedTuple):
     right: Floats
     """NaN where one needs a next value that is unknown."""
     yours: Floats
+    residuals: Floats
+    """What each step adds to the gap between the two, beyond what it inherits."""
     sources: Ints
     """For each of theirs that is wrong, the nearest step at which an error arises."""
     trusted: Flags
@@ -72,21 +74,24 @@ def advantages(
     trusted = np.isnan(recording.rollout.next_values) & ~rollout.terminated
     trusted &= ~unknowns.lacking(rollout)
     if report is None or report.advantages is None or report.wrong is None:
-        nowhere = np.full(right.shape, NOWHERE)
-        return Advantages(right, np.full_like(right, np.nan), nowhere, trusted)
+        blank = np.full_like(right, np.nan)
+        return Advantages(right, blank, blank, np.full(right.shape, NOWHERE), trusted)
     resets = ResetSteps(recording, recording.numbers.get("advantage", report.advantages))
     yours = np.where(resets.masked, np.nan, report.advantages)
-    shows = _shows(np.nan_to_num(yours) - result.advantages, report.wrong, result.carries)
+    gaps = np.nan_to_num(yours) - result.advantages
+    added = gaps - result.carries * next_row(gaps, 0.0)
+    errors = sum_backwards(np.where(report.wrong, added, 0.0), result.carries)
+    # An inherited error shows until it has faded into the rounding.
+    shows = report.wrong | (np.abs(gaps - errors) < np.abs(errors))
     if is_unknown.any():
         shows |= is_unknown & (unknowns.weight_of(report.wrong, result.carries) > NEGLIGIBLE)
     shows &= ~np.isclose(yours, right, rtol=SINGLE_PRECISION, atol=0)
-    times = np.arange(len(right))[:, None]
-    nearest = np.minimum.accumulate(np.where(report.wrong, times, len(right))[::-1])[::-1]
-    return Advantages(right, yours, np.where(shows, nearest + recording.offsets, NOWHERE), trusted)
+    sources = np.where(shows, _next_marked(report.wrong) + recording.offsets, NOWHERE)
+    residuals = np.where(needed | resets.masked, np.nan, added)
+    return Advantages(right, yours, residuals, sources, trusted)
 
 
-def _shows(gaps: Floats, arises: Flags, carries: Floats) -> Flags:
-    """Where an error arises, and where one that is inherited has not faded into the rounding."""
-    added = gaps - carries * next_row(gaps, 0.0)
-    errors = sum_backwards(np.where(arises, added, 0.0), carries)
-    return arises | (np.abs(gaps - errors) < np.abs(errors))
+def _next_marked(marked: Flags) -> Ints:
+    """For each step, the time of the first marked one from there on."""
+    times = np.arange(len(marked))[:, None]
+    return np.minimum.accumulate(np.where(marked, times, len(marked))[::-1])[::-1]

@@ -8,7 +8,7 @@ import numpy as np
 
 from viz_core.algorithms.gae import Rollout, checked_rollout, normalise
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
-from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.algorithms.nstep_mistakes import mistaken_nstep
 from viz_core.checker import probe
 from viz_core.checker.report import Report
@@ -17,6 +17,8 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.lessons.check.links import Link, links
 from viz_core.lessons.check.stages import PLOTTED, Excerpt
 
+SMALLEST_BAR = 0.001
+"""As a share of the axis."""
 EXAMPLES = {
     "limit": "A time limit dropped",
     "two": "Two faults",
@@ -106,27 +108,27 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     shown = slice(first, first + PLOTTED)
     rollout = excerpt.rollout.at(shown)
     steps = np.array(excerpt.steps[shown])
-    assert report.residuals is not None
-    residuals = report.residuals[shown]
-    term = "advantage" if report.verdict == "match" else "wrong"
-    terminations = steps[rollout.terminated]
-    time_limits = steps[rollout.truncated]
-    marks = [
-        level(0),
-        Mark("bars", steps, residuals, term, width=1.4, opacity=0.85),
-        Mark("points", terminations, np.zeros_like(terminations), "ink", "terminated", 5),
-        Mark(
-            "points", time_limits, np.zeros_like(time_limits), "ink", "time limit", 5, hollow=True
-        ),
-    ]
-    theirs = (excerpt.advantages.yours if excerpt.advantages else excerpt.numbers["nstep_return"])[
-        shown
-    ]
+    theirs, residuals, caption = _plotted(excerpt, report)
+    theirs, residuals = theirs[shown], residuals[shown]
     largest_residual = float(np.nan_to_num(np.abs(residuals)).max())
     largest_result = float(np.nan_to_num(np.abs(theirs)).max())
     # Mere rounding errors must not fill the plot.
     reach = _rounded_up(max(largest_residual, 0.05 * largest_result, 1e-9))
-    caption = _what_a_bar_is(report)
+
+    def points(where: Flags, term: str, name: str, radius: float, hollow: bool) -> Mark:
+        return Mark("points", steps[where], 0 * steps[where], term, name, radius, hollow=hollow)
+
+    term = "advantage" if report.verdict == "match" else "wrong"
+    marks = [
+        level(0),
+        Mark("bars", steps, residuals, term, width=1.4, opacity=0.85),
+        points(rollout.terminated, "ink", "terminated", 5, hollow=False),
+        points(rollout.truncated, "ink", "time limit", 5, hollow=True),
+    ]
+    assert report.wrong is not None
+    unseen = report.wrong[shown] & ~(np.abs(residuals) > SMALLEST_BAR * reach)
+    if unseen.any():
+        marks.append(points(unseen, "wrong", "wrong, with no bar to see", 8, hollow=True))
     across = Axis(f"step{excerpt.of_env}", whole=True)
     panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(
@@ -134,15 +136,21 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     )
 
 
-def _what_a_bar_is(report: Report) -> str:
-    if report.subject == "n-step tuples":
-        return (
-            "Each bar is your n-step return minus the right one; a wrong discount does not show "
-            "here."
-        )
+def _plotted(excerpt: Excerpt, report: Report) -> tuple[Floats, Floats, str]:
+    """The user's numbers, their residuals, and what a residual is."""
+    assert report.residuals is not None
+    compared = excerpt.advantages
+    if compared is None:
+        caption = "Each bar is your n-step return minus the right one; a wrong discount has no bar."
+        return excerpt.numbers["nstep_return"], report.residuals, caption
     if report.subject != "returns":
-        return (
+        caption = (
             "Each bar is your advantage minus what that step's TD error and your own next "
             "advantage add up to, so it stands where an error arises."
         )
-    return "Each bar is the error that a step adds to your return, beyond any that it inherits."
+        return compared.yours, compared.residuals, caption
+    if any(contrast.result == "return[t]" for contrast in report.contrasts):
+        caption = "Each bar is your return minus the right one."
+        return compared.yours, report.residuals, caption
+    caption = "Each bar is the error that a step adds to your return, beyond any that it inherits."
+    return compared.yours, compared.residuals, caption
