@@ -92,6 +92,13 @@ def test_the_verdict_names_the_last_file_given_however_fast_they_come(visit):
     expect(verdict(page)).to_contain_text(re.compile("right-3.csv.*Match", re.S))
 
 
+def test_a_phone_is_taken_to_the_verdict(visit):
+    page = visit("/check", size=(390, 700))
+    give(page, "mine.csv", example("limit"))
+    expect(verdict(page)).to_contain_text("mine.csv")
+    expect(page.locator(".formulas")).to_be_in_viewport(ratio=1)
+
+
 def test_the_environment_is_called_what_the_file_calls_it(visit):
     columns = with_advantages(random_rollout(1, (6, 12)), bugs=[])
     flat = {name: np.ravel(column) for name, column in columns.items()}

@@ -37,7 +37,7 @@ def view(page: Page) -> None:
     left, right = st.container(key="checker").columns([3, 7], gap="medium")
     with left:
         page.row("bring", *_ways_to_bring(settings, upload, "file" not in page.params))
-    with right:
+    with right.container(key="verdict"):
         if "file" not in page.params:
             _judge(page, settings, _example(settings.example), settings.example)
         elif upload:
@@ -82,9 +82,15 @@ def _ways_to_bring(settings: CheckSettings, given: Upload | None, on_example: bo
     )
     boxes = (controls.setting(settings, name) for name in ("gamma", "lambda", "n"))
     return [
-        file_picker(upload, "check", most_mb),
+        file_picker(upload, "check", most_mb, data_reveal=True),
         tag("label", tag("span", "Or paste it"), paste),
-        tag("fieldset", tag("legend", "Or try an example"), *examples, class_="pills"),
+        tag(
+            "fieldset",
+            tag("legend", "Or try an example"),
+            *examples,
+            class_="pills",
+            data_reveal=True,
+        ),
         tag("fieldset", tag("legend", "Your settings; empty ones are recovered"), *boxes),
         probe,
     ]

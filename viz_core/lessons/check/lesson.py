@@ -31,7 +31,9 @@ LESSON = Lesson(
     ),
     views={
         "check": Tab(
-            title="Check", notes=Notes("Saving a rollout, and checking from pytest", review.NOTES)
+            title="Check",
+            notes=Notes("Saving a rollout, and checking from pytest", review.NOTES),
+            examples=[{"example": "returns"}],
         )
     },
 )

@@ -19,6 +19,7 @@ function commit(node, { again = false } = {}) {
     for (const file of node.files) hand(node, file, file.name);
     node.value = ""; // so that the same file can be given again
     closeMenus();
+    reveal(node);
   } else if (node.dataset.act) {
     if (isNew && node.value.trim()) hand(node, new Blob([node.value]));
   } else if (option?.dataset.link) changeWith(option);
@@ -35,11 +36,14 @@ function press({ target, detail }) {
   else if (button.dataset.act) act(button.dataset.act);
   else if (button.dataset.link) changeWith(button);
   if (detail) button.blur(); // after a click, Space is for the player
-  // On a phone the controls fill the screen, and what they set going would be out of sight.
-  if ("reveal" in button.dataset) {
-    const run = document.querySelector(".st-key-steering");
-    if (innerWidth <= 800 || run.getBoundingClientRect().top < 0) run.scrollIntoView();
-  }
+  reveal(button);
+}
+
+// On a phone the controls fill the screen, and what they set going would be out of sight.
+function reveal(control) {
+  if (!control.closest("[data-reveal]")) return;
+  const result = document.querySelector(".st-key-steering, .st-key-verdict");
+  if (innerWidth <= 800 || result.getBoundingClientRect().top < 0) result.scrollIntoView();
 }
 
 function submit(event) {
