@@ -121,6 +121,7 @@ class Report:
     time_limits: Flags | None = field(default=None, repr=False)
     terminations: Flags | None = field(default=None, repr=False)
     """`(T, B)`: the endings as they were taken, where the file leaves their kind open."""
+    source: Literal["File", "Function"] = "File"
 
     @property
     def faults(self) -> list[str]:
@@ -163,7 +164,7 @@ class Report:
                 *map(str, self.contrasts),
                 *found,
                 *self.remarks(),
-                f"File: {' '.join(self.understood)}",
+                f"{self.source}: {' '.join(self.understood)}",
             ]
         )
 
