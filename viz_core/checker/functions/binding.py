@@ -1,12 +1,14 @@
 """Call a user's function as it is written: by its own parameter names, on its own kind of array."""
 
 import inspect
+import linecache
 import re
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from inspect import Parameter, Signature
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +60,15 @@ class Binding:
     def crash(self, error: Exception, values: Mapping[str, Any]) -> str:
         """The user's error, their line that raised it, and what had been passed."""
         lines = [f"{type(error).__name__}: {error}"]
-        if frame := own_frame(self.function, error):
-            lines.append(f"  at {Path(frame.filename).name}, line {frame.lineno}: {frame.line}")
-        passed = (f"{name}: {described(values[role])}" for role, name in self.names.items())
-        return "\n".join([*lines, f"  given {'; '.join(passed)}"])
+        if line := own_line(self.function, error):
+            file = _file_of(self.function)
+            lines.append(
+                f"  at {Path(file).name}, line {line}: {linecache.getline(file, line).strip()}"
+            )
+        return "\n".join([*lines, f"  given {self.passed(values)}"])
+
+    def passed(self, values: Mapping[str, Any]) -> str:
+        return "; ".join(f"{name}: {described(values[role])}" for role, name in self.names.items())
 
 
 def bind(function: Callable[..., Any], spellings: Spellings, needed: Iterable[str] = ()) -> Binding:
@@ -102,12 +109,12 @@ def by_position(function: Callable[..., Any], roles: Sequence[str]) -> Binding |
 
 def role_of(name: str, spellings: Spellings) -> str | None:
     """Letter case, underscores, a plural and affixes such as `mb_` or `_buf` make no difference."""
-    for role, names in spellings.items():
-        if _plain(name) in map(_plain, names.split()):
-            return role
-    return None
+    exact = (role for role, names in spellings.items() if name in names.split())
+    near = (role for role, names in spellings.items() if _plain(name) in map(_plain, names.split()))
+    return next(chain(exact, near), None)
 
 
+@lru_cache(maxsize=1024)
 def _plain(name: str) -> str:
     return _AFFIXES.sub("", name.lower().strip("_")).replace("_", "").removesuffix("s")
 
@@ -151,7 +158,7 @@ def signature_of(function: Callable[..., Any]) -> Signature:
         return Signature([Parameter("arguments", Parameter.VAR_POSITIONAL)])
 
 
-def _innermost(function: Any) -> Any:
+def innermost(function: Any) -> Any:
     while isinstance(function, partial):
         function = function.func
     return inspect.unwrap(function)
@@ -159,18 +166,28 @@ def _innermost(function: Any) -> Any:
 
 def name_of(function: Callable[..., Any]) -> str:
     """The function's name or, for an object that is called, that of its class."""
-    function = _innermost(function)
+    function = innermost(function)
     return getattr(function, "__name__", type(function).__name__)
 
 
-def own_frame(function: Callable[..., Any], error: Exception) -> traceback.FrameSummary | None:
-    """The last line of the user's that ran before the error, not one deep in a library."""
-    function = _innermost(function)
-    body = function if inspect.isroutine(function) else getattr(function, "forward", None)
-    code = getattr(inspect.unwrap(body or type(function).__call__), "__code__", None)
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if code and frame.filename == code.co_filename]
-    return own[-1] if own else None
+def body_of(function: Callable[..., Any]) -> Any:
+    """The function or method whose lines run when this is called."""
+    function = innermost(function)
+    if inspect.isroutine(function):
+        return function
+    return inspect.unwrap(getattr(function, "forward", function.__call__))
+
+
+def own_line(function: Callable[..., Any], error: BaseException | None) -> int:
+    """The last line of the user's that ran before the error, not one deep in a library; or 0."""
+    frames = traceback.walk_tb(error.__traceback__ if error else None)
+    file = _file_of(function)
+    return [0, *(line for frame, line in frames if frame.f_code.co_filename == file)][-1]
+
+
+def _file_of(function: Callable[..., Any]) -> str:
+    code = getattr(body_of(function), "__code__", None)
+    return code.co_filename if code else ""
 
 
 def converted(value: Any, kind: str) -> Any:
@@ -184,6 +201,23 @@ def converted(value: Any, kind: str) -> Any:
     import torch  # It takes seconds to load, so only a function that needs it waits for it.
 
     return torch.from_numpy(value.astype(np.float32 if value.dtype.kind == "f" else value.dtype))
+
+
+def changed(used: Mapping[str, Any], fresh: Mapping[str, Any]) -> str | None:
+    """The complaint, if an argument that was passed differs from its fresh copy."""
+    for role, argument in used.items():
+        if not _is_same(argument, fresh[role]):
+            container = "list" if isinstance(argument, list) else "array"
+            return f"Your function changed its caller's {role} {container}. Work on a copy."
+    return None
+
+
+def _is_same(used: Any, fresh: Any) -> bool:
+    if isinstance(fresh, list):
+        return len(used) == len(fresh) and all(map(_is_same, used, fresh))
+    if hasattr(fresh, "tolist"):
+        return hasattr(used, "tolist") and used.tolist() == fresh.tolist()
+    return type(used) is type(fresh) and used == fresh
 
 
 def described(value: Any) -> str:
