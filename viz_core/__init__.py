@@ -7,7 +7,8 @@ from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.objectives import clip_objective
 from viz_core.algorithms.replay import SumTree
 from viz_core.checker.checking import check
-from viz_core.checker.functions.assertions import assert_gae, assert_nstep
+from viz_core.checker.functions.gae import assert_gae
+from viz_core.checker.functions.nstep import assert_nstep
 from viz_core.runs.api import train
 from viz_core.runs.files import load_run, save_run
 

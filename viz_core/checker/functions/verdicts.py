@@ -1,0 +1,260 @@
+"""Put what a GAE function was found to do into a report."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from viz_core.algorithms.gae import Rollout, estimate
+from viz_core.checker.checking import check
+from viz_core.checker.functions.binding import own_line
+from viz_core.checker.functions.comparing import (
+    Columns,
+    Fit,
+    fit,
+    is_close,
+    meanings,
+    right_rollout,
+    settings_of,
+    without_time_limits,
+)
+from viz_core.checker.functions.conventions import Bootstrap, excuses
+from viz_core.checker.functions.failure import Failure
+from viz_core.checker.functions.reading import GLANCE, Probe, Reading, Run, Unusable
+from viz_core.checker.report import Doubt, Report, first_of
+from viz_core.errors import Refusal
+from viz_core.numerals import exact, told_apart
+
+ENVS_TO_DIAGNOSE = 150
+"""Enough for each way in which a last row can end."""
+BOOTSTRAP_IN_REWARD = (
+    "Your function is not given the final observation's value, so at a time limit it can only stop, "
+    "without a bootstrap. That is right only if the caller has added gamma * V(final observation) "
+    "to that step's reward, as Stable-Baselines3 does."
+)
+
+
+def match(found: Fit, others: Sequence[Reading]) -> Report:
+    """`others` are further readings under which the function is right."""
+    reading = found.run.reading
+    report = _checked(right_rollout(found.run), found.columns, found.settings)
+    also = (f"It is right too when called with {other.manner}." for other in others)
+    return replace(
+        report,
+        notes=[*_conventions_found(found), *_limits(reading), *report.notes],
+        doubts=list(_doubts(found)),
+        understood=[str(reading), *also],
+        source="Function",
+    )
+
+
+def _conventions_found(found: Fit) -> Iterator[str]:
+    if found.normalising:
+        yield f"The advantages are {found.normalising}."
+    if found.other_targets:
+        yield f"Beside them it hands back {found.other_targets}, not advantages plus values."
+    if fixed := [name for name in found.settings if name not in found.run.reading.binding.names]:
+        yield f"Fixed in your function, and found in its numbers: {' and '.join(fixed)}."
+
+
+def _limits(reading: Reading) -> Iterator[str]:
+    convention = reading.convention
+    if not convention.flags:
+        yield "Your function takes no flags, so it is right only for one episode at a time."
+    elif not convention.knows_time_limits:
+        yield (
+            "With one flag, your function cannot tell time limits from terminations. If your "
+            "episodes have a time limit, add gamma * V(final observation) to that step's reward."
+        )
+    if convention.bootstrap in (Bootstrap.ZERO, Bootstrap.FLAGGED):
+        yield (
+            "Nothing is bootstrapped after the last step. That is wrong for a batch that stops in "
+            "the middle of an episode."
+        )
+
+
+def _doubts(found: Fit) -> Iterator[Doubt]:
+    run = found.run
+    reading = run.reading
+    if reading.convention.lacks_final_values:
+        yield Doubt("it treats a time limit as terminal", BOOTSTRAP_IN_REWARD)
+    if 0 in run.results and "advantage" not in found.columns and not reading.claims.is_in_name:
+        yield Doubt(
+            "it is meant to hand back advantages, and adds the values by mistake",
+            "It is right if its caller subtracts the values before the policy loss.",
+        )
+    if "done_mask" in reading.convention.flags:
+        flag = reading.convention.flags["done_mask"]
+        yield Doubt(
+            "it has its mask the wrong way round",
+            f"It is right if {reading.binding.names['done_mask']} {flag}.",
+        )
+    if "gamma" not in run.settings and found.settings["gamma"] == 1 > found.settings["lambda"]:
+        yield Doubt("it leaves gamma out of the TD error", "Give gamma to settle it.")
+
+
+def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = None) -> Failure:
+    """What the function computes, under the reading that makes it least wrong.
+
+    `beside` is a reading for one environment, under which it was right.
+    """
+    runs = [_for_diagnosis(reading, probe) for reading in readings]
+    finite = [run for run in runs if all(np.isfinite(a).all() for a in run.results.values())]
+    if not finite:
+        return _not_finite(runs[0])
+    report, run = min(((_diagnosed(run), run) for run in finite), key=lambda pair: _size(pair[0]))
+    reading = run.reading
+    doubts = [*report.doubts, *_excuses(reading)]
+    notes = [*filter(None, [run.changed]), *report.notes]
+    if reading.convention.lacks_final_values:
+        notes.append(BOOTSTRAP_IN_REWARD)
+    if named := reading.claims.settings:
+        stated = " and ".join(f"{name} {exact(value)}" for name, value in named.items())
+        notes.append(f"It is held to {stated}, as you or its own code said.")
+    if beside:
+        notes.insert(0, "It is right for one environment. Look for a step that mixes several.")
+        doubts.append(
+            Doubt(
+                f"it is only ever given the shape {beside.packing.layout}, for which it is right",
+                "If so, have it raise an error for any other.",
+            )
+        )
+    understood = [str(reading)]
+    return Failure(
+        replace(report, notes=notes, doubts=doubts, understood=understood, source="Function")
+    )
+
+
+def _for_diagnosis(reading: Reading, probe: Probe) -> Run:
+    run = reading.run(probe._replace(envs=ENVS_TO_DIAGNOSE))
+    if run.width < run.rollout.rewards.shape[1] and _is_normalised(run):
+        # Each call has a scale of its own, so only one can be used.
+        return reading.run(probe._replace(steps=1000, envs=1))
+    return run
+
+
+def _is_normalised(run: Run) -> bool:
+    with np.errstate(all="ignore"):
+        calls = [array.reshape(len(array), -1, run.width) for array in run.results.values()]
+        return any(
+            np.allclose(each.mean(axis=(0, 2)), 0, atol=1e-3)
+            or np.allclose(each.std(axis=(0, 2)), 1, atol=0.05)
+            for each in calls
+        )
+
+
+def _not_finite(run: Run) -> Failure:
+    array = next(array for array in run.results.values() if not np.isfinite(array).all())
+    wrong = ~np.isfinite(array)
+    t, env = first_of(wrong)
+    return Failure(
+        f"Your function handed back NaN or infinity at {wrong.sum():,} of {wrong.size:,} steps, "
+        f"such as {array[t, env]} at step {t}. All its arguments were finite: look for a division "
+        f"by 0, or by a flag.\n{run.reading}"
+    )
+
+
+def _diagnosed(run: Run) -> Report:
+    columns = min(meanings(run), key=lambda columns: _distance(run, columns))
+    rollout = run.rollout
+    if run.reading.convention.lacks_final_values and _stops_at_time_limits(run):
+        rollout = without_time_limits(rollout)
+    settings = settings_of(run, columns) if run.reading.claims.literals else run.settings
+    # The checker of files refuses numbers that are vast, and allows for what a file leaves unsaid.
+    with suppress(Refusal):
+        report = _checked(rollout, columns, settings)
+        if report.verdict != "match":
+            return report
+    return _mismatch(run, columns)
+
+
+def _right(run: Run, columns: Columns) -> Columns:
+    settings = settings_of(run, columns)
+    right = estimate(right_rollout(run), settings["gamma"], settings["lambda"])
+    return {"advantage": right.advantages, "return": right.returns}
+
+
+def _distance(run: Run, columns: Columns) -> tuple[bool, float]:
+    """Returns are advantages plus values even in wrong code. Failing that, the nearer wins."""
+    adds_up = len(columns) == 2 and is_close(
+        columns["return"], columns["advantage"] + run.rollout.values
+    )
+    right = _right(run, columns)
+    return not adds_up, sum(np.median(np.abs(columns[name] - right[name])) for name in columns)
+
+
+def _stops_at_time_limits(run: Run) -> bool:
+    """Just as it does at terminations."""
+    merged = run.reading.run_on(without_time_limits(run.rollout), run.settings, run.width)
+    return merged.has_numbers_of(run)
+
+
+def _checked(rollout: Rollout, columns: Columns, settings: dict[str, float]) -> Report:
+    names = ("reward", "value", "next_value", "terminated", "truncated")
+    arrays = dict(zip(names, rollout, strict=True)) | columns
+    return check(arrays, gamma=settings.get("gamma"), lambda_=settings.get("lambda"))
+
+
+def _mismatch(run: Run, columns: Columns) -> Report:
+    right = _right(run, columns)
+    name = next((name for name in columns if not is_close(columns[name], right[name])), "advantage")
+    errors = np.abs(columns[name] - right[name])
+    t, env = first_of(errors == errors.max())
+    yours, ours = told_apart(columns[name][t, env], right[name][t, env], digits=6)
+    note = f"At step {t} of env {env} you have {name} {yours}, where {ours} is right."
+    settings = settings_of(run, columns)
+    return Report(
+        "mismatch", "returns" if name == "return" else "advantages", settings, notes=[note]
+    )
+
+
+def _size(report: Report) -> tuple[bool, int]:
+    cells = (cell for contrast in report.contrasts for cell in contrast.cells)
+    return report.verdict != "fault", sum(cell.differs for cell in cells)
+
+
+def _excuses(reading: Reading) -> Iterator[Doubt]:
+    """Readings that go against the function's own words, and under which it would be right."""
+    others = [
+        (replace(reading, convention=other), doubt) for other, doubt in excuses(reading.convention)
+    ]
+    if reading.claims.hands_back and not reading.claims.is_in_name:
+        other = "returns" if reading.claims.hands_back == "advantage" else "advantages"
+        doubt = Doubt(
+            f"it is meant to hand back {other}, and your code is right",
+            f"If so, say so in its name, as in compute_{other}.",
+        )
+        others.append((replace(reading, claims=replace(reading.claims, hands_back=None)), doubt))
+    # A fault that a glance misses would otherwise seem to have every excuse.
+    if fit(reading.run(GLANCE)) is None:
+        for other_reading, doubt in others:
+            with suppress(Unusable):
+                if fit(other_reading.run(GLANCE)):
+                    yield doubt
+
+
+def unusable(complaints: Sequence[Unusable]) -> Failure:
+    """No reading gave numbers: show a result of the wrong shape, or else the first few errors."""
+    if finished := [complaint for complaint in complaints if complaint.__cause__ is None]:
+        return Failure(f"Your function did not hand back one number for each step.\n{finished[0]}")
+    by_kind: dict[str, list[Unusable]] = {}
+    for complaint in complaints:
+        by_kind.setdefault(complaint.reading.packing.kind, []).append(complaint)
+    # The tries that got furthest are the likeliest to be as the function is meant to be called.
+    furthest = sorted(
+        (max(tries, key=_line) for tries in by_kind.values()), key=_line, reverse=True
+    )
+    by_error: dict[tuple[type, int], Unusable] = {}
+    for complaint in furthest:
+        by_error.setdefault((type(complaint.__cause__), _line(complaint)), complaint)
+    shown = list(by_error.values())[:3]
+    result = Failure(
+        "\n".join(["Your function raised an error however it was called.", *map(str, shown)])
+    )
+    result.__cause__ = shown[0].__cause__
+    return result
+
+
+def _line(complaint: Unusable) -> int:
+    return own_line(complaint.reading.binding.function, complaint.__cause__)
