@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, VALUE, expected
+from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.naming import Names, label, named
@@ -104,8 +104,10 @@ def _may_hide_bootstraps(found: Explanation) -> bool:
 
 
 def is_too_coarse(found: Explanation) -> bool:
-    """Whether rounding allows for errors about as large as the advantages themselves."""
+    """Whether the digits allow for errors as large as the TD errors themselves."""
     steps = max((found.evidence.steps(kind) for kind in KINDS), key=len)
-    allowed = np.median(steps.tolerance(found.code.weights, steps.sample))
-    size = np.sqrt(np.square(steps.results()).mean())
-    return bool(allowed > 1e-4 * np.abs(steps.term(VALUE)).max() and allowed > 0.5 * size > 0)
+    weights = found.code.weights
+    allowed = np.median(steps.tolerance(weights, steps.sample))
+    deltas = steps.compare({TRACE: weights.get(TRACE, 0.0)}).residuals
+    is_rounded = allowed > 1e-4 * np.abs(steps.term(VALUE)).max()
+    return bool(is_rounded and allowed > np.sqrt(np.square(deltas).mean()) > 0)

@@ -107,7 +107,8 @@ class Evidence:
         return self.steps(kind, self.kinds.refinements(kind))
 
     def fits(self, formula: Formula) -> bool:
-        return all(self.steps(kind, formula).fits(weights) for kind, weights in formula.items())
+        kinds = sorted(formula, key=lambda kind: kind == "ordinary")  # the costliest goes last
+        return all(self.steps(kind, formula).fits(formula[kind]) for kind in kinds)
 
     def outcome(self, formula: Formula) -> Outcome:
         each = (self.steps(kind, formula).outcome(weights) for kind, weights in formula.items())

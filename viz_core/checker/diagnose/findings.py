@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from viz_core.algorithms.gae import estimate, sum_backwards
+from viz_core.algorithms.gae import Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_formula import (
     KINDS,
     TRACE,
@@ -104,39 +104,39 @@ class Faults:
     def _located(self, name: str, mistake: Mistake, cells: Ints) -> Finding:
         """A fault arises at one step, and shows in each earlier one that inherits from it."""
         source, env = divmod(int(cells.min()), len(self.recording.labels))
-        in_file = self.recording.numbers[self.role][:, env]
+        rows = self._episode(source, env)
+        in_file = self.recording.numbers[self.role][rows, env]
         yours = self.found.handling.unnormalised(in_file)
-        right = self._right_numbers(env, source)
-        carries = self._carries(env)[:source]
-        tolerance = 10 * self.found.evidence.rounding["A"][:source, env]
-        inherits = carries & (np.abs(yours[:source] - right[:source]) > tolerance)
-        t = int(np.flatnonzero(~inherits).max(initial=-1)) + 1
-        finding = Finding.at(name, mistake, self.recording, t, env, in_file[t], right[t], self.role)
+        right = self._right_numbers(rows, env)
+        differs = np.abs(yours - right) > 10 * self.found.evidence.rounding["A"][rows, env]
+        at = int(np.flatnonzero(~differs[: source - rows.start]).max(initial=-1)) + 1
+        t = rows.start + at
+        finding = Finding.at(
+            name, mistake, self.recording, t, env, in_file[at], right[at], self.role
+        )
         if self.found.handling.normalises:
-            finding = replace(finding, unnormalised=float(yours[t]))
+            finding = replace(finding, unnormalised=float(yours[at]))
         if t < source:
             inherited = f", which inherits it from step {self.recording.step_of(source, env)}"
             finding = replace(finding, where=finding.where + inherited)
         return finding
 
-    def _carries(self, env: int) -> Flags:
-        carries = np.zeros(self.recording.present.shape, bool)
-        formula = self.names.formula
-        for kind, weights in formula.items():
-            if TRACE in weights:
-                carries.flat[self.found.evidence.steps(kind, formula).cells] = True
-        return carries[:, env]
+    def _episode(self, t: int, env: int) -> slice:
+        """From the first step that the user's code carries this one back to, until the ending."""
+        evidence, formula = self.found.evidence, self.names.formula
+        cut = [
+            evidence.steps(kind, formula).cells for kind in formula if TRACE not in formula[kind]
+        ]
+        stops = (evidence.flags(*cut) | ~evidence.kinds.checked)[:t, env]
+        ends = ~evidence.kinds.plain["ordinary"][t:, env]
+        return slice(int(np.flatnonzero(stops).max(initial=-1)) + 1, t + int(ends.argmax()) + 1)
 
-    def _right_numbers(self, env: int, last: int) -> Floats:
-        """Up to the end of that step's episode; NaN wherever an unknown next value is needed."""
+    def _right_numbers(self, rows: slice, env: int) -> Floats:
+        """NaN wherever an unknown next value is needed."""
         plain = self.found.evidence.kinds.plain
-        ends = ~plain["ordinary"][last:, env]
-        rows = slice(last + int(ends.argmax()) + 1)
-        rollout = self.recording.rollout._replace(
-            next_values=self.next_values,
-            terminated=plain["terminated"],
-            truncated=plain["truncated"],
-        ).at(rows, env)
+        rewards, values, *_ = self.recording.rollout
+        whole = Rollout(rewards, values, self.next_values, plain["terminated"], plain["truncated"])
+        rollout = whole.at(rows, env)
         unknown = np.isnan(rollout.next_values) & ~rollout.terminated
         known = rollout._replace(next_values=np.nan_to_num(rollout.next_values))
         result = estimate(known, *self.found.code.meant)

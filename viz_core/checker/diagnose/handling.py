@@ -83,13 +83,19 @@ def handlings(
     numbers = raw.columns["A"][raw.kinds.checked]
     # NumPy divides by n, and torch by n - 1.
     spreads = numbers.std() * np.array([1, np.sqrt(len(numbers) / max(len(numbers) - 1, 1))])
-    shifts = bool(abs(numbers.mean()) < NEARLY * spreads[0])
-    scales = bool((np.abs(spreads - 1) < NEARLY).any())
+    offset = abs(numbers.mean()) / (spreads[0] or 1)
+    stretch = np.abs(spreads - 1).min()
+    # Either alone happens by chance too often, unless it is nearly exact.
+    exactly = NEARLY**2 + raw.rounding["A"].mean() / (spreads[0] or 1)
+    bound = NEARLY if max(offset, stretch) < NEARLY else min(exactly, NEARLY)
+    shifts = bool(offset < bound)
+    scales = bool(stretch < bound)
     for adds_values in (are_returns, not are_returns):
         yield Handling(adds_values)
         if (shifts or scales) and len(numbers) > 3:
             for scale, shift in _rescalings(raw, ambiguous, given, adds_values, scales, shifts):
-                if 1e-9 < scale < np.inf and np.isfinite(shift):
+                is_none = abs(scale - 1) + abs(shift) / (spreads[0] or 1) < 1e-5
+                if 1e-9 < scale < np.inf and np.isfinite(shift) and not is_none:
                     yield Handling(adds_values, scale=scale, shift=shift)
         if (numbers == np.trunc(numbers)).all():
             yield Handling(adds_values, integers="afterwards")

@@ -58,10 +58,10 @@ def named(found: Explanation) -> Names:
     alone: dict[str, Names] = {}
     for name, form in sorted(FORMS, key=lambda each: each not in names.forms.items()):
         formula = mistaken_formula([form], found.code.weights)
-        formula = {kind: it for kind, it in formula.items() if found.evidence.steps(kind, formula)}
         fits = name not in alone and found.evidence.fits(formula)
         if fits and len(found.evidence.outcome(formula).unknown) <= unknown:
-            alone[name] = Names(formula, {name: form}, [], [])
+            seen = {kind: it for kind, it in formula.items() if found.evidence.steps(kind, formula)}
+            alone[name] = Names(seen, {name: form}, [], [])
     if not alone:
         return names
     first, *others = alone
