@@ -9,6 +9,7 @@ from viz_core.algorithms.replay import SumTree
 from viz_core.checker.checking import check
 from viz_core.checker.functions.gae import assert_gae
 from viz_core.checker.functions.nstep import assert_nstep
+from viz_core.checker.functions.ppo_loss import assert_ppo_loss
 from viz_core.runs.api import train
 from viz_core.runs.files import load_run, save_run
 
@@ -19,6 +20,7 @@ __all__ = [
     "SumTree",
     "assert_gae",
     "assert_nstep",
+    "assert_ppo_loss",
     "check",
     "clip_objective",
     "drive",
