@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import special, stats
 
@@ -338,6 +339,7 @@ VIEWS = {
         clip_twins,
         clip_rerun,
         ["probe"],
+        drawn_from={"mistake": st.just("none")},  # test_clip_mistake_views.py has the others
         always=EPSILONS,
     ),
     "surface": View(

@@ -2,7 +2,7 @@
 
 from viz_core.figures.figure import Figure
 from viz_core.figures.thumbnail import thumbnail
-from viz_core.lessons.clip import epochs, loss, objective, penalty, surfaces
+from viz_core.lessons.clip import epochs, loss, mistakes, objective, penalty, surfaces
 from viz_core.lessons.clip.questions import QUESTIONS
 from viz_core.lessons.clip.tour import TOUR
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, View
@@ -28,8 +28,9 @@ LESSON = Lesson(
         "objective": View(
             title="The clip",
             settings=objective.ClipSettings,
-            figure=objective.objective,
+            figure=mistakes.with_any_mistake,
             notes=Notes("Why the minimum?", objective.DERIVATION),
+            examples=[{"mistake": "log-probs-divided"}],
         ),
         "surface": View(title="In 3D", settings=surfaces.SurfaceSettings, figure=surfaces.surfaces),
         "penalty": View(

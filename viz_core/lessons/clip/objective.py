@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from viz_core.algorithms.clip_mistakes import CLIP_MISTAKES
 from viz_core.algorithms.inputs import Floats, numbers
 from viz_core.algorithms.objectives import clip_slope, clip_terms
 from viz_core.errors import Refusal
@@ -22,6 +23,7 @@ from viz_core.figures.chart import (
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
+from viz_core.lessons.mistakes import mistake_choice
 from viz_core.numerals import counted, exact, num
 from viz_core.settings import Settings, slider, text
 
@@ -29,6 +31,7 @@ from viz_core.settings import Settings, slider, text
 class ClipSettings(Settings):
     epsilon: float = slider(0.2, "Clip ε", 0, 1, 0.01)
     advantage: float = slider(1.0, "Size of the advantage |A|", 0.1, 3, 0.1)
+    mistake: str = mistake_choice(CLIP_MISTAKES)
     points: str = text("", 4000, "A real batch's ratios, each with the sign of its advantage.")
 
 
@@ -113,7 +116,7 @@ def encode_points(ratios: Floats, advantages: Floats) -> str:
     return "_".join(f"{signed:.4g}" for signed in np.copysign(ratios, advantages))
 
 
-def _batch(settings: ClipSettings, advantage: float) -> list[Mark]:
+def real_samples(settings: ClipSettings, advantage: float) -> list[Mark]:
     """The samples whose advantage has this sign, set on the curve for its size."""
     if not settings.points:
         return []
@@ -142,6 +145,20 @@ def _place(ratio: float, epsilon: float) -> str:
     if ratio == 1:
         return "both edges"
     return "lower edge" if ratio < 1 else "upper edge"
+
+
+def ratio_axis(epsilon: float) -> Axis:
+    edges = [(1 - epsilon, "1−ε"), (1 + epsilon, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
+    return replace(RATIO_AXIS, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])
+
+
+def chapters(ratios: Floats, epsilon: float) -> list[tuple[int, str]]:
+    places = [_place(ratio, epsilon) for ratio in ratios]
+    found = [(0, "below the band")] if "below" in places else []
+    found.append((places.count("below"), "inside"))
+    if "above" in places:
+        found.append((places.index("above"), "above the band"))
+    return found
 
 
 def _probes(advantage: float, epsilon: float) -> list[tuple[list[str], list[Mark]]]:
@@ -196,18 +213,13 @@ def objective(settings: ClipSettings) -> Figure:
         name = f"ratio {values['ratio']}"
         frames.append(Frame(CAPTIONS[place], "probe", values, line, {"marks": marks}, name))
 
-    edges = [(1 - epsilon, "1−ε"), (1 + epsilon, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
-    axis = replace(RATIO_AXIS, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])
+    axis = ratio_axis(epsilon)
 
     def panel(kind: str, advantage: float) -> Panel:
-        marks = curves(advantage, epsilon) + _batch(settings, advantage)
+        marks = curves(advantage, epsilon) + real_samples(settings, advantage)
         heights = Axis("", min(0, 2.1 * advantage), max(0, 2.1 * advantage))
         return Panel(f"{kind} action, A = {exact(advantage)}", marks, axis, heights, seeks=True)
 
-    chapters = [(0, "below the band")] if "below" in places else []
-    chapters.append((places.count("below"), "inside"))
-    if "above" in places:
-        chapters.append((places.index("above"), "above the band"))
     return Figure(
         "clip",
         "The clipped objective against the ratio, for a positive and a negative advantage",
@@ -216,7 +228,7 @@ def objective(settings: ClipSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        chapters=chapters,
+        chapters=chapters(PROBES, epsilon),
         start=30,
         seconds=0.35,
     )
