@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -98,7 +99,11 @@ def _read(rows: Rows, header_index: int, limits: Limits, separator: str | None) 
     names = dict(columns.names)
     places = [header.index(name) for name in names.values()]
     body = _body(rows, header_row, header_index + 2, limits, separator)
-    used = ((line, *[row[at] if at < len(row) else "" for at in places]) for line, row in body)
+    pick = itemgetter(*places)
+    blanks = [""] * len(header)
+    used = (
+        (line, *pick(row if len(row) >= len(header) else [*row, *blanks])) for line, row in body
+    )
 
     parts: dict[str, list[Any]] = {role: [] for role in ("line", *names)}
     count = 0
