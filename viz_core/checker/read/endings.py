@@ -7,7 +7,7 @@ import numpy as np
 
 from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.checker.read.columns import FLAGS, Columns
+from viz_core.checker.read.columns import FLAGS
 from viz_core.checker.recording import Guess
 
 SEVERAL_EPISODES = Guess(
@@ -24,22 +24,6 @@ class Endings(NamedTuple):
     """Endings that could be either."""
     may_end: bool = False
     """The file does not say whether its last row ends an episode."""
-
-
-def take_bad_masks(columns: Columns) -> None:
-    """pytorch-a2c-ppo-acktr's bad_masks are 0 at those endings that are time limits."""
-    arrays = columns.arrays
-    if "not_truncated" not in arrays:
-        return
-    limits = arrays["not_truncated"] == 0
-    flags = arrays.keys() & FLAGS
-    if flags in ({"done"}, {"not_done"}) and (limits | (arrays["not_truncated"] == 1)).all():
-        done = endings(arrays, []).terminated
-        if done[limits].all():
-            del arrays["not_truncated"]
-            arrays["truncated"] = limits.astype(float)
-            return
-    columns.leave_aside("not_truncated", "It does not pick time limits out of a lone mask.")
 
 
 def endings(arrays: Mapping[str, Floats], notes: list[str]) -> Endings:

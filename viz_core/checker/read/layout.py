@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
+from viz_core.checker.read.bad_masks import take_bad_masks
 from viz_core.checker.read.columns import FLAGS, LARGEST_NUMBER, LOG_PROBS, Columns, Limits
-from viz_core.checker.read.endings import SEVERAL_EPISODES, endings, take_bad_masks
+from viz_core.checker.read.endings import SEVERAL_EPISODES, endings
 from viz_core.checker.read.labels import environments
 from viz_core.checker.read.returns import why_not_targets
 from viz_core.checker.read.seams import separate_environments
