@@ -154,6 +154,11 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(how):
         assert_allclose(found[:, 0], expected, rtol=1e-6)
 
 
+def test_many_typeset_minus_signs_are_read_as_utf_8():
+    columns = with_advantages(random_rollout(0, (36,))) | {"x": -np.ones(36), "y": -np.ones(36)}
+    assert check(as_csv(columns).replace("-", "−").encode()).verdict == "match"
+
+
 def test_environments_may_be_interleaved_and_of_different_lengths():
     short = as_csv(
         with_advantages(tuple(a[:6] for a in probe().values()), bugs=["stale-last-value"])
@@ -235,6 +240,9 @@ def bomb(name):
         (workbook()[:-300], "damaged"),
         (HEADER, "no rows"),
         (CLEAN.replace("4.6,2.2", "oops,2.2"), "Column 'value', row 3: 'oops' is not a number"),
+        (CLEAN.replace("\n-1,", "\n#DIV/0!,"), "Column 'reward', row 3: '#DIV/0!' is not a"),
+        (CLEAN.replace("\n-1,", "\n#N/A,"), "Column 'reward', row 3 is empty"),
+        (cell_at("A5", "#VALUE!"), "row 5: '#VALUE!' is not a number"),
         (CLEAN.replace("\n-1,", "\n,"), "Column 'reward', row 3 is empty"),
         (CLEAN.replace("8.1,1,0", "8.1,2,0"), "Column 'terminated', row 5 is 2"),
         (CLEAN.replace("3.1,", "3,1,"), "Row 2 has 7 cells"),

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,11 +31,19 @@ def read(source: Source, limits: Limits = COMMAND_LIMITS) -> Recording:
     return arrange(columns, limits)
 
 
-def _from_text(data: bytes, limits: Limits) -> Columns:
+def _decoded(data: bytes) -> str:
+    """To a detector, UTF-8 with many typeset minus signs looks like an old code page."""
+    if b"\0" not in data[:100]:  # as there would be in UTF-16
+        with suppress(UnicodeDecodeError):
+            return data.decode()
     decoded = from_bytes(data).best()
     if decoded is None:
         raise Refusal("The file is not CSV, TSV, xlsx or NPZ. Save it as one of those.")
-    text = str(decoded).lstrip("\ufeff").rstrip("\x1a\0")
+    return str(decoded)
+
+
+def _from_text(data: bytes, limits: Limits) -> Columns:
+    text = _decoded(data).lstrip("\ufeff").rstrip("\x1a\0")
     formats.refuse_other_text(text)
     return tables.from_text(text, limits)
 

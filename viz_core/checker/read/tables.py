@@ -151,7 +151,7 @@ def _body(
             refuse_rows(line, limits)
         texts = row if separator else workbooks.outline(row)
         joined = "".join(texts).strip()
-        if not joined.strip("-:=` ") or joined[0] == "#":
+        if not joined.strip("-:=` ") or (joined[0] == "#" and _is_comment(texts)):
             continue
         if texts[0].strip() == header[0] and [text.strip() for text in texts] == header:
             continue
@@ -166,6 +166,12 @@ def _body(
                 problem += " If commas mark decimals, separate the cells with semicolons."
             raise Refusal(problem)
         yield line, row
+
+
+def _is_comment(texts: Sequence[str]) -> bool:
+    """A spreadsheet's errors, such as #DIV/0!, begin with # too."""
+    first, *others = filter(None, map(str.strip, texts))
+    return not (others and re.fullmatch(r"#(N/A|NV|\S+[!?])", first))
 
 
 def _decimal_mark(
