@@ -38,7 +38,7 @@ def test_the_callers_settings_win_and_that_is_said():
 def test_the_probe_is_known_without_its_settings(gamma, lam):
     report = check(with_advantages(PROBE, gamma, lam, NO_GAMMA))
     assert (report.faults, report.settings) == (NO_GAMMA, {"gamma": gamma, "lambda": lam})
-    assert "Or you ran the probe with gamma 1" in report.headline
+    assert "with gamma 1 and lambda" in report.headline
 
 
 @pytest.mark.parametrize(("gamma", "lam"), [(0.99, 0.95), (1, 0.95), (1, 1), (0.5, 0)])

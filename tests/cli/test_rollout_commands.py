@@ -1,9 +1,11 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
-from tests.checker.buggy import with_advantages
+from tests.checker.buggy import student_gae, with_advantages
+from tests.samples import random_rollout
 from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.tables import NO_HEADER
 from viz_core.lessons.check.review import example
@@ -123,3 +125,16 @@ def test_files_names_stay_text(command, hand_in):
 def test_a_bad_option_is_one_error_and_no_files_fault(command, hand_in, words):
     done = command("check", *hand_in(a="limit", b="limit"), *words)
     assert (done.exit_code, done.stdout, done.stderr.count("Error")) == (2, "", 1)
+
+
+@pytest.mark.parametrize("results", ["advantage", "return"])
+@pytest.mark.parametrize("ends", [False, True])
+def test_gae_repeats_one_episode_at_the_files_settings(command, tmp_path, results, ends):
+    rewards, values, next_values, never, _ = random_rollout(0, (12,), 0)
+    terminated = (np.arange(12) == 11) & ends
+    advantages = student_gae(rewards, values, next_values, terminated, never, 0.9, 0.8)
+    theirs = advantages + values if results == "return" else advantages
+    columns = {"reward": rewards, "value": values, results: theirs, "gamma": 0.9, "lambda": 0.8}
+    np.savez(tmp_path / "r.npz", **columns)
+    rows = csv.DictReader(command("gae", tmp_path / "r.npz").stdout.splitlines())
+    assert [float(row[results]) for row in rows] == pytest.approx(theirs)

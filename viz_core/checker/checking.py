@@ -18,7 +18,10 @@ from viz_core.errors import Refusal
 from viz_core.numerals import exact
 
 RESULTS = {"advantage", "return", "nstep_return"}
-USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 0.97, 0.995, 0.999)
+PROBE_AT_GAMMA_1 = Doubt(
+    f"you ran the probe with gamma 1 and lambda {exact(probe.GAMMA * probe.LAMBDA)}",
+    "Give your gamma and check again.",
+)
 
 
 def check(
@@ -70,32 +73,16 @@ def checked_settings(
 
 def _on_probe(recording: Recording, recovered: Report) -> Report:
     """The probe without its settings. It may have been run with them, or with the student's own."""
-    if recovered.verdict == "mismatch":
-        report = check_gae(recording, probe.GAMMA, probe.LAMBDA)
-        return recovered if report.verdict == "mismatch" else report
-    decay = recovered.settings["lambda"]
-    if recovered.settings["gamma"] != 1 or not (pair := _factors(decay)):
+    gamma, lambda_ = recovered.settings["gamma"], recovered.settings["lambda"]
+    lacks_gamma = gamma == 1 and math.isclose(lambda_, probe.GAMMA * probe.LAMBDA)
+    if recovered.verdict != "mismatch" and not lacks_gamma:
         return recovered
-    report = check_gae(recording, *pair)
-    if "delta-without-gamma" not in report.faults:
+    report = check_gae(recording, probe.GAMMA, probe.LAMBDA)
+    if report.verdict == "mismatch":
         return recovered
-    doubt = Doubt(
-        f"you ran the probe with gamma 1 and lambda {exact(decay)}",
-        "Give your gamma and check again.",
-    )
-    note = f"This is the probe. Its numbers fit gamma {pair[0]} and lambda {pair[1]}."
-    return replace(report, doubts=[*report.doubts, doubt], notes=[*report.notes, note])
-
-
-def _factors(decay: float) -> tuple[float, float] | None:
-    """A gamma and a lambda whose product is `decay`, if they are likelier than it is as a lambda."""
-    if math.isclose(decay, probe.GAMMA * probe.LAMBDA):
-        return probe.GAMMA, probe.LAMBDA
-    for gamma in USUAL_GAMMAS if decay != round(decay, 2) else ():
-        lambda_ = min(round(decay / gamma, 2), 1)
-        if math.isclose(decay, gamma * lambda_, abs_tol=1e-5):
-            return gamma, lambda_
-    return None
+    note = f"This is the probe, whose gamma is {probe.GAMMA} and lambda {probe.LAMBDA}."
+    doubts = [PROBE_AT_GAMMA_1] if lacks_gamma else []
+    return replace(report, doubts=[*report.doubts, *doubts], notes=[*report.notes, note])
 
 
 def _overruled(recording: Recording, callers: dict[str, float | None]) -> list[str]:
@@ -122,8 +109,11 @@ def completed(recording: Recording) -> Rollout:
         return np.isnan(rollout.next_values) & ~rollout.terminated
 
     if lacking().any() and recording.numbers.keys() & {"advantage", "return"}:
-        implied = check_gae(recording, None, None).next_values
-        rollout = rollout if implied is None else rollout._replace(next_values=implied)
+        report = check_gae(recording, None, None)
+        if report.next_values is not None:
+            rollout = rollout._replace(next_values=report.next_values)
+        if report.terminations is not None:  # a last row that turned out to end its episode
+            rollout = rollout._replace(terminated=rollout.terminated | report.terminations)
     if lacking().any():
         raise Refusal(
             f"The next_value at {recording.where(*first_of(lacking()))} is needed and missing: a "

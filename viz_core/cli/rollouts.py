@@ -14,6 +14,7 @@ from viz_core.checker import checking
 from viz_core.checker.read.reading import read
 from viz_core.cli import marking
 from viz_core.errors import Refusal
+from viz_core.numerals import exact
 
 File = Annotated[Path, typer.Argument(help="CSV, TSV, xlsx or NPZ.")]
 RECOVERED = "If left out, taken from the file or recovered from its numbers."
@@ -50,16 +51,22 @@ def check(
 
 def gae(
     file: File,
-    gamma: float = 0.99,
-    lambda_: Annotated[float, typer.Option("--lambda")] = 0.97,
+    gamma: Annotated[float | None, typer.Option(help="The file's, or else 0.99.")] = None,
+    lambda_: Annotated[
+        float | None, typer.Option("--lambda", help="The file's, or else 0.97.")
+    ] = None,
 ) -> None:
     """Print a rollout's advantages as CSV, with the rows in the file's order."""
     recording = read(file)
     rollout = checking.completed(recording)
+    gamma, lambda_, _ = recording.given(gamma, lambda_, None)
+    gamma = 0.99 if gamma is None else gamma
+    lambda_ = 0.97 if lambda_ is None else lambda_
     result = compute_gae(*rollout, gamma=gamma, lambda_=lambda_)
     notes = list(recording.notes)
     if rollout is not recording.rollout:
         notes.append("Next values that the file lacks are worked out from its results.")
+    notes.append(f"Computed with gamma {exact(gamma)}, lambda {exact(lambda_)}.")
     typer.echo(" ".join(notes), err=True)
     times, envs = np.divmod(recording.cells, len(recording.labels))
     labels = np.array([marking.as_text(str(label)) for label in recording.labels], object)
