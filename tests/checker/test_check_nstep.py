@@ -113,3 +113,12 @@ def test_tuples_of_one_episode_need_no_flags(ends):
     assert check(columns).verdict == "match"
     discounts[8] = 0
     assert check(columns).verdict == "mismatch"
+
+
+def test_a_function_does_not_pass_on_a_discount_that_may_be_one_gamma_short():
+    def one_short(rewards, terminated, truncated, n, gamma):
+        returns, discounts = student_nstep(rewards, terminated, truncated, n, gamma)
+        return returns, discounts / gamma
+
+    with pytest.raises(AssertionError, match="one factor of gamma short"):
+        assert_nstep(one_short)

@@ -53,7 +53,7 @@ def assert_nstep(function: Callable[..., Any]) -> Report:
     except (TypeError, ValueError):
         raise Refusal("Your function must return two arrays: returns and discounts.") from None
     report = check(probe() | {"nstep_return": returns, "discount": discounts}, gamma=GAMMA, n=N)
-    if report.verdict != "match":
+    if report.verdict != "match" or report.doubts:
         raise Failure(report)
     if complaint := changed(used, fresh):
         raise Failure(complaint)
