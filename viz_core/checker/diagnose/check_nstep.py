@@ -131,16 +131,21 @@ class _Tuples:
         terms = np.where(in_window, self.rewards[at], 0.0)
         rounding = (self.return_rounding + 3 * self.reward_rounding)[times, envs, None]
         totals = np.zeros((len(times), len(gammas)))
+
+        @cache
+        def discounted(power: int) -> Any:
+            """For each gamma, how many of the discounts are that power of it."""
+            if self.discounts is None:
+                return 0
+            off = np.abs(gammas**power - self.discounts[times, envs, None])
+            return (off <= self.discount_rounding).sum(0)
+
         scores = []
         for i in reach:
             totals += terms[:, i, None] * gammas**i
             misses = np.abs(totals - self.returns[times, envs, None]) / rounding
             score = (1 / (1 + misses**2)).sum(0)
-            if self.discounts is not None:
-                theirs = self.discounts[times, envs, None]
-                for power, weight in ((i + 1, 0.5), (i, 0.25)):
-                    fits = np.abs(gammas**power - theirs) <= self.discount_rounding
-                    score += weight * fits.sum(0)
+            score += 0.5 * discounted(i + 1) + 0.25 * discounted(i)
             scores.append(score if n in (None, i + 1) else np.zeros_like(score))
         kept = 1 if n and gamma is not None else 3
         best = np.argsort(-np.array(scores).ravel(), kind="stable")[:kept]
