@@ -7,12 +7,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests import rows
+from tests.checker import slips
 from tests.lessons import printed
 from tests.samples import forward_gae, parsed, random_rollout
 from viz_core import nstep_returns
 from viz_core.algorithms.gae import normalise
 from viz_core.checker.probe import as_csv, probe
 from viz_core.checker.read.columns import COMMAND_LIMITS
+from viz_core.checker.read.reading import read
 from viz_core.figures.table import compressed, unpacked
 from viz_core.lessons.check import stages
 from viz_core.lessons.check.links import links
@@ -90,6 +92,21 @@ def test_the_player_has_their_numbers_and_the_right_ones_of_the_whole_episode(sl
     is_wrong = abs(SLIPS[slip][step] - RIGHT[step]) > 1e-4
     assert ("You have" in shown.frame["caption"]) == is_wrong
     assert ("carried in" in shown.notice) == (step != 329)
+
+
+@pytest.mark.parametrize("line", slips.UNLISTED)
+def test_a_step_is_blamed_just_if_it_is_wrong_and_for_what_it_adds(line):
+    rollout = random_rollout(2, (80, 1))
+    theirs = slips.run(line, rollout, GAMMA, LAMBDA)[:, 0]
+    rollout = [array[:, 0] for array in rollout]
+    gaps = theirs - gae(rollout)
+    carries = np.where(rollout[3] | rollout[4], 0, GAMMA * LAMBDA)
+    adds = np.abs(gaps - carries * np.append(gaps[1:], 0)) > 1e-6
+    recording = read(columns(rollout, advantage=theirs))
+    sources = stages.judge(recording, GAMMA, LAMBDA, None).advantages.sources[:, 0]
+    assert list(sources >= 0) == list(np.abs(gaps) > 1e-6)
+    assert list(sources == np.arange(80)) == list(adds & (sources >= 0))
+    assert adds[sources[sources >= 0]].all()
 
 
 def open_endings(rollout):
@@ -202,6 +219,13 @@ def test_the_nstep_player_has_the_files_n_and_only_whole_tuples(n, step):
     if right.steps[step] < n:
         yours = frame.caption.partition(" here")[0].split()[-1]
         assert parsed(yours) == pytest.approx(GAMMA**n, abs=1e-3)
+
+
+def test_a_tuple_in_another_convention_is_not_called_wrong():
+    given, right = tuples(3)
+    shown = player(linked(given | {"discount": right.discounts / GAMMA})[0])
+    assert "The checker accepts that" in shown.frame["caption"]
+    assert not any("wrong" in card for card in shown.figure["data"]["cards"])
 
 
 def test_the_slider_reaches_a_long_window_and_too_many_terms_are_refused():

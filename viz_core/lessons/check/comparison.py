@@ -65,8 +65,9 @@ def kind_of(recording: Recording, report: Report | None) -> Kind:
 
 
 def advantages(
-    recording: Recording, rollout: Rollout, report: Report | None, gamma: float, lambda_: float
+    recording: Recording, report: Report | None, gamma: float, lambda_: float
 ) -> Advantages:
+    rollout = as_checked(recording, report)
     result = estimate(unknowns.filled(rollout), gamma, lambda_)
     needed = unknowns.lacking(rollout) & (gamma > 0)
     is_unknown = unknowns.weight_of(needed, result.carries) > NEGLIGIBLE

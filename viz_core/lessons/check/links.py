@@ -20,6 +20,7 @@ WINDOW = 12
 """So many steps have room for their numbers in the GAE player, even on a phone."""
 SHOWN_WHOLE = 16
 BEFORE = 2
+STUB = 2
 LONGEST_LABEL = 48
 
 
@@ -56,6 +57,16 @@ def _window(excerpt: Excerpt, width: int, later: int) -> slice:
     return slice(start, start + width)
 
 
+def _without_stub(excerpt: Excerpt, window: slice) -> slice:
+    """Leaves out a later episode of which only the first step or two would show."""
+    ends = excerpt.rollout.terminated | excerpt.rollout.truncated
+    late = range(max(excerpt.row, window.stop - 1 - STUB), window.stop)
+    last_end = max((t for t in late if ends[t]), default=None)
+    if last_end is None or window.stop == len(ends):
+        return window
+    return slice(window.start, last_end + 1)
+
+
 def _goes_on(excerpt: Excerpt, window: slice) -> bool:
     last = excerpt.rollout.at(window.stop - 1)
     return window.stop < len(excerpt.steps) and not (last.terminated or last.truncated)
@@ -75,6 +86,7 @@ def _to_gae(excerpt: Excerpt) -> dict[str, str]:
     assert excerpt.advantages
     source = int(excerpt.advantages.sources[excerpt.row])
     window = _window(excerpt, WINDOW, max(0, source - excerpt.step))
+    window = _without_stub(excerpt, window)
     steps = excerpt.steps[window]
     compared = excerpt.advantages.at(window)
     goes_on = _goes_on(excerpt, window)

@@ -110,25 +110,27 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     steps = np.array(excerpt.steps[shown])
     theirs, residuals, caption = _plotted(excerpt, report)
     theirs, residuals = theirs[shown], residuals[shown]
+    assert report.wrong is not None
+    wrong = report.wrong[shown]
     largest_residual = float(np.nan_to_num(np.abs(residuals)).max())
     largest_result = float(np.nan_to_num(np.abs(theirs)).max())
     # Mere rounding errors must not fill the plot.
-    reach = _rounded_up(max(largest_residual, 0.05 * largest_result, 1e-9))
+    least = (0.005 if wrong.any() else 0.05) * largest_result
+    reach = _rounded_up(max(largest_residual, least, 1e-9))
 
     def points(where: Flags, term: str, name: str, radius: float, hollow: bool) -> Mark:
         return Mark("points", steps[where], 0 * steps[where], term, name, radius, hollow=hollow)
 
-    term = "advantage" if report.verdict == "match" else "wrong"
+    term = "wrong" if wrong.any() else "advantage"
     marks = [
         level(0),
         Mark("bars", steps, residuals, term, width=1.4, opacity=0.85),
         points(rollout.terminated, "ink", "terminated", 5, hollow=False),
         points(rollout.truncated, "ink", "time limit", 5, hollow=True),
     ]
-    assert report.wrong is not None
-    unseen = report.wrong[shown] & ~(np.abs(residuals) > SMALLEST_BAR * reach)
+    unseen = wrong & ~(np.abs(residuals) > SMALLEST_BAR * reach)
     if unseen.any():
-        marks.append(points(unseen, "wrong", "wrong, with no bar to see", 8, hollow=True))
+        marks.append(points(unseen, "wrong", "wrong, with no bar to see", 3, hollow=False))
     across = Axis(f"step{excerpt.of_env}", whole=True)
     panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
     return Figure(

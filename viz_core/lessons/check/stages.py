@@ -50,7 +50,6 @@ class Judgement:
     settings: dict[str, float]
     """Those of the right numbers: as given, or else as recovered, or else the players' own."""
     recovered: set[str]
-    rollout: Rollout
     advantages: Advantages | None
     """None for a rollout without values, or one whose n-step tuples were checked."""
     kind: Kind
@@ -60,6 +59,7 @@ class Judgement:
 class Excerpt(Judgement):
     """A judgement whose arrays hold only the steps of one environment round the open one."""
 
+    rollout: Rollout
     steps: range
     """Their numbers, as the verdict, the plot and the players give them."""
     step: int
@@ -97,14 +97,11 @@ def judge(
         report = check(recording, gamma=gamma, lambda_=lambda_, n=n)
     found = report.settings if report else {}
     settings = PLAYERS_SETTINGS | found | given
-    rollout = comparison.as_checked(recording, report)
     advantages = None
     if "value" in recording.numbers and not (report and report.subject == "n-step tuples"):
-        advantages = comparison.advantages(
-            recording, rollout, report, settings["gamma"], settings["lambda"]
-        )
+        advantages = comparison.advantages(recording, report, settings["gamma"], settings["lambda"])
     kind = comparison.kind_of(recording, report)
-    return Judgement(report, settings, found.keys() - given.keys(), rollout, advantages, kind)
+    return Judgement(report, settings, found.keys() - given.keys(), advantages, kind)
 
 
 def excerpt(recording: Recording, judged: Judgement, at: tuple[int, int] | None) -> Excerpt:
@@ -133,9 +130,9 @@ def _cut(recording: Recording, judged: Judgement, env: int, step: int) -> Excerp
         report,
         judged.settings,
         judged.recovered,
-        judged.rollout.at(*cells),
         judged.advantages and judged.advantages.at(*cells),
         judged.kind,
+        comparison.as_checked(recording, judged.report).at(*cells),
         steps,
         step,
         env,

@@ -45,7 +45,7 @@ def breakdown(
         titles = [f"{name}: shares of {counted(len(own), 'TD error')}"]
         rest = []
         if len(own) == 1 and is_unknown[t]:
-            titles = []
+            titles = [f"{name}: its one TD error is unknown"]
         elif after is not None and end == length:
             rest = [result.carries[t:].prod() * after]
         elif not (lacks_any and is_unknown[t : end + 1].any()):

@@ -198,10 +198,10 @@ def merging(settings: NStepSettings) -> Figure:
                 completing = beside(completing, mistake, card["wrong"], right.label(digits))
             elif theirs and wrong != right:
                 card["wrong"] = theirs[start].label(digits)
-                caption = f"You have {card['wrong']} here. Right is {right.label(digits)}."
-                completing = replace(completing, caption=caption)
+                completing = _corrected(completing, theirs[start], right, digits)
             elif theirs:
                 card["agreeing"] = theirs[start].label(DIGITS)
+                completing = _accepted(completing, theirs[start], right)
             frames += [*_adding(window, totals, settings), completing, storing]
             tuples.append(merged._replace(total=right.total))
             cards.append(card)
@@ -268,6 +268,22 @@ def _stored_by(yours: YourTuples) -> list[Stored]:
     returns = np.array(yours.returns, float).tolist()
     discounts = np.array(yours.discounts, float).tolist()
     return list(map(Stored, returns, discounts))
+
+
+def _corrected(frame: Frame, theirs: Stored, right: Stored, digits: int) -> Frame:
+    caption = f"You have {theirs.label(digits)} here. Right is {right.label(digits)}."
+    return replace(frame, caption=caption)
+
+
+def _accepted(frame: Frame, theirs: Stored, right: Stored) -> Frame:
+    """A tuple that the checker passed needs a word only if it reads differently from ours."""
+    if right.label(DIGITS).startswith(theirs.label(DIGITS)):
+        return frame
+    caption = (
+        f"You have {theirs.label(DIGITS)} here, and we have {right.label(DIGITS)}. The checker "
+        "accepts that, as rounding or as another convention."
+    )
+    return replace(frame, caption=caption)
 
 
 def _ending(step: Step, row: Row) -> str:
