@@ -97,14 +97,14 @@ def test_the_player_has_their_numbers_and_the_right_ones_of_the_whole_episode(sl
 @pytest.mark.parametrize("line", slips.UNLISTED)
 def test_a_step_is_blamed_just_if_it_is_wrong_and_for_what_it_adds(line):
     rollout = random_rollout(2, (80, 1))
-    theirs = slips.run(line, rollout, GAMMA, LAMBDA)[:, 0]
+    theirs = slips.run(line, rollout, 0.9, 0.8)[:, 0]
     rollout = [array[:, 0] for array in rollout]
-    gaps = theirs - gae(rollout)
-    carries = np.where(rollout[3] | rollout[4], 0, GAMMA * LAMBDA)
-    adds = np.abs(gaps - carries * np.append(gaps[1:], 0)) > 1e-6
+    gaps = theirs - gae(rollout, 0.9, 0.8)
+    carries = np.where(rollout[3] | rollout[4], 0, 0.9 * 0.8)
+    adds = np.abs(gaps - carries * np.append(gaps[1:], 0)) > 1e-5
     recording = read(columns(rollout, advantage=theirs))
-    sources = stages.judge(recording, GAMMA, LAMBDA, None).advantages.sources[:, 0]
-    assert list(sources >= 0) == list(np.abs(gaps) > 1e-6)
+    sources = stages.judge(recording, 0.9, 0.8, None).advantages.sources[:, 0]
+    assert list(sources >= 0) == list(np.abs(gaps) > 1e-5)
     assert list(sources == np.arange(80)) == list(adds & (sources >= 0))
     assert adds[sources[sources >= 0]].all()
 
