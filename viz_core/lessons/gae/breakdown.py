@@ -28,15 +28,13 @@ def breakdown(
     """
     length = len(result.deltas)
     is_unknown = np.isnan(result.deltas)
+    lacks_any = bool(is_unknown.any())
     # The recursion is linear, so running it on one error at a time gives each one's share.
-    shares = sum_backwards(np.diag(np.where(is_unknown, 0, result.deltas)), result.carries[:, None])
-    shares[:, is_unknown] = np.nan
-    repeated = Rollout._make(
-        array[:, None].repeat(len(LAMBDAS), 1) for array in unknowns.filled(rollout)
-    )
+    shares = sum_backwards(np.diag(result.deltas), result.carries[:, None])
+    known = unknowns.filled(rollout) if lacks_any else rollout
+    repeated = Rollout._make(array[:, None].repeat(len(LAMBDAS), 1) for array in known)
     by_lambda = shown_estimate(repeated, gamma, LAMBDAS).advantages  # type: ignore[arg-type]
     ends = [*np.flatnonzero(rollout.terminated | rollout.truncated).tolist(), length]
-    lacks_any = is_unknown.any()
     steps = []
     for t in range(length):
         end = ends[bisect_left(ends, t)]

@@ -255,11 +255,11 @@ def _delta_frame(
     is_last = t == len(result.deltas) - 1
     reward, gamma, next_value, value, delta = shown_sum(
         lambda reward, gamma, next_value, value: reward + gamma * next_value - value,
-        result.deltas[t],
-        rollout.rewards[t],
+        result.deltas.item(t),
+        rollout.rewards.item(t),
         exact(settings.gamma),
-        result.bootstraps[t],
-        rollout.values[t],
+        result.bootstraps.item(t),
+        rollout.values.item(t),
     )
     stops = is_last or rollout.terminated[t] or rollout.truncated[t]
     in_next_row = not stops and result.bootstraps[t] == rollout.values[t + 1]
@@ -330,10 +330,10 @@ def advantage_sum(result: Estimate, t: int, digits: int = DIGITS, after: float =
     is_last = t == len(result.advantages) - 1
     return shown_sum(
         lambda delta, carry, next_advantage: delta + carry * next_advantage,
-        result.advantages[t],
-        result.deltas[t],
-        exact(result.carries[t]),
-        after if is_last else result.advantages[t + 1],
+        result.advantages.item(t),
+        result.deltas.item(t),
+        exact(result.carries.item(t)),
+        after if is_last else result.advantages.item(t + 1),
         digits=digits,
     )
 
