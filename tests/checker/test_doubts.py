@@ -95,7 +95,7 @@ def test_half_precision_is_right_and_hides_no_plain_fault(kind):
 
 
 def test_numbers_too_coarse_to_check_are_said_to_be():
-    values = 100 + np.random.default_rng(0).normal(0, 0.3, (61, 1))
+    values = 87 + np.random.default_rng(0).normal(0, 0.3, (61, 1))
     never = np.zeros((60, 1), bool)
-    report = check(in_half((never + 1.0, values[:-1], values[1:], never, never), torch.bfloat16))
+    report = check(in_half((never + 0.87, values[:-1], values[1:], never, never), torch.bfloat16))
     assert "too coarsely" in report.headline and report.formula is None

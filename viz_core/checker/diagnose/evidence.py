@@ -64,6 +64,10 @@ class Steps:
             residuals = residuals - weight * look_up(self.columns, term, cells)
         return Comparison(residuals, np.abs(residuals) / self.tolerance(weights, cells))
 
+    def leeway(self, weights: Weights) -> Floats:
+        """How far each step of the sample may be off and still fit; NaN if it is unknown."""
+        return self.tolerance(weights, self.sample) + 0 * self.compare(weights).residuals
+
     def outcome(self, weights: Weights) -> Outcome:
         key = frozenset(weights.items())
         if key not in self._outcomes:

@@ -11,6 +11,7 @@ from viz_core.algorithms.gae_formula import (
     columns_of,
     expected,
 )
+from viz_core.algorithms.gae_mistakes import ENDINGS
 from viz_core.algorithms.inputs import Flags
 from viz_core.checker.diagnose import precision
 from viz_core.checker.diagnose.evidence import Evidence
@@ -18,6 +19,8 @@ from viz_core.checker.diagnose.handling import Handling, handlings
 from viz_core.checker.diagnose.ordinary import Code, Given, known_codes, nearest_code, unknown_codes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
+
+CREDIBLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Ex
         for handling in handlings(raw, recording.ambiguous, given, as_meant.adds_values):
             evidence = handling.undone(raw)
             codes = known_codes(evidence, given)
-            if found := _completed(recording, evidence, handling, codes, thorough=False):
+            found = _completed(recording, evidence, handling, codes, thorough=False)
+            if found and _is_credible(found, raw, as_meant):
                 return found
             if not handling.integers and (codes or handling.adds_values == as_meant.adds_values):
                 attempts.append((evidence, handling, codes))
@@ -50,12 +54,28 @@ def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Ex
         codes = codes or unknown_codes(evidence, given)
         if handling.normalises:
             codes = list(filter(_is_to_scale, codes))
-        if found := _completed(recording, evidence, handling, codes, thorough=True):
+        found = _completed(recording, evidence, handling, codes, thorough=True)
+        if found and _is_credible(found, raw, as_meant):
             return found
         if codes and not nearest:
             nearest = Explanation(evidence, handling, codes[0], {}, [])
     evidence = as_meant.undone(raw)
     return nearest or Explanation(evidence, as_meant, nearest_code(evidence, given), {}, [])
+
+
+def _is_credible(found: Explanation, raw: Evidence, as_meant: Handling) -> bool:
+    """Right code always is. Any other account must be one that chance would seldom allow."""
+    evidence, handling, code = found.evidence, found.handling, found.code
+    is_right = (
+        code.weights == code.right and not code.faults and not departures(found.formula, code)
+    )
+    if is_right and replace(handling, scale=1.0, shift=0.0) == as_meant:
+        return True
+    spread = handling.scale * raw.columns["A"][raw.kinds.checked].std() or 1
+    each = [evidence.steps(kind, found.formula).leeway(it) for kind, it in found.formula.items()]
+    chances = np.sort(np.fmin(2 * np.concatenate(each) / spread, 1))
+    fitted = 2 * handling.normalises + code.given.count(None) + code.other_settings
+    return bool(chances[fitted:].prod() < CREDIBLE)
 
 
 def _is_to_scale(code: Code) -> bool:
@@ -83,15 +103,17 @@ def _completed(
     settled = _with_endings_settled(recording, evidence, code)
     formula = Recovery(settled, code, thorough).formula()
     # A fault at the endings is plainer in terms of the file's own flags.
-    is_in_doubt = settled is not evidence and not (formula and _ends_rightly(formula, code))
+    is_in_doubt = settled is not evidence and (
+        not formula or any(kind.startswith(ENDINGS) for kind in departures(formula, code))
+    )
     if is_in_doubt and (as_flagged := Recovery(evidence, code, thorough).formula()):
         return Explanation(evidence, handling, code, as_flagged, rivals)
     return Explanation(settled, handling, code, formula, rivals) if formula else None
 
 
-def _ends_rightly(formula: Formula, code: Code) -> bool:
-    endings = (kind for kind in formula if kind.startswith(("terminated", "truncated")))
-    return all(formula[kind] == expected(kind, code.weights) for kind in endings)
+def departures(formula: Formula, code: Code) -> list[str]:
+    """The kinds of step that have a fault of their own, beyond the ordinary step's."""
+    return [kind for kind, weights in formula.items() if weights != expected(kind, code.weights)]
 
 
 def _with_endings_settled(recording: Recording, evidence: Evidence, code: Code) -> Evidence:

@@ -19,7 +19,7 @@ from viz_core.algorithms.gae_formula import (
 from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formula
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
-from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.checker.diagnose.explanation import Explanation, departures
 from viz_core.checker.diagnose.handling import with_values_added
 from viz_core.checker.diagnose.naming import UNLISTED, Names, described, label
 from viz_core.checker.recording import Recording
@@ -94,7 +94,7 @@ class Faults:
         A `general` fault is looked for only at steps that have none of their own.
         """
         formula = self.names.formula
-        own = [it for it in formula if formula[it] != expected(it, self.found.code.weights)]
+        own = departures(formula, self.found.code)
         kinds = [kind for kind in kinds if kind in formula and (kind in own) != general]
         groups = {kind: self.found.evidence.steps(kind, formula) for kind in kinds or formula}
         outcomes = [steps.outcome(expected(kind, ordinary)) for kind, steps in groups.items()]
@@ -154,8 +154,7 @@ class Faults:
     def contrasts(self) -> list[Contrast]:
         """The kinds of step that have a fault of their own; if none has, the ordinary one."""
         formula = self.formula()
-        ordinary = self.found.code.weights
-        shown = [kind for kind, it in self.names.formula.items() if it != expected(kind, ordinary)]
+        shown = departures(self.names.formula, self.found.code)
         if not shown or formula.get("ordinary", self.right["ordinary"]) != self.right["ordinary"]:
             shown.insert(0, next(iter(formula)))
         contrasts = [

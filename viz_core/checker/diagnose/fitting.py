@@ -43,7 +43,7 @@ def by_fewest_terms(
         rough = fewest_terms(steps, terms)
         if rough is None:
             return None
-        weights = _plainest(steps, rough, right, sizes)
+        weights = _plainest(steps, dict.fromkeys(right, 0.0) | rough, right, sizes)
         if steps.fits(weights):
             free = len(difference(weights, right).keys() & weights.keys())
             by_chance = len(terms) ** max(free, 1) * chance(steps, weights, right, free)
@@ -94,9 +94,9 @@ def _plainest(steps: Steps, rough: Weights, right: Weights, sizes: list[float]) 
     settled: Weights = {}
     for term in list(rough):
         misfit = _misfit(steps, rough)
-        free = [other for other in rough if other != term and other not in settled]
-        weight = rough[term]
-        near = [size for size in (right.get(term, 0.0), *sizes) if abs(size - weight) < 0.1]
+        free = [other for other in rough if rough[other] and other not in (term, *settled)]
+        weight = rough.get(term, 0.0)
+        near = [right.get(term, 0.0), *(size for size in sizes if abs(size - weight) < 0.1)]
         for plain in [*near, *(round(weight, places) for places in range(13))]:
             # A decimal that only just fits is probably cut too short.
             allowed = max(misfit, 1 if plain in near else min(3 * misfit + 0.01, 1))
@@ -104,7 +104,7 @@ def _plainest(steps: Steps, rough: Weights, right: Weights, sizes: list[float]) 
             if _misfit(steps, attempt) <= allowed:
                 rough = attempt
                 break
-        settled[term] = rough[term]
+        settled[term] = rough.get(term, 0.0)
     return total(settled)
 
 

@@ -108,10 +108,16 @@ def _rescalings(
     """The scale and shift that suit right code; code with wrong endings; code with wrong weights."""
     plain = raw.unmarked("ordinary")
     gammas, lambdas = np.array(likely_settings(raw, given)).T[..., None]
-    for cells in np.concatenate([raw.steps(kind).sample for kind in KINDS]), plain.sample:
+    every = np.concatenate([raw.steps(kind).sample for kind in KINDS])
+    # A lone done step may bootstrap, so try both with those and without.
+    for cells in [
+        every,
+        *([every[~ambiguous.take(every)]] if ambiguous.any() else []),
+        plain.sample,
+    ]:
         stops = raw.kinds.plain["terminated"].take(cells)
         bootstraps = np.where(stops, 0.0, look_up(raw.columns, NEXT_VALUE, cells))
-        usable = np.isfinite(bootstraps) & ~ambiguous.take(cells)
+        usable = np.isfinite(bootstraps)
         cells, bootstraps = cells[usable], bootstraps[usable]
         if len(cells) < 3:
             continue
@@ -127,7 +133,7 @@ def _rescalings(
         matrices = np.stack([by_scale * scales, by_shift * shifts], axis=-1)
         found = np.linalg.pinv(matrices) @ target[..., None]
         errors = np.square((matrices @ found)[..., 0] - target).sum(axis=1)
-        scale, shift = found[errors.argmin(), :, 0].tolist()
+        scale, shift = found[(errors <= 2 * errors.min() + 1e-20).argmax(), :, 0].tolist()
         yield (scale if scales else 1.0), (shift if shifts else 0.0)
     if not adds_values and (rough := fitting.fewest_terms(plain)):
         # Some term surely had a weight of 1. Rewards that never vary pass for a constant.

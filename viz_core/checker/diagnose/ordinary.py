@@ -1,5 +1,6 @@
 """What the user's code computes at an ordinary step, and with which gamma and lambda."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -98,9 +99,9 @@ def unknown_codes(evidence: Evidence, given: Given) -> list[Code]:
     """An ordinary step that has no name, if the numbers leave no doubt of it."""
     for steps in _ordinary_steps(evidence):
         if (rough := fitting.fewest_terms(steps)) is not None:
-            code = Code(*_settings_in(rough, given), None, given, rough)
+            code = Code(*_settings_in(rough, given, 4), None, given, rough)
             if (weights := fitting.by_fewest_terms(steps, code.right, code.sizes)) is not None:
-                return [code._replace(weights=weights)]
+                return [Code(*_settings_in(weights, given, 14), None, given, weights)]
     return []
 
 
@@ -141,48 +142,48 @@ def _fitting_sample(steps: Steps, given: Given, settings: list[tuple[float, floa
 
 
 def likely_settings(evidence: Evidence, given: Given) -> list[tuple[float, float]]:
-    """Those given, the usual ones, and those that least squares suggests, shortest first."""
+    """Those given, the usual ones, and those that the numbers suggest, shortest first."""
     gammas = [*USUAL_GAMMAS] if given.gamma is None else [given.gamma, *USUAL_GAMMAS]
     lambdas = [*USUAL_LAMBDAS] if given.lambda_ is None else [given.lambda_, *USUAL_LAMBDAS]
     settings = list(product(gammas, lambdas))
-    estimates = _estimates(evidence)
-    for places, (discount, decay) in product(PLACES, estimates):
-        told = [] if given.gamma is None else [given.gamma]
-        for gamma in (*told, *(round(discount, fewer) for fewer in PLACES if fewer <= places)):
+    for places, (discount, decay) in product(PLACES, _estimates(evidence)):
+        for gamma in (gammas[0], *(round(discount, fewer) for fewer in PLACES if fewer <= places)):
             fitted = (round(decay / (gamma or 1), places), round(decay, places))
             settings += [(gamma, lambda_) for lambda_ in (lambdas[0], *fitted)]
     return [
-        (gamma + 0.0, lambda_ + 0.0)
+        (abs(gamma), abs(lambda_))  # not -0.0
         for gamma, lambda_ in dict.fromkeys(settings)
         if 0 <= gamma <= 1 and 0 <= lambda_ <= 1
     ]
 
 
-def _estimates(evidence: Evidence) -> list[tuple[float, float]]:
-    """Of gamma and of gamma * lambda: as the numbers stand, and in case they are normalised."""
+def _estimates(evidence: Evidence) -> Iterator[tuple[float, float]]:
+    """Of gamma and of gamma * lambda."""
     own = {REWARD: 1.0, VALUE: -1.0}
     steps = evidence.unmarked("ordinary")
     steps = steps if len(steps) >= ENOUGH_STEPS else evidence.steps("ordinary")
-    if not len(steps):
-        cut = max(evidence.steps("truncated"), evidence.steps("last"), key=len)
-        is_known = len(cut) and np.isfinite(cut.term(NEXT_VALUE)).all()
-        return [(fitting.least_squares(cut, [NEXT_VALUE], own)[NEXT_VALUE], 0)] if is_known else []
     plain = fitting.least_squares(steps, [NEXT_VALUE, TRACE], own)
+    yield plain[NEXT_VALUE], plain[TRACE]
+    # In case other weights are wrong, or all are scaled by normalising.
     free = fitting.least_squares(steps, [*fitting.USUAL_TERMS, "1"])
-    return [
-        (plain[NEXT_VALUE], plain[TRACE]),
-        (free[NEXT_VALUE], free[TRACE]),
-        (free[NEXT_VALUE] / (-free[VALUE] or 1), free[TRACE]),
-    ]
+    yield free[NEXT_VALUE], free[TRACE]
+    yield free[NEXT_VALUE] / (-free[VALUE] or 1), free[TRACE]
+    # In case there are hardly any ordinary steps. Where nothing is carried, gamma stands alone.
+    for cut in map(evidence.steps, KINDS[1:]):
+        bootstraps, next_values = cut.compare(own).residuals, cut.term(NEXT_VALUE)
+        shown = (cut.compare(own).misses > 1) & (np.abs(next_values) > 0)
+        if shown.any():
+            gamma = float(np.median(bootstraps[shown] / next_values[shown]))
+            yield gamma, fitting.least_squares(steps, [TRACE], own | {NEXT_VALUE: gamma})[TRACE]
 
 
-def _settings_in(weights: Weights, given: Given) -> tuple[float, float]:
+def _settings_in(weights: Weights, given: Given, places: int) -> tuple[float, float]:
     """Whatever was not given is read off the weights, if they could be a gamma and a lambda."""
     gamma, lambda_ = given
     if gamma is None:
-        discount = round(abs(weights.get(NEXT_VALUE, 0.0)), 4)
+        discount = round(abs(weights.get(NEXT_VALUE, 0.0)), places)
         gamma = discount if 0 < discount <= 1 else USUAL_GAMMAS[0]
     if lambda_ is None:
         decay = max((abs(size) for term, size in weights.items() if term[0] == "A"), default=0.0)
-        lambda_ = min(round(decay / (gamma or 1), 4), 1.0)
+        lambda_ = min(round(decay / (gamma or 1), places), 1.0)
     return gamma, lambda_
