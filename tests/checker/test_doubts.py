@@ -95,7 +95,14 @@ def test_half_precision_is_right_and_hides_no_plain_fault(kind):
 
 
 def test_numbers_too_coarse_to_check_are_said_to_be():
-    values = 87 + np.random.default_rng(0).normal(0, 0.3, (61, 1))
-    never = np.zeros((60, 1), bool)
-    report = check(in_half((never + 0.87, values[:-1], values[1:], never, never), torch.bfloat16))
+    values = 100 + np.random.default_rng(0).normal(0, 0.3, 61)
+    never = np.zeros(60, bool)
+    columns = with_advantages((never + 1.0, values[:-1], values[1:], never, never), 0.99, 0.95)
+    report = check({name: torch.tensor(it).bfloat16() for name, it in columns.items()})
     assert "too coarsely" in report.headline and report.formula is None
+
+
+def test_some_done_steps_that_are_exactly_a_faults_are_not_passed_in_silence():
+    columns = with_advantages(ROLLOUT, bugs=["trace-not-cut"])
+    report = check(without(columns, *NAMES[2:]) | {"done": TERMINATED | TRUNCATED})
+    assert "trace-not-cut" in report.headline

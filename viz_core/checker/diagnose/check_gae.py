@@ -11,7 +11,7 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import doubts, naming
 from viz_core.checker.diagnose.check_returns import beside_advantages
 from viz_core.checker.diagnose.evidence import Evidence
-from viz_core.checker.diagnose.explanation import Explanation, explain
+from viz_core.checker.diagnose.explanation import FEWEST_STEPS, Explanation, explain
 from viz_core.checker.diagnose.findings import Faults
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.diagnose.reset_steps import ResetSteps
@@ -20,7 +20,6 @@ from viz_core.checker.report import Report, first_of
 from viz_core.errors import Refusal
 from viz_core.numerals import counted, exact, num
 
-FEWEST_STEPS = 6
 ADVICE = (
     "Look for something that is not linear, such as clipping, or normalising by minibatch. If only "
     "a few steps are wrong, give assert_gae your function: it has more steps of each kind to go by."

@@ -1,18 +1,17 @@
 """Other readings that fit the very same numbers, and what would settle each."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.checker.diagnose.explanation import Explanation
-from viz_core.checker.diagnose.naming import Names, label, named
+from viz_core.checker.diagnose.naming import Names, by_changes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Doubt
-from viz_core.numerals import num
+from viz_core.numerals import counted, num
 
 GIVE_SETTINGS = "Give gamma and lambda to settle it."
 ADD_NEXT_VALUES = "A next_value column would settle it."
@@ -41,7 +40,8 @@ def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[D
             "your last step is right, because it ends an episode",
             "If so, mark that step as terminated.",
         )
-    yield from _of_trust(found, names)
+    if not found.handling.integers:  # those are too coarse to be exactly anything
+        yield from _of_trust(found, names)
     plain = found.evidence.kinds.plain
     done = recording.ambiguous
     if done.any() and plain["truncated"][done].all() and not (names.forms or names.unlisted):
@@ -71,16 +71,17 @@ def _of_settings(found: Explanation) -> Iterator[Doubt]:
 
 
 def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
-    """Unknown bootstraps that are exactly a fault's, though right code might mimic that."""
+    """Trusted steps that are exactly a fault's: only some of them, or perhaps by chance."""
     recovery = Recovery(found.evidence, found.code, thorough=False)
-    for kind in KINDS:
-        if names.formula.get(kind) == expected(kind, found.code.weights):
-            mimic = recovery.mimic(kind, found.evidence.steps(kind, names.formula))
-            if mimic is not None:
-                ids = named(replace(found, formula=names.formula | {kind: mimic})).forms
-                others = ", ".join(name for name in ids if name not in names.forms)
-                slip = f"has a fault at each {label(kind)}{f' ({others})' if others else ''}"
-                yield Doubt(f"your code {slip}", ADD_NEXT_VALUES)
+    for kind in KINDS[1:]:
+        if names.formula.get(kind) != expected(kind, found.code.weights):
+            continue
+        alike = recovery.likeness(kind, found.evidence.steps(kind, names.formula))
+        if alike and (alike.is_whole or alike.is_telling):
+            ids = by_changes(names.formula | {kind: alike.weights}, found.code.weights).forms
+            which = ", ".join(name for name in ids if name not in names.forms) or "a fault"
+            steps = counted(alike.steps, "step")
+            yield Doubt(f"your code has {which}, which gives {steps} exactly", ADD_NEXT_VALUES)
 
 
 def _unknown(found: Explanation, kind: str) -> bool:

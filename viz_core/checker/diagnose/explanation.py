@@ -21,6 +21,7 @@ from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
 
 CREDIBLE = 0.01
+FEWEST_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Ex
     as_meant = Handling(adds_values=role == "return")
     attempts = []
     for raw in _roundings(recording, role, checked):
-        for handling in handlings(raw, recording.ambiguous, given, as_meant.adds_values):
+        undecided = recording.ambiguous | (raw.kinds.plain["last"] & recording.may_end)
+        for handling in handlings(raw, undecided, given, as_meant.adds_values):
             evidence = handling.undone(raw)
             codes = known_codes(evidence, given)
             found = _completed(recording, evidence, handling, codes, thorough=False)
@@ -48,9 +50,9 @@ def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Ex
             if not handling.integers and (codes or handling.adds_values == as_meant.adds_values):
                 attempts.append((evidence, handling, codes))
     # Free weights can mimic any handling, so those with a known ordinary step go first.
-    attempts.sort(key=lambda attempt: (not attempt[2], not attempt[1].normalises))
+    attempts.sort(key=lambda attempt: not attempt[2])
     nearest = None
-    for evidence, handling, codes in attempts:
+    for evidence, handling, codes in attempts if checked.sum() >= FEWEST_STEPS else ():
         codes = codes or unknown_codes(evidence, given)
         if handling.normalises:
             codes = list(filter(_is_to_scale, codes))

@@ -50,7 +50,7 @@ class Names:
 
 
 def named(found: Explanation) -> Names:
-    names = _by_their_changes(found.formula, found.code.weights)
+    names = by_changes(found.formula, found.code.weights)
     if not (names.forms or names.unlisted):
         return names
     # A few steps can be written in several ways, of which one known mistake is the simplest.
@@ -70,7 +70,7 @@ def named(found: Explanation) -> Names:
     return replace(names if is_plain and is_whole else alone[first], alternatives=others)
 
 
-def _by_their_changes(formula: Formula, ordinary: Weights) -> Names:
+def by_changes(formula: Formula, ordinary: Weights) -> Names:
     """A mistake is there if all its changes are among the formula's. The largest go first."""
     left = {kind: difference(it, expected(kind, ordinary)) for kind, it in formula.items()}
     if not any(left.values()):

@@ -16,11 +16,10 @@ from viz_core.algorithms.gae_formula import (
     expected,
     ordinary_step,
     split,
-    total,
     treatment,
 )
 from viz_core.algorithms.gae_mistakes import CATALOGUE
-from viz_core.checker.diagnose import fitting
+from viz_core.checker.diagnose import fitting, trust
 from viz_core.checker.diagnose.evidence import Evidence, Steps
 from viz_core.checker.diagnose.ordinary import Code
 
@@ -28,8 +27,6 @@ TREATMENTS = dict.fromkeys(
     [treatment(*way[::-1]) for way in product((False, True), (None, NEXT_VALUE, NEXT_ROW, VALUE))]
     + [treat for mistake in CATALOGUE.values() for treat in mistake.forms[0].treatments.values()]
 )
-COINCIDENCE = 1e-4
-"""A fault is read from unknown bootstraps only if right ones would mimic it less often than this."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +79,8 @@ class Recovery:
     def _weights(self, kind: str, steps: Steps) -> Weights | None:
         right = expected(kind, self.code.weights)
         if steps.fits(right):
-            mimic = self.mimic(kind, steps)
-            is_proven = mimic is not None and self._chance(mimic, right, steps) < COINCIDENCE
-            return mimic if is_proven else right
+            alike = self.likeness(kind, steps) if len(steps.outcome(right).unknown) else None
+            return alike.weights if alike and alike.is_whole and alike.is_telling else right
         others = self._others(right)
         found = next(filter(steps.confirm, others), None)
         if found is None and self.thorough:
@@ -103,29 +99,6 @@ class Recovery:
         options = (treat(ordinary) for ordinary in steps for treat in TREATMENTS)
         return list({frozenset(weights.items()): weights for weights in options}.values())
 
-    def mimic(self, kind: str, steps: Steps) -> Weights | None:
-        """Wrong weights that give exactly the steps whose right bootstrap the file does not hold."""
+    def likeness(self, kind: str, steps: Steps) -> trust.Likeness | None:
         right = expected(kind, self.code.weights)
-        unknown = len(steps.outcome(right).unknown)
-        for weights in self._others(right) if unknown else ():
-            if steps.fits(weights) and len(steps.outcome(weights).unknown) < unknown:
-                return weights
-        return None
-
-    def _chance(self, mimic: Weights, right: Weights, steps: Steps) -> float:
-        """How often right code would give those numbers, judged by steps that have a next value."""
-        ordinary = self.evidence.steps("ordinary")
-        settled = np.setdiff1d(steps.outcome(right).unknown, steps.outcome(mimic).unknown)
-        before = settled - self.evidence.columns["V"][0].size
-        before = before[(before >= 0) & self.evidence.kinds.plain["ordinary"].take(before)]
-        tolerance = 2 * steps.tolerance(mimic, settled).max()
-        # On an ordinary step the next row is the right one, so its own stands in for a wrong one.
-        mimic = total(mimic | {NEXT_ROW: 0.0}, {VALUE: mimic.get(NEXT_ROW, 0.0)})
-        each = 0.0 if len(ordinary) else 1.0
-        for cells in filter(len, (ordinary.sample, before)):
-            wrongly, rightly = (ordinary.compare(it, cells).residuals for it in (mimic, right))
-            gaps = np.abs(wrongly - rightly)
-            each = max(
-                each, (gaps <= tolerance).mean(), tolerance / max(np.median(gaps), tolerance)
-            )
-        return 1.0 if each > 0.5 else float(each ** len(settled))
+        return trust.likeness(self.evidence, steps, right, self._others(right))
