@@ -3,6 +3,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from tests.browser.test_every_view import AXE
 from tests.checker.buggy import with_advantages
 from tests.harness import choose, nudge, press, settled
 from tests.samples import random_rollout
@@ -92,11 +93,15 @@ def test_the_verdict_names_the_last_file_given_however_fast_they_come(visit):
     expect(verdict(page)).to_contain_text(re.compile("right-3.csv.*Match", re.S))
 
 
-def test_a_phone_is_taken_to_the_verdict(visit):
+def test_a_phone_is_taken_to_a_formula_that_fits_and_satisfies_axe(visit):
     page = visit("/check", size=(390, 700))
     give(page, "mine.csv", example("limit"))
     expect(verdict(page)).to_contain_text("mine.csv")
     expect(page.locator(".formulas")).to_be_in_viewport(ratio=1)
+    settled(page)
+    page.wait_for_function("getComputedStyle(document.querySelector('.formulas')).opacity == 1")
+    page.evaluate(AXE.read_text(encoding="utf-8"))
+    assert page.evaluate("axe.run('.formulas')")["violations"] == []
 
 
 def test_the_environment_is_called_what_the_file_calls_it(visit):

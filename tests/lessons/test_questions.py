@@ -38,7 +38,7 @@ def test_advantage_plus_value_is_the_discounted_return():
 def test_a_time_limit_taken_as_terminal_punishes_every_action():
     figure, frame = opened(3)
     assert_allclose(figure.data["table"]["advantage"], 0, atol=1e-12)
-    assert (figure.data["wrong"] < 0).all() and "A mistake" in frame.caption
+    assert (figure.data["table"]["with the bug"] < 0).all() and "A mistake" in frame.caption
 
 
 def test_ratios_leave_the_band_despite_clipping():

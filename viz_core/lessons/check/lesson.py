@@ -33,7 +33,6 @@ LESSON = Lesson(
         "check": Tab(
             title="Check",
             notes=Notes("Saving a rollout, and checking from pytest", review.NOTES),
-            examples=[{"example": "returns"}],
         )
     },
 )
