@@ -128,7 +128,7 @@ def _rescalings(
         matrices = np.stack([by_scale * scales, by_shift * shifts], axis=-1)
         found = np.linalg.pinv(matrices) @ target[..., None]
         errors = np.square((matrices @ found)[..., 0] - target).sum(axis=1)
-        best = (errors <= 2 * errors.min() + 1e-20).argmax()
+        best = (errors <= 1.01 * errors.min() + 1e-20).argmax()
         scale, shift = found[best, :, 0].tolist()
         scale = scale if scales else 1.0
         yield scale, (shift if shifts else 0.0)
