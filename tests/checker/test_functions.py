@@ -103,6 +103,17 @@ def single_precision(mb_rewards, mb_values, mb_dones, gamma, lam, num_steps, dev
     return loop(mb_rewards.astype("f"), mb_values.astype("f"), mb_dones.astype("f"), gamma, lam)
 
 
+def with_finals(rewards, values, terminated, truncated, final_values, next_value, gamma, lam):
+    following = np.where(truncated, final_values, np.concatenate([values[1:], [next_value]]))
+    return student_gae(rewards, values, following, terminated, truncated, gamma, lam)
+
+
+def finals_and_extra_row(rewards, values, terminated, truncated, final_values, gamma, lam):
+    return with_finals(
+        rewards, values[:-1], terminated, truncated, final_values, values[-1], gamma, lam
+    )
+
+
 def mixed(rewards, values, dones, gamma, lam):
     return loop(rewards.astype(float), values.detach().numpy(), dones, gamma, lam)
 
@@ -122,11 +133,11 @@ class Module(torch.nn.Module):
 
 class Agent:
     def __init__(self, gamma=0.98, lam=0.9):
-        self.config = SimpleNamespace(gamma=gamma, lam=lam, num_steps=8, num_envs=4)
+        self.config = SimpleNamespace(gamma=gamma, lam=lam, worker_steps=4, n_workers=4)
 
     def advantages(self, rewards, values, dones):
-        out = np.zeros((self.config.num_steps + 1, self.config.num_envs))
-        for t in reversed(range(self.config.num_steps)):
+        out = np.zeros((self.config.worker_steps + 1, self.config.n_workers))
+        for t in reversed(range(self.config.worker_steps)):
             future = values[t + 1] + self.config.lam * out[t + 1]
             out[t] = rewards[t] - values[t] + self.config.gamma * (1 - dones[t]) * future
         return out[:-1]
@@ -145,6 +156,8 @@ class Agent:
         done_and_timeout,
         single_precision,
         mixed,
+        with_finals,
+        finals_and_extra_row,
         logged(loop),
         torch.no_grad()(first_steps.compute_gae),
         lambda lam, gamma, dones, values, rewards: loop(rewards, values, dones, gamma, lam),
@@ -236,6 +249,7 @@ def normalised(array, **options):
         lambda a, r: (normalised(a), r),
         lambda a, r: normalised(a, axis=0),
         lambda a, r: a - a.mean(),
+        lambda a, r: a.astype(np.float16),
     ],
 )
 def test_results_may_come_in_any_wrapping(wrap):
@@ -319,6 +333,27 @@ def test_a_match_says_what_it_does_not_cover():
     assert "stops in the middle of an episode" in said(whole_episodes.estimate_advantages)
     assert "one episode at a time" in said(lambda r, v: loop(r, v, 0 * r, 0.99, 0.95))
     assert assert_gae(two_flags.advantages_of).doubts == []
+
+
+def test_a_match_names_each_reading_that_fits():
+    assert "right too with the shape (T, B)" in said(loop)
+
+    def either(rewards, values, dones, gamma, lam):
+        return loop(rewards, np.append(values, 0)[: len(rewards) + 1], dones, gamma, lam)
+
+    assert "right too where dones is 1 at an ending; values has T + 1 rows" in said(either)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script")
+def test_a_scripted_function_keeps_its_names():
+    @torch.jit.script
+    def scripted(dones, rewards, values, gamma: float, lam: float = 0.95):
+        out = torch.zeros_like(values)
+        for t in range(len(rewards) - 1, -1, -1):
+            out[t] = rewards[t] - values[t] + gamma * ~dones[t] * (values[t + 1] + lam * out[t + 1])
+        return out[:-1]
+
+    assert assert_gae(scripted).verdict == "match"
 
 
 def test_time_limits_without_final_values():

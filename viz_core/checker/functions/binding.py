@@ -151,11 +151,19 @@ def signature_of(function: Callable[..., Any]) -> Signature:
         raise Refusal(
             f"Give the function itself, without calling it. This is {described(function)}."
         )
+    if type(function).__name__ == "ScriptFunction":  # from torch.jit.script
+        scripted: Any = function
+        return Signature([_scripted(argument) for argument in scripted.schema.arguments])
     try:
         # A torch module's own signature is (*args, **kwargs).
         return inspect.signature(getattr(function, "forward", function))
     except (TypeError, ValueError):
         return Signature([Parameter("arguments", Parameter.VAR_POSITIONAL)])
+
+
+def _scripted(argument: Any) -> Parameter:
+    default = argument.default_value if argument.has_default_value() else Parameter.empty
+    return Parameter(argument.name, Parameter.KEYWORD_ONLY, default=default)
 
 
 def innermost(function: Any) -> Any:

@@ -12,6 +12,8 @@ from functools import partial, reduce
 from numbers import Integral, Real
 from typing import Any, Literal
 
+import numpy as np
+
 from viz_core.checker.functions.binding import Binding, body_of, name_of, role_of
 from viz_core.checker.functions.gae_parameters import IN_ORDER, SPELLINGS
 
@@ -20,6 +22,8 @@ _WORDS: dict[Quantity, str] = {
     "advantage": r"adv",
     "return": r"return|(^|_)rets?($|_)|target",
 }
+LARGEST_SIZE = 8192
+_SIZES = {"steps": r"steps|horizon|len|buffer_size|^t$", "envs": r"envs|workers|actors|processes"}
 
 
 @dataclass(frozen=True)
@@ -42,13 +46,8 @@ def claims_of(binding: Binding, stated: dict[str, float]) -> Claims:
     found: dict[str, set[Any]] = {role: set() for role in ("gamma", "lambda", "steps", "envs")}
     tree = _source(binding.function)
     for name, number in _named_numbers(binding.function, tree):
-        role = role_of(name, SPELLINGS)
-        if role in ("steps", "envs"):
-            is_plausible = number >= 1 and isinstance(number, Integral)
-        else:
-            # Names such as `discount` and `g` are also given to products and running sums.
-            is_plausible = 0 <= number <= 1 and bool(re.search("gam|lam|lmb|tau", name.lower()))
-        if role in found.keys() - binding.names.keys() and is_plausible:
+        role = _role_of_number(name, number)
+        if role and role not in binding.names:
             found[role].add(number)
     single = {role: numbers.pop() for role, numbers in found.items() if len(numbers) == 1}
     single |= {role: value for role, value in stated.items() if role not in binding.names}
@@ -59,9 +58,20 @@ def claims_of(binding: Binding, stated: dict[str, float]) -> Claims:
         named or _implied(binding),
         named is not None,
         {role: float(single[role]) for role in ("gamma", "lambda") if role in single},
-        {role: int(single[role]) for role in ("steps", "envs") if role in single},
+        {role: int(single[role]) for role in _SIZES if single.get(role, np.inf) <= LARGEST_SIZE},
         literals if is_bare and len(literals) == 2 else frozenset(),
     )
+
+
+def _role_of_number(name: str, number: Any) -> str | None:
+    if isinstance(number, Integral) and int(number) > 1:
+        return next(
+            (role for role, words in _SIZES.items() if re.search(words, name.lower())), None
+        )
+    # Names such as `discount` and `g` are also given to products and to running sums.
+    role = role_of(name, SPELLINGS)
+    is_setting = role in ("gamma", "lambda") and re.search("gam|lam|lmb|tau", name.lower())
+    return role if is_setting and 0 <= number <= 1 else None
 
 
 def quantities_in(*names: str) -> list[Quantity]:
@@ -117,8 +127,8 @@ def _read(tree: ast.Module, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Name | ast.Attribute):
             first, *rest = path = ast.unparse(node).split(".")
-            if first in scope and role_of(path[-1], SPELLINGS):
-                with suppress(AttributeError):
+            if first in scope and not path[-1].startswith("__"):
+                with suppress(Exception):  # a property may raise anything
                     yield path[-1], reduce(getattr, rest, scope[first])
 
 

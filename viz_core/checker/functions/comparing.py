@@ -12,6 +12,7 @@ from viz_core.checker.functions.reading import Run
 
 TOLERANCE = 1e-5
 """Relative to the largest number. It allows for float32."""
+HALF_TOLERANCE = 2e-3
 Columns = dict[str, Floats]
 """The results as `advantage`, `return` or both."""
 
@@ -87,7 +88,13 @@ def without_time_limits(rollout: Rollout) -> Rollout:
 
 
 def is_close(theirs: Floats, right: Floats) -> bool:
-    return bool(np.abs(theirs - right).max() <= TOLERANCE * np.abs(right).max())
+    return bool(np.abs(theirs - right).max() <= _tolerance(theirs) * np.abs(right).max())
+
+
+def _tolerance(theirs: Floats) -> float:
+    with np.errstate(over="ignore"):
+        is_half = (theirs.astype(np.float16) == theirs).all() and (theirs % 1).any()
+    return HALF_TOLERANCE if is_half else TOLERANCE
 
 
 def settings_of(run: Run, columns: Columns) -> dict[str, float]:
@@ -115,9 +122,11 @@ def _recovered(rollout: Rollout, columns: Columns) -> tuple[float, float]:
     rewards, values, next_values, terminated, truncated = rollout
     theirs = columns["advantage"] if "advantage" in columns else columns["return"] - values
     ordinary = ~(terminated | truncated)[:-1]
-    # Each environment may have been normalised on its own, so one is used: the one with most steps.
-    env = ordinary.sum(axis=0).argmax()
-    t = np.flatnonzero(ordinary[:, env])
+    # Each environment may have been normalised on its own, so one is used alone if it is enough.
+    counts = ordinary.sum(axis=0)
+    if counts.max() >= 10:
+        ordinary &= np.arange(len(counts)) == counts.argmax()
+    t, env = np.nonzero(ordinary)
     terms = [theirs[t, env], -next_values[t, env], -theirs[t + 1, env], np.ones(len(t))]
     scale, gamma, carry, _ = np.linalg.lstsq(np.transpose(terms), (rewards - values)[t, env])[0]
     lambda_ = carry / (gamma * scale) if gamma * scale else 0.0
@@ -135,7 +144,9 @@ def _undone(theirs: Floats, right: Floats, width: int) -> tuple[str | None, Floa
     """How the advantages were normalised, if at all, and what they were before. None if wrong."""
     if is_close(theirs, right):
         return None, theirs
-    for group in {width, 1}:
+    # This also allows for an epsilon of up to 0.001 beside the spread.
+    allowed = (1e-4 + _tolerance(theirs)) * np.abs(right).max()
+    for group in (width, 1):
         grouped = right.reshape(len(right), -1, group)
         mean = np.repeat(grouped.mean(axis=(0, 2)), group)
         ways = [("centred", mean, np.ones_like(mean))]
@@ -143,7 +154,6 @@ def _undone(theirs: Floats, right: Floats, width: int) -> tuple[str | None, Floa
             std = np.repeat(grouped.std(axis=(0, 2), ddof=ddof), group)
             ways += [("normalised", mean, std), ("scaled to a spread of 1", 0 * mean, std)]
         for how, shift, scale in ways:
-            # An epsilon of up to 0.001 beside the spread makes so little difference.
-            if np.abs(theirs * scale + shift - right).max() <= 10 * TOLERANCE * np.abs(right).max():
+            if np.abs(theirs * scale + shift - right).max() <= allowed:
                 return how if group == width else f"{how} in each environment", right
     return None

@@ -11,7 +11,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags
-from viz_core.checker.functions.gae_parameters import FLAGS
+from viz_core.checker.functions.gae_parameters import FLAGS, IN_ORDER
 from viz_core.checker.report import Doubt
 
 
@@ -50,9 +50,7 @@ class Bootstrap(Enum):
     ZEROED = auto()
     """The same, and the caller has made it 0 after a termination."""
     LAST = auto()
-    """From the next row, and for the last step from an argument."""
-    EXTRA_ROW = auto()
-    """From the next row, of T + 1."""
+    """From the next row, and for the last step from an argument or an extra row."""
     ZERO = auto()
     """From the next row. The batch ends with an episode, whether or not a flag says so."""
     FLAGGED = auto()
@@ -65,6 +63,10 @@ class Convention:
     """The parameter that plays each role."""
     flags: Mapping[str, Flag]
     bootstrap: Bootstrap
+    each_step: str | None = None
+    """The role that has a next value for each step."""
+    extra_row: bool = False
+    """The values have T + 1 rows."""
     keeps_reset_step: bool = False
     """The row after a time limit holds the final observation."""
 
@@ -75,8 +77,7 @@ class Convention:
     @property
     def lacks_final_values(self) -> bool:
         """It is told of time limits, but not what to bootstrap from there."""
-        is_given = self.bootstrap in (Bootstrap.EACH_STEP, Bootstrap.ZEROED)
-        return self.knows_time_limits and not (is_given or self.keeps_reset_step)
+        return self.knows_time_limits and not (self.each_step or self.keeps_reset_step)
 
     def suited(self, rollout: Rollout) -> Rollout:
         """The rollout, less whatever these arguments could not express."""
@@ -107,37 +108,49 @@ class Convention:
         return Rollout(rollout.rewards, rollout.values, next_values, terminated, truncated)
 
     def __str__(self) -> str:
-        values = self.names["value"]
-        following = self.names.get("last_value", self.names.get("next_value"))
-        bootstrap = {
-            Bootstrap.EACH_STEP: f"{following} has a row for each step",
-            Bootstrap.LAST: f"{following} follows the last step",
-            Bootstrap.EXTRA_ROW: f"{values} has T + 1 rows",
-        }.get(self.bootstrap, f"{values} has T rows, and the batch ends with an episode")
-        flags = (f"{self.names[role]} {flag}" for role, flag in self.flags.items())
-        return "; ".join([*flags, bootstrap])
+        parts = [f"{self.names[role]} {flag}" for role, flag in self.flags.items()]
+        if self.extra_row:
+            parts.append(f"{self.names['value']} has T + 1 rows")
+        elif self.bootstrap in (Bootstrap.ZERO, Bootstrap.FLAGGED):
+            parts.append(f"{self.names['value']} has T rows, and the batch ends with an episode")
+        for role in ("next_value", "last_value"):
+            if role in self.names:
+                holds = (
+                    "has a row for each step" if role == self.each_step else "follows the last step"
+                )
+                parts.append(f"{self.names[role]} {holds}")
+        return "; ".join(parts)
 
 
 def conventions(names: Mapping[str, str]) -> list[Convention]:
     """Every convention that the names allow, the likeliest first."""
-    if "next_value" in names and "last_value" not in names:
-        bootstraps = [Bootstrap.EACH_STEP, Bootstrap.LAST]
-        if names["next_value"].lower().endswith(("value", "val")):
-            bootstraps.reverse()
-    elif "next_value" in names:
-        bootstraps = [Bootstrap.EACH_STEP]
-    elif "last_value" in names:
-        bootstraps = [Bootstrap.LAST, Bootstrap.EACH_STEP]
-    else:
-        bootstraps = [Bootstrap.ZERO, Bootstrap.EXTRA_ROW]
-        if names.keys() & FLAGS:
-            bootstraps.append(Bootstrap.FLAGGED)
     roles = [role for role in (*FLAGS, "truncated") if role in names]
     return [
-        Convention(names, dict(zip(roles, flags, strict=True)), bootstrap)
+        replace(convention, flags=dict(zip(roles, flags, strict=True)))
         for flags in product(*(_meanings(role, names) for role in roles))
-        for bootstrap in bootstraps
+        for convention in _bootstraps(names)
     ]
+
+
+def _bootstraps(names: Mapping[str, str]) -> list[Convention]:
+    """The conventions for values, as yet without flags."""
+    given = [role for role in ("next_value", "last_value") if role in names]
+    if not given:
+        flagged = [Bootstrap.FLAGGED] if names.keys() & FLAGS else []
+        return [
+            Convention(names, {}, Bootstrap.ZERO),
+            Convention(names, {}, Bootstrap.LAST, extra_row=True),
+            *(Convention(names, {}, bootstrap) for bootstrap in flagged),
+        ]
+    each_step = [Convention(names, {}, Bootstrap.EACH_STEP, role) for role in given]
+    if len(given) > 1:
+        return each_step
+    last = Convention(names, {}, Bootstrap.LAST)
+    if given == ["last_value"]:
+        # Such as `final_values`, for time limits, beside T + 1 values.
+        return [last, *each_step, replace(each_step[0], extra_row=True)]
+    is_singular = names["next_value"].lower().endswith(("value", "val"))
+    return [last, *each_step] if is_singular and tuple(names) != IN_ORDER else [*each_step, last]
 
 
 def _meanings(role: str, names: Mapping[str, str]) -> list[Flag]:
@@ -185,9 +198,9 @@ def excuses(convention: Convention) -> Iterator[tuple[Convention, Doubt]]:
                 "If so, check a function that does both.",
             ),
         )
-    elif convention.bootstrap is not Bootstrap.LAST and convention.flags:
+    elif convention.flags and not convention.names.keys() & {"next_value", "last_value"}:
         yield (
-            replace(convention, bootstrap=Bootstrap.FLAGGED),
+            replace(convention, bootstrap=Bootstrap.FLAGGED, extra_row=False),
             Doubt(
                 "the last step of every batch is flagged as an ending, and your code is right",
                 "If so, let its next value be 0, which gives the same numbers.",

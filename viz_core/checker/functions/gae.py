@@ -70,7 +70,7 @@ def _runs(
                 if packing.flag_type is flag_types.get(kind, packing.flag_type)
             )
             if run := _first_run(readings, complaints):
-                takes_extra_row |= convention.bootstrap is Bootstrap.EXTRA_ROW
+                takes_extra_row |= convention.extra_row
                 flag_types[kind] = run.reading.packing.flag_type
                 yield run
 
@@ -139,7 +139,11 @@ def _assert_fits(reading: Reading, probe: Probe, beside: Reading | None = None) 
 def _other_conventions(reading: Reading) -> Iterator[Reading]:
     """Those under which it is right as well."""
     for convention in conventions(reading.binding.names):
-        if convention != reading.convention and convention.bootstrap is not Bootstrap.FLAGGED:
+        goes_without_saying = (reading.convention.bootstrap, convention.bootstrap) == (
+            Bootstrap.ZERO,
+            Bootstrap.FLAGGED,
+        )
+        if convention != reading.convention and not goes_without_saying:
             run = _first_run([replace(reading, convention=convention)], [])
             if run and fit(run):
                 yield run.reading

@@ -14,7 +14,8 @@ SPELLINGS = {
     "old_values critic_values",
     "next_value": "next_values next_vals next_v v_next values_next v_tp1 v_ vs_ v_s_ values_ "
     "next_state_values next_value_preds next_v_pred",
-    "last_value": "last_values last_val last_v v_last final_value bootstrap_value bootstrap",
+    "last_value": "last_values last_val last_v v_last final_values terminal_values "
+    "truncation_values bootstrap_values bootstrap",
     "terminated": "terminated terminateds terminals terminations term is_terminal is_terminated dw",
     "truncated": "truncated truncations trunc timeouts time_limits is_truncated",
     "mask": "masks terminal_masks not_dones non_terminals continues alive",
@@ -27,7 +28,7 @@ SPELLINGS = {
     "lambda": "lam lambda_ gae_lambda lambda_gae gae_lam lmbda lambd lamda lamb lmb tau gae_tau "
     "gae_param lambda_coefficient gae_coef trace_decay td_lambda λ l",
     "steps": "num_steps n_steps horizon rollout_length T",
-    "envs": "num_envs n_envs",
+    "envs": "num_envs n_envs n_workers",
     "normalise": "normalize normalise normalize_advantages norm_adv",
     "device": "device",
 }

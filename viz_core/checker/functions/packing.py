@@ -10,7 +10,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Array
 from viz_core.checker.functions.binding import LISTS, NUMPY, TORCH, converted
-from viz_core.checker.functions.conventions import Bootstrap, Convention
+from viz_core.checker.functions.conventions import Convention
 
 TENSOR_LISTS = "lists of torch tensors"
 MIXED = "NumPy arrays, with the values as torch tensors"
@@ -60,11 +60,10 @@ class Packing:
             if role != "truncated":
                 rows["next_done"] = flag.endings(rollout)[-1:].astype(self.flag_type)
         rows["next_value"] = rows["last_value"] = rollout.next_values[-1:]
-        if convention.bootstrap is Bootstrap.EXTRA_ROW:
+        if convention.extra_row:
             columns["value"] = np.concatenate([rollout.values, rollout.next_values[-1:]])
-        elif convention.bootstrap in (Bootstrap.EACH_STEP, Bootstrap.ZEROED):
-            role = "next_value" if "next_value" in convention.names else "last_value"
-            columns[role] = rollout.next_values
+        if convention.each_step:
+            columns[convention.each_step] = rollout.next_values
         return {
             role: self._column(role, columns[role]) if role in columns else self._row(role, row)
             for role, row in (columns | rows).items()
@@ -114,7 +113,7 @@ def packings(kind: str, layout: Layout, convention: Convention) -> Iterator[Pack
     is_mask = any(flag.inverted for flag in convention.flags.values())
     flag_types = [float, bool, int] if is_mask else [bool, float, int]
     time_axes: list[tuple[str, ...]] = [()]
-    if convention.bootstrap is Bootstrap.LAST:
+    if convention.names.keys() & {"next_value", "last_value"} - {convention.each_step}:
         time_axes.append(("next_value", "last_value"))
     if "next_done" in convention.names:
         time_axes.append(("next_value", "last_value", "next_done"))

@@ -115,12 +115,8 @@ class Reading:
             )
         return results, changed(used, fresh())
 
-    @property
-    def manner(self) -> str:
-        return f"{self.packing}, where {self.convention}"
-
     def __str__(self) -> str:
-        return f"It was called with {self.manner}."
+        return f"It was called with {self.packing}, where {self.convention}."
 
 
 @dataclass(frozen=True)

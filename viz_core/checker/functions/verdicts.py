@@ -39,7 +39,12 @@ def match(found: Fit, others: Sequence[Reading]) -> Report:
     """`others` are further readings under which the function is right."""
     reading = found.run.reading
     report = _checked(right_rollout(found.run), found.columns, found.settings)
-    also = (f"It is right too when called with {other.manner}." for other in others)
+    also = (
+        f"It is right too with the shape {other.packing.layout}."
+        if other.convention == reading.convention
+        else f"It is right too where {other.convention}."
+        for other in others
+    )
     return replace(
         report,
         notes=[*_conventions_found(found), *_limits(reading), *report.notes],
@@ -249,9 +254,13 @@ def unusable(complaints: Sequence[Unusable]) -> Failure:
     for complaint in furthest:
         by_error.setdefault((type(complaint.__cause__), _line(complaint)), complaint)
     shown = list(by_error.values())[:3]
-    result = Failure(
-        "\n".join(["Your function raised an error however it was called.", *map(str, shown)])
-    )
+    lines = ["Your function raised an error however it was called.", *map(str, shown)]
+    if shown[0].reading.binding.signature is None:
+        lines.append(
+            "Its parameters' names do not say what they are, so it was given these seven in order. "
+            "A decorator keeps the names only if it uses functools.wraps."
+        )
+    result = Failure("\n".join(lines))
     result.__cause__ = shown[0].__cause__
     return result
 
