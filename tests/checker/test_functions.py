@@ -189,7 +189,12 @@ def test_a_setting_that_is_taken_but_ignored_is_a_fault():
     def ignores(rewards, values, dones, gamma=0.99, lam=0.95):
         return loop(rewards, values, dones, gamma, 0.95)
 
+    class Forgets(batch_first.Estimator):
+        def __call__(self, rewards, values, dones):
+            return loop(rewards, values, dones, self.gamma, 1)
+
     assert failure(ignores).report.faults == ["different-lambda"]
+    assert failure(Forgets(0.99, 0.95)).report.faults == ["different-lambda"]
 
 
 def test_fixed_settings_do_not_excuse_a_carry_without_gamma():

@@ -51,8 +51,7 @@ def claims_of(binding: Binding, stated: dict[str, float]) -> Claims:
             found[role].add(number)
     single = {role: numbers.pop() for role, numbers in found.items() if len(numbers) == 1}
     single |= {role: value for role, value in stated.items() if role not in binding.names}
-    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    literals = frozenset(each for each in constants if isinstance(each, float) and 0.5 < each < 1)
+    literals = _fractions(tree)
     is_bare = not (single.keys() | binding.names.keys()) & {"gamma", "lambda"}
     return Claims(
         named or _implied(binding),
@@ -119,7 +118,18 @@ def _named_numbers(function: Callable[..., Any], tree: ast.Module) -> Iterator[t
         called = function.func if isinstance(function, partial) else function
         owner = getattr(called, "__self__", called)
         pairs += _read(tree, {**outside.globals, **outside.nonlocals, "self": owner})
+        # Code that takes gamma from its object should not ignore the lambda beside it.
+        if "self.gamma" in ast.unparse(tree) and not _fractions(tree):
+            named = {role_of(name, SPELLINGS) for name, _ in pairs}
+            beside = (pair for pair in vars(owner).items() if "lam" in pair[0])
+            pairs += () if "lambda" in named else beside
     return ((name, number) for name, number in pairs if isinstance(number, Real))
+
+
+def _fractions(tree: ast.Module) -> frozenset[float]:
+    """The bare numbers that could be a gamma or a lambda."""
+    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return frozenset(each for each in constants if isinstance(each, float) and 0.5 < each < 1)
 
 
 def _read(tree: ast.Module, scope: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -20,7 +20,8 @@ def random_rollout(steps: int, envs: int, endings: float, whole_rewards: bool) -
     """
     rng = np.random.default_rng(steps)
     shape = steps, envs
-    rewards, values, next_values = rng.uniform(-20, 20, (3, *shape)).astype(np.float32)
+    # Far from a mean of 0, so that no result looks centred by chance.
+    rewards, values, next_values = rng.uniform(-12, 28, (3, *shape)).astype(np.float32)
     if whole_rewards:
         rewards = np.sign(rewards) * np.ceil(np.abs(rewards))
     kinds = rng.choice(4, shape, p=[1 - endings, 0.4 * endings, 0.4 * endings, 0.2 * endings])

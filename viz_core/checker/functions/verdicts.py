@@ -108,7 +108,8 @@ def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = 
     finite = [run for run in runs if all(np.isfinite(a).all() for a in run.results.values())]
     if not finite:
         return _not_finite(runs[0])
-    report, run = min(((_diagnosed(run), run) for run in finite), key=lambda pair: _size(pair[0]))
+    reports = ((_diagnosed(run, columns), run) for run in finite for columns in _likeliest(run))
+    report, run = min(reports, key=lambda pair: _size(pair[0]))
     reading = run.reading
     doubts = [*report.doubts, *_excuses(reading)]
     notes = [*filter(None, [run.changed]), *report.notes]
@@ -160,8 +161,14 @@ def _not_finite(run: Run) -> Failure:
     )
 
 
-def _diagnosed(run: Run) -> Report:
-    columns = min(meanings(run), key=lambda columns: _distance(run, columns))
+def _likeliest(run: Run) -> list[Columns]:
+    """What a lone array may be; or of several, which are the advantages and which the returns."""
+    if len(run.results) == 1:
+        return list(meanings(run))
+    return [min(meanings(run), key=lambda columns: _distance(run, columns))]
+
+
+def _diagnosed(run: Run, columns: Columns) -> Report:
     rollout = run.rollout
     if run.reading.convention.lacks_final_values and _stops_at_time_limits(run):
         rollout = without_time_limits(rollout)
@@ -180,13 +187,14 @@ def _right(run: Run, columns: Columns) -> Columns:
     return {"advantage": right.advantages, "return": right.returns}
 
 
-def _distance(run: Run, columns: Columns) -> tuple[bool, float]:
-    """Returns are advantages plus values even in wrong code. Failing that, the nearer wins."""
-    adds_up = len(columns) == 2 and is_close(
-        columns["return"], columns["advantage"] + run.rollout.values
-    )
+def _distance(run: Run, columns: Columns) -> tuple[bool, bool, float]:
+    """One of the two may be right. If not, the returns may still be advantages plus values."""
     right = _right(run, columns)
-    return not adds_up, sum(np.median(np.abs(columns[name] - right[name])) for name in columns)
+    return (
+        not any(is_close(columns[name], right[name]) for name in columns),
+        not is_close(columns["return"], columns["advantage"] + run.rollout.values),
+        sum(np.median(np.abs(columns[name] - right[name])) for name in columns),
+    )
 
 
 def _stops_at_time_limits(run: Run) -> bool:
