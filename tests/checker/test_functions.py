@@ -269,7 +269,6 @@ def test_results_may_come_in_any_wrapping(wrap):
         lambda a, r: (a + 1, r),
         lambda a, r: {"returns": a, "advantages": r},
         lambda a, r: (normalised(a), normalised(a) + r - a),
-        lambda a, r: (a + a.mean()) / a.std(),
         lambda a, r: normalised(-a),
         lambda a, r: normalised(r),
         lambda a, r: a.clip(-60, 60),
@@ -277,6 +276,13 @@ def test_results_may_come_in_any_wrapping(wrap):
 )
 def test_everything_that_is_handed_back_is_checked(wrap):
     assert failure(handing_back(wrap)).report.verdict != "match"
+
+
+def test_wrong_normalising_is_told_from_a_wrong_formula():
+    shifted = failure(handing_back(lambda a, r: (a + a.mean()) / a.std())).report
+    halved = failure(handing_back(lambda a, r: a / 2)).report
+    assert shifted.faults == ["wrong-normalising"]
+    assert halved.formula["ordinary"]["r[t]"] == 0.5
 
 
 def test_a_lone_result_is_held_to_the_name():

@@ -31,15 +31,15 @@ class Fit:
 
 
 def fit(run: Run) -> Fit | None:
+    if not run.is_finite:
+        return None
     rollout = right_rollout(run)
     for columns in meanings(run):
-        if not all(np.isfinite(column).all() for column in columns.values()):
-            continue
         settings = settings_of(run, columns)
         right = estimate(rollout, settings["gamma"], settings["lambda"])
         normalising = other_targets = None
         if "advantage" in columns:
-            undone = _undone(columns["advantage"], right.advantages, run.width)
+            undone = unnormalised(columns["advantage"], right.advantages, run.width)
             if undone is None:
                 continue
             normalising, columns["advantage"] = undone
@@ -140,7 +140,7 @@ def _tidy(setting: float) -> float:
     return float(np.clip(round(setting, digits), 0, 1)) + 0.0
 
 
-def _undone(theirs: Floats, right: Floats, width: int) -> tuple[str | None, Floats] | None:
+def unnormalised(theirs: Floats, right: Floats, width: int) -> tuple[str | None, Floats] | None:
     """How the advantages were normalised, if at all, and what they were before. None if wrong."""
     if is_close(theirs, right):
         return None, theirs

@@ -131,6 +131,10 @@ class Run:
     changed: str | None
     """What it did to an argument, if it changed one."""
 
+    @property
+    def is_finite(self) -> bool:
+        return all(np.isfinite(array).all() for array in self.results.values())
+
     def has_numbers_of(self, other: "Run") -> bool:
         return self.results.keys() == other.results.keys() and all(
             array.shape == other.results[key].shape

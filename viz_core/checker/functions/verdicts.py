@@ -6,28 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout, estimate
-from viz_core.checker.checking import check
 from viz_core.checker.functions.binding import own_line
 from viz_core.checker.functions.comparing import (
-    Columns,
     Fit,
     fit,
-    is_close,
-    meanings,
-    right_rollout,
-    settings_of,
-    without_time_limits,
 )
 from viz_core.checker.functions.conventions import Bootstrap, excuses
+from viz_core.checker.functions.diagnosing import checked, for_diagnosis, least_wrong
 from viz_core.checker.functions.failure import Failure
 from viz_core.checker.functions.reading import GLANCE, Probe, Reading, Run, Unusable
 from viz_core.checker.report import Doubt, Report, first_of
-from viz_core.errors import Refusal
-from viz_core.numerals import exact, told_apart
+from viz_core.numerals import exact
 
-ENVS_TO_DIAGNOSE = 150
-"""Enough for each way in which a last row can end."""
 BOOTSTRAP_IN_REWARD = (
     "Your function is not given the final observation's value, so at a time limit it can only stop, "
     "without a bootstrap. That is right only if the caller has added gamma * V(final observation) "
@@ -38,7 +28,9 @@ BOOTSTRAP_IN_REWARD = (
 def match(found: Fit, others: Sequence[Reading]) -> Report:
     """`others` are further readings under which the function is right."""
     reading = found.run.reading
-    report = _checked(right_rollout(found.run), found.columns, found.settings)
+    report = checked(
+        found.run, found.columns, found.settings, reading.convention.lacks_final_values
+    )
     also = (
         f"It is right too with the shape {other.packing.layout}."
         if other.convention == reading.convention
@@ -104,12 +96,11 @@ def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = 
 
     `beside` is a reading for one environment, under which it was right.
     """
-    runs = [_for_diagnosis(reading, probe) for reading in readings]
-    finite = [run for run in runs if all(np.isfinite(a).all() for a in run.results.values())]
-    if not finite:
-        return _not_finite(runs[0])
-    reports = ((_diagnosed(run, columns), run) for run in finite for columns in _likeliest(run))
-    report, run = min(reports, key=lambda pair: _size(pair[0]))
+    with np.errstate(all="ignore"):
+        runs = [for_diagnosis(reading, probe) for reading in readings]
+        if not (finite := [run for run in runs if run.is_finite]):
+            return _not_finite(runs[0])
+        report, run = least_wrong(finite)
     reading = run.reading
     doubts = [*report.doubts, *_excuses(reading)]
     notes = [*filter(None, [run.changed]), *report.notes]
@@ -132,24 +123,6 @@ def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = 
     )
 
 
-def _for_diagnosis(reading: Reading, probe: Probe) -> Run:
-    run = reading.run(probe._replace(envs=ENVS_TO_DIAGNOSE))
-    if run.width < run.rollout.rewards.shape[1] and _is_normalised(run):
-        # Each call has a scale of its own, so only one can be used.
-        return reading.run(probe._replace(steps=1000, envs=1))
-    return run
-
-
-def _is_normalised(run: Run) -> bool:
-    with np.errstate(all="ignore"):
-        calls = [array.reshape(len(array), -1, run.width) for array in run.results.values()]
-        return any(
-            np.allclose(each.mean(axis=(0, 2)), 0, atol=1e-3)
-            or np.allclose(each.std(axis=(0, 2)), 1, atol=0.05)
-            for each in calls
-        )
-
-
 def _not_finite(run: Run) -> Failure:
     array = next(array for array in run.results.values() if not np.isfinite(array).all())
     wrong = ~np.isfinite(array)
@@ -159,72 +132,6 @@ def _not_finite(run: Run) -> Failure:
         f"such as {array[t, env]} at step {t}. All its arguments were finite: look for a division "
         f"by 0, or by a flag.\n{run.reading}"
     )
-
-
-def _likeliest(run: Run) -> list[Columns]:
-    """What a lone array may be; or of several, which are the advantages and which the returns."""
-    if len(run.results) == 1:
-        return list(meanings(run))
-    return [min(meanings(run), key=lambda columns: _distance(run, columns))]
-
-
-def _diagnosed(run: Run, columns: Columns) -> Report:
-    rollout = run.rollout
-    if run.reading.convention.lacks_final_values and _stops_at_time_limits(run):
-        rollout = without_time_limits(rollout)
-    settings = settings_of(run, columns) if run.reading.claims.literals else run.settings
-    # The checker of files refuses numbers that are vast, and allows for what a file leaves unsaid.
-    with suppress(Refusal):
-        report = _checked(rollout, columns, settings)
-        if report.verdict != "match":
-            return report
-    return _mismatch(run, columns)
-
-
-def _right(run: Run, columns: Columns) -> Columns:
-    settings = settings_of(run, columns)
-    right = estimate(right_rollout(run), settings["gamma"], settings["lambda"])
-    return {"advantage": right.advantages, "return": right.returns}
-
-
-def _distance(run: Run, columns: Columns) -> tuple[bool, bool, float]:
-    """One of the two may be right. If not, the returns may still be advantages plus values."""
-    right = _right(run, columns)
-    return (
-        not any(is_close(columns[name], right[name]) for name in columns),
-        not is_close(columns["return"], columns["advantage"] + run.rollout.values),
-        sum(np.median(np.abs(columns[name] - right[name])) for name in columns),
-    )
-
-
-def _stops_at_time_limits(run: Run) -> bool:
-    """Just as it does at terminations."""
-    merged = run.reading.run_on(without_time_limits(run.rollout), run.settings, run.width)
-    return merged.has_numbers_of(run)
-
-
-def _checked(rollout: Rollout, columns: Columns, settings: dict[str, float]) -> Report:
-    names = ("reward", "value", "next_value", "terminated", "truncated")
-    arrays = dict(zip(names, rollout, strict=True)) | columns
-    return check(arrays, gamma=settings.get("gamma"), lambda_=settings.get("lambda"))
-
-
-def _mismatch(run: Run, columns: Columns) -> Report:
-    right = _right(run, columns)
-    name = next((name for name in columns if not is_close(columns[name], right[name])), "advantage")
-    errors = np.abs(columns[name] - right[name])
-    t, env = first_of(errors == errors.max())
-    yours, ours = told_apart(columns[name][t, env], right[name][t, env], digits=6)
-    note = f"At step {t} of env {env} you have {name} {yours}, where {ours} is right."
-    settings = settings_of(run, columns)
-    return Report(
-        "mismatch", "returns" if name == "return" else "advantages", settings, notes=[note]
-    )
-
-
-def _size(report: Report) -> tuple[bool, int]:
-    cells = (cell for contrast in report.contrasts for cell in contrast.cells)
-    return report.verdict != "fault", sum(cell.differs for cell in cells)
 
 
 def _excuses(reading: Reading) -> Iterator[Doubt]:
