@@ -285,6 +285,12 @@ def test_wrong_normalising_is_told_from_a_wrong_formula():
     assert halved.formula["ordinary"]["r[t]"] == 0.5
 
 
+def test_a_list_that_was_never_reversed_is_named():
+    report = failure(handing_back(lambda a, r: a[::-1])).report
+    assert report.faults == ["wrong-rows"]
+    assert report.formula["ordinary"] == report.formula["last"] == {"right A[T-1-t]": 1}
+
+
 def test_a_lone_result_is_held_to_the_name():
     def named(name, wrap):
         function = handing_back(wrap)

@@ -33,7 +33,7 @@ SETTINGS = GLANCE.gamma, GLANCE.lambda_
 STEPS = 13
 ENVS = 40
 STRIDE = 3
-LEAST_SHARE = 0.75
+LEAST_SHARE = 0.8
 
 
 def inputs_for(module):
@@ -196,6 +196,9 @@ def steps_of(kind, x):
 def term_of(term, x, advantages):
     if term == "1":
         return 1.0
+    if right := re.fullmatch(r"right (A|return)\[(.+)\]", term):
+        rows = eval(right[2], {"t": np.arange(STEPS), "T": STEPS})
+        return (x.right + x.v if right[1] == "return" else x.right)[rows % STEPS]
     if term == "V[t+1]":
         return np.vstack([x.v[1:], x.next[-1:]])
     name, from_t, row = re.fullmatch(r"(.+)\[(t?)(.*)\]", term).groups()
@@ -273,6 +276,7 @@ def outcomes(module, stride=1):
     function_in, call = SUBJECTS[module]
     x = inputs_for(module)
     original = results_of(call, function_in(module), x)
+    x.right = original[0] if original[1] is None else original[1] - x.v
     for mutant, line in list(mutants(module))[::stride]:
         function = function_in(mutant)
         results = results_of(call, function, x)

@@ -21,6 +21,7 @@ from viz_core.checker.functions.comparing import (
     unnormalised,
     without_time_limits,
 )
+from viz_core.checker.functions.misplacing import misplaced
 from viz_core.checker.functions.reading import GLANCE, Probe, Reading, Run
 from viz_core.checker.report import Finding, Report, first_of
 from viz_core.errors import Refusal
@@ -78,6 +79,9 @@ def _diagnosed(run: Run, columns: Columns) -> Report:
     settings = settings_of(run, columns) if run.reading.claims.literals else run.settings
     if rescaled := _wrongly_normalised(run, columns, stops):
         return rescaled
+    values = run.rollout.values
+    if moved := misplaced(columns, _right(run, columns), values, settings_of(run, columns)):
+        return moved
     # The checker of files refuses numbers that are vast, and allows for what a file leaves unsaid.
     with suppress(Refusal):
         report = checked(run, columns, settings, stops)
