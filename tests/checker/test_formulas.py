@@ -137,3 +137,9 @@ def test_a_thousand_files_of_noise_get_no_formula():
         made, settings = noise(seed)
         report = check(made, **settings)
         assert (report.verdict, report.formula) == ("mismatch", None), (seed, str(report))
+
+
+def test_an_inverted_mask_is_not_put_down_to_other_settings():
+    report = check(columns(run(RIGHT.replace("live", "(1 - live)"), ROLLOUT, 0.99, 0.95)), **GIVEN)
+    (finding,) = report.findings
+    assert finding.does == "leaves out V'[t] at each ordinary step"

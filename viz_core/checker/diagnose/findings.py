@@ -61,13 +61,21 @@ class Faults:
 
     def _of_special_steps(self) -> Iterator[Cause]:
         ordinary = self.found.code.weights
-        for name, form in self.names.forms.items():
-            yield name, CATALOGUE[name], self._departing(form.treatments, ordinary)
+        formula = self.names.formula
         right = self.found.code.right
-        kinds = [it for it in self.names.unlisted if self.names.formula[it] != expected(it, right)]
-        if kinds and (ordinary == right or self.found.code.mistake):  # else that says it all
-            mistake = _unlisted(kinds[0], self.names.formula[kinds[0]], expected(kinds[0], right))
-            yield UNLISTED, mistake, self._departing(kinds[:1], ordinary)
+        # Beside a wrong ordinary step, a kind that is simply right looks like a departure.
+        wrong = [
+            kind
+            for kind, weights in formula.items()
+            if weights not in (expected(kind, right), self.right[split(kind)[0]])
+        ]
+        for name, form in self.names.forms.items():
+            if form.treatments.keys() & wrong:
+                yield name, CATALOGUE[name], self._departing(form.treatments, ordinary)
+        kind = next((kind for kind in self.names.unlisted if kind in wrong), None)
+        if kind and (ordinary == right or self.found.code.mistake):  # else that says it all
+            mistake = _unlisted(kind, formula[kind], expected(kind, right))
+            yield UNLISTED, mistake, self._departing([kind], ordinary)
 
     def _of_every_step(self) -> Iterator[Cause]:
         code, handling = self.found.code, self.found.handling

@@ -136,9 +136,14 @@ def _fitting_sample(steps: Steps, given: Given, settings: list[tuple[float, floa
         for at in np.flatnonzero(~(misses > 1).any(axis=1)):
             weights = total(mistaken_step(forms, *settings[at]))
             codes.append(Code(*settings[at], name, given, weights))
-    # A named slip at other settings is too much of a coincidence, unless those are usual ones.
-    codes = [it for it in codes if not (it.mistake and it.other_settings) or it.is_usual]
-    return sorted(codes, key=Code.unlikeliness)
+    return sorted(filter(_is_plausible, codes), key=Code.unlikeliness)
+
+
+def _is_plausible(code: Code) -> bool:
+    """Nobody has gamma 0 by mistake; nor a named slip together with unusual, wrong settings."""
+    if not code.other_settings:
+        return True
+    return code.is_usual or (code.gamma > 0 and not code.mistake)
 
 
 def likely_settings(evidence: Evidence, given: Given) -> list[tuple[float, float]]:
