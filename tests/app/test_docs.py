@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import viz_core
 from tests.harness import ROOT
 from tests.views import VIEWS
-from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
+from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.cli import app
 from viz_core.jobs.host import Host
@@ -61,7 +61,7 @@ def test_links_between_files():
 def test_every_name_is_documented():
     names = [
         *TrainSettings.fields(),
-        *GAE_MISTAKES,
+        *CATALOGUE,
         *NSTEP_MISTAKES,
         *map(str.upper, Host.model_fields),
     ]

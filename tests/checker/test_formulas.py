@@ -8,8 +8,9 @@ import pytest
 from tests.checker.buggy import NAMES
 from tests.checker.slips import RIGHT, UNLISTED, run, step_by
 from tests.samples import random_rollout
-from viz_core import check
-from viz_core.algorithms.gae_mistakes import RARER_MISTAKES
+from viz_core import check, gae
+from viz_core.algorithms.gae import Rollout
+from viz_core.algorithms.gae_mistakes import RARER_MISTAKES, mistaken_gae
 
 GIVEN = {"gamma": 0.99, "lambda_": 0.95}
 ROLLOUT = random_rollout(2, (64, 4), 0.1)
@@ -143,3 +144,8 @@ def test_an_inverted_mask_is_not_put_down_to_other_settings():
     report = check(columns(run(RIGHT.replace("live", "(1 - live)"), ROLLOUT, 0.99, 0.95)), **GIVEN)
     (finding,) = report.findings
     assert finding.does == "leaves out V'[t] at each ordinary step"
+
+
+def test_the_right_formula_is_the_real_gae():
+    real = gae(*ROLLOUT, **GIVEN).advantages
+    assert mistaken_gae(Rollout(*ROLLOUT), [], 0.99, 0.95) == pytest.approx(real)
