@@ -9,10 +9,10 @@ from viz_core.algorithms.gae_formula import NEXT_ROW, NEXT_VALUE, REWARD, VALUE,
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import fitting, precision
+from viz_core.checker.diagnose.describing import described
 from viz_core.checker.diagnose.evidence import Evidence, Steps
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.findings import ADVANTAGES_AS_RETURNS
-from viz_core.checker.diagnose.naming import described
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, Report

@@ -19,9 +19,10 @@ from viz_core.algorithms.gae_formula import (
 from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formula
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
+from viz_core.checker.diagnose.describing import described, label
 from viz_core.checker.diagnose.explanation import Explanation, departures
 from viz_core.checker.diagnose.handling import with_values_added
-from viz_core.checker.diagnose.naming import UNLISTED, Names, described, label
+from viz_core.checker.diagnose.naming import UNLISTED, Names
 from viz_core.checker.recording import Recording
 from viz_core.checker.report import Finding, other_setting
 
