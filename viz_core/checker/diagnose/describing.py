@@ -18,15 +18,19 @@ HINTS = {
     VALUE: "Look at the value in your TD error: its sign, its index, and the brackets round it.",
     NEXT_VALUE: "Look at the bootstrap: which value it takes, its gamma, and its mask.",
     TRACE: "Look at what is carried back: its gamma * lambda, its mask, and where it starts.",
+    NEXT_ROW: "V[t+1] is the value in the next row, even where that is of another episode.",
 }
 
 
 def label(kind: str) -> str:
-    """Such as "terminated step", or "step before an ending"."""
+    """Such as "terminated step", "first step" or "truncated step before an ending"."""
     plain, mark = split(kind)
-    place, _, rest = mark.partition(" ") if mark.startswith(("first", "last")) else ("", "", mark)
-    is_implied = plain == "ordinary" and mark
-    return " ".join(filter(None, ["" if is_implied else plain, place, "step", rest]))
+    words = mark.split()
+    at = 1 if words[:1] in (["first"], ["last"]) else 0
+    words.insert(at, "step")
+    if plain != "ordinary" or not mark:
+        words.insert(0, plain)
+    return " ".join(words)
 
 
 def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake:
@@ -39,21 +43,19 @@ def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake
     if len(missing) == len(added) == 1 and yours[added[0]] == right[missing[0]]:
         parts.append(f"has {added[0]} in place of {missing[0]}")
     else:
-        parts += [f"leaves out {_listed(missing)}"] if missing else []
-        parts += (
-            [f"brings in {_listed([_product(it, yours[it]) for it in added])}"] if added else []
-        )
-    parts += [f"has the wrong sign on {_listed(flipped)}"] if flipped else []
+        if missing:
+            parts.append(f"leaves out {_listed(missing)}")
+        if added:
+            parts.append(f"brings in {_listed([_product(term, yours[term]) for term in added])}")
+    if flipped:
+        parts.append(f"has the wrong sign on {_listed(flipped)}")
     for term in changed:
         if term not in (*missing, *added, *flipped):
             weight, wanted = told_apart(yours[term], right[term], digits=6)
             parts.append(f"multiplies {term} by {weight} in place of {wanted}")
-    hints = [HINTS[term] for term in changed if term in HINTS][:2]
-    if NEXT_ROW in changed:
-        hints.append("V[t+1] is the next row's value, which here is not the next_value column's.")
-    return Mistake(
-        title, f"{_listed(parts)} {place}", " ".join(hints) or "Look for where that term comes in."
-    )
+    hints = [HINTS[term] for term in changed if term in HINTS]
+    fix = " ".join(hints[:2]) or "Look for where that term comes in."
+    return Mistake(title, f"{_listed(parts)} {place}", fix)
 
 
 def _product(term: str, weight: float) -> str:
