@@ -1,4 +1,4 @@
-"""No wrong mutant of a GAE function passes, and most get a formula that gives their numbers.
+"""No wrong mutant of a GAE function passes, and nearly all get a formula that gives their numbers.
 
 The test takes every third mutant. `python -m tests.checker.test_mutants` takes them all, and prints
 the counts and each one that has no such formula. A mutant is "broken" if it raises an error, or
@@ -33,7 +33,7 @@ SETTINGS = GLANCE.gamma, GLANCE.lambda_
 STEPS = 13
 ENVS = 40
 STRIDE = 3
-LEAST_SHARE = 0.8
+LEAST_SHARE = 0.95
 
 
 def inputs_for(module):
@@ -185,7 +185,12 @@ def steps_of(kind, x):
         "with both flags": x.terminated & x.truncated,
         "before the last": shifted(last, 1),
         "first where the last is terminated": first & x.terminated[-1],
-        "first where the last is truncated": first & endings["a time limit"][-1],
+        "first where the last is truncated": first & x.truncated[-1],
+        **{
+            f"where the {place} is {name}": getattr(x, name)[row]
+            for place, row in (("first", 0), ("last", -1))
+            for name in ("terminated", "truncated")
+        },
         **{f"before {name}": shifted(steps, 1) for name, steps in endings.items()},
         **{f"after {name}": shifted(steps, -1) for name, steps in endings.items()},
     }
@@ -196,6 +201,11 @@ def steps_of(kind, x):
 def term_of(term, x, advantages):
     if term == "1":
         return 1.0
+    if "×" in term:
+        return np.prod([term_of(factor, x, advantages) for factor in term.split("×")], axis=0)
+    if term.startswith("1/"):
+        divisor = term_of(term[2:], x, advantages)
+        return np.divide(1, divisor, out=0 * divisor, where=divisor != 0)
     if right := re.fullmatch(r"right (A|return)\[(.+)\]", term):
         rows = eval(right[2], {"t": np.arange(STEPS), "T": STEPS})
         return (x.right + x.v if right[1] == "return" else x.right)[rows % STEPS]
@@ -304,7 +314,7 @@ def share_explained(counts):
 
 
 @pytest.mark.slow
-def test_no_wrong_mutant_passes_and_most_get_their_formula():
+def test_no_wrong_mutant_passes_and_nearly_all_get_their_formula():
     found = [each for module in SUBJECTS for each in outcomes(module, STRIDE)]
     assert [(outcome, line) for outcome, line, _ in found if "but" in outcome] == []
     assert share_explained(Counter(outcome for outcome, *_ in found)) >= LEAST_SHARE

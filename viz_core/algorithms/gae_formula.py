@@ -5,6 +5,7 @@ gives each kind of step its own weights: `{"terminated": {"r[t]": 1, "V[t]": -1}
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,14 @@ TERMS = {
     **{f"{name}[{row}]": Term(name, row, False) for row in (-1, 0) for name in ("r", "V", "V'")},
     "A[t]": Term("A", 0),
 }
+_FACTORS = (REWARD, NEXT_VALUE, VALUE, TRACE, NEXT_ROW)
+# A slip of * or / for + or * makes a formula that is not linear. Each factor has its power.
+PRODUCTS = {
+    **{f"{a}×{b}": ((a, 1), (b, 1)) for a, b in combinations_with_replacement(_FACTORS, 2)},
+    **{f"1/{a}": ((a, -1),) for a in (NEXT_VALUE, TRACE)},
+    f"A[t]×{VALUE}": (("A[t]", 1), (VALUE, 1)),
+}
+MANY_ENVS = 20
 KINDS = ("ordinary", "terminated", "truncated", "last")
 """Each step is of one of these. A mark refines them: "first", or "terminated, first"."""
 
@@ -67,6 +76,10 @@ def columns_of(rewards: Floats, values: Floats, next_values: Floats) -> dict[str
 
 def look_up(columns: Mapping[str, Floats], term: str, cells: Ints) -> Floats:
     """A term's number at each of these cells of the flattened `(T, B)` columns."""
+    if term in PRODUCTS:
+        with np.errstate(all="ignore"):
+            factors = [look_up(columns, name, cells) ** power for name, power in PRODUCTS[term]]
+            return np.nan_to_num(np.prod(factors, axis=0), nan=np.nan, posinf=0, neginf=0)
     name, row, from_t = TERMS[term]
     if name == "1":
         return np.ones(len(cells))
@@ -86,7 +99,11 @@ def total(*parts: Weights) -> Weights:
     for part in parts:
         for term, weight in part.items():
             sums[term] = sums.get(term, 0.0) + weight
-    return {term: round(sums[term], 12) for term in TERMS if abs(sums.get(term, 0)) > 5e-12}
+    return {
+        term: round(sums[term], 12)
+        for term in (*TERMS, *PRODUCTS)
+        if abs(sums.get(term, 0)) > 5e-12
+    }
 
 
 def difference(weights: Weights, other: Weights) -> Weights:
@@ -158,8 +175,13 @@ class Kinds:
             "before the last": next_row(last, False),
             # At t = 0, Python reads flags[t - 1] from the last row.
             "first where the last is terminated": first & terminated[-1],
-            "first where the last is truncated": first & limits[-1],
+            "first where the last is truncated": first & truncated[-1],
         }
+        # Code that reads flags[0] or flags[-1] for flags[t] shows only among many environments.
+        if ends.shape[1:] >= (MANY_ENVS,):
+            for place, row in (("first", 0), ("last", -1)):
+                for name, flags in (("terminated", terminated), ("truncated", truncated)):
+                    self.marks[f"where the {place} is {name}"] = checked & flags[row]
 
     def refinements(self, kind: str) -> list[str]:
         return [refined(kind, mark) for mark in self.marks if refined(kind, mark) not in KINDS]

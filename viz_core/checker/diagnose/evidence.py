@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viz_core.algorithms.gae_formula import Formula, Kinds, Weights, look_up, split
+from viz_core.algorithms.gae_formula import PRODUCTS, Formula, Kinds, Weights, look_up, split
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 
 SAMPLE = 100
@@ -52,7 +52,12 @@ class Steps:
     def tolerance(self, weights: Weights, cells: Ints) -> Floats:
         allowed = self.rounding["result"].take(cells)
         for term, weight in weights.items():
-            if term != "1":
+            if term in PRODUCTS:  # relative errors add up
+                for name, _ in PRODUCTS[term]:
+                    size = np.fmax(np.abs(look_up(self.columns, name, cells)), 1e-30)
+                    share = look_up(self.rounding, name, cells) / size
+                    allowed = allowed + abs(weight * look_up(self.columns, term, cells)) * share
+            elif term != "1":
                 allowed = allowed + abs(weight) * look_up(self.rounding, term, cells)
         return allowed
 

@@ -5,7 +5,14 @@ from itertools import combinations
 
 import numpy as np
 
-from viz_core.algorithms.gae_formula import TERMS, Weights, difference, ordinary_step, total
+from viz_core.algorithms.gae_formula import (
+    PRODUCTS,
+    TERMS,
+    Weights,
+    difference,
+    ordinary_step,
+    total,
+)
 from viz_core.checker.diagnose.evidence import Steps
 
 USUAL_TERMS = list(ordinary_step(1, 1))
@@ -15,6 +22,7 @@ COINCIDENCE = 1e-3
 SLACK = 2
 """Least squares may miss a step by so many times the rounding, where the true weights would not."""
 ROUNDS = 3
+FEWEST_FOR_PRODUCTS = 40
 
 
 def by_one_change(
@@ -53,6 +61,17 @@ def by_fewest_terms(
 
 def fewest_terms(steps: Steps, terms: Sequence[str] = ALL_TERMS) -> Weights | None:
     """Add the fewest unusual terms that make a fit, then drop all that it can do without."""
+    found = _fewest(steps, terms)
+    if found is None and len(steps.sample) >= FEWEST_FOR_PRODUCTS:
+        products = [
+            it for it, factors in PRODUCTS.items() if all(name in terms for name, _ in factors)
+        ]
+        plain = [term for term in terms if term in (*USUAL_TERMS, "V[t+1]", "1", "A[t]")]
+        found = _fewest(steps, [*plain, *products])
+    return found
+
+
+def _fewest(steps: Steps, terms: Sequence[str]) -> Weights | None:
     known = [term for term in terms if np.isfinite(steps.term(term)).all()]
     if not len(steps) or _misfit(steps, least_squares(steps, known)) > SLACK:
         return None
