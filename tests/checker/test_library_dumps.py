@@ -75,7 +75,9 @@ def test_torchrl(saved, envs, option):
         return GymEnv("CartPole-v1", max_episode_steps=18)
 
     torch.manual_seed(0)
-    data = (make() if envs == 1 else SerialEnv(envs, make)).rollout(150, break_when_any_done=False)
+    env = make() if envs == 1 else SerialEnv(envs, make)
+    env.set_seed(0)
+    data = env.rollout(150, break_when_any_done=False)
     critic = TensorDictModule(torch.nn.Linear(4, 1), ["observation"], ["state_value"])
     options = {"vectorized": False, option: True}
     data = GAE(gamma=0.98, lmbda=0.9, value_network=critic, **options)(data)
