@@ -108,7 +108,7 @@ def is_too_coarse(found: Explanation) -> bool:
     """Whether the digits allow for errors as large as the TD errors themselves."""
     steps = max((found.evidence.steps(kind) for kind in KINDS), key=len)
     weights = found.code.weights
-    allowed = np.median(steps.tolerance(weights, steps.sample))
+    allowed = np.median(steps.tolerance(weights))
     deltas = steps.compare({TRACE: weights.get(TRACE, 0.0)}).residuals
     is_rounded = allowed > 1e-4 * np.abs(steps.term(VALUE)).max()
     return bool(is_rounded and allowed > np.sqrt(np.square(deltas).mean()) > 0)

@@ -18,11 +18,14 @@ COUNTEREXAMPLES = 12
 
 
 class Comparison(NamedTuple):
-    """Both are NaN at a step that needs a number which the file does not give."""
-
     residuals: Floats
-    misses: Floats
-    """Each residual's size, as a multiple of what rounding allows."""
+    """NaN at a step that needs a number which the file does not give."""
+    tolerances: Floats
+
+    @property
+    def misses(self) -> Floats:
+        """Each residual's size, as a multiple of what rounding allows."""
+        return np.abs(self.residuals) / self.tolerances
 
 
 class Outcome(NamedTuple):
@@ -33,45 +36,50 @@ class Outcome(NamedTuple):
 class Steps:
     """Some of the steps. Weights are tried on a sample first, which learns from its oversights."""
 
-    def __init__(self, evidence: "Evidence", cells: Ints) -> None:
+    def __init__(self, evidence: "Evidence", cells: Ints, most: int = SAMPLE) -> None:
         self.columns = evidence.columns
         self.rounding = evidence.rounding
         self.cells = cells
-        self.sample = cells[:: 1 + len(cells) // SAMPLE]
+        self.sample = cells[:: 1 + len(cells) // most]
+        self._sampled: dict[str, tuple[Floats, Floats]] = {}
         self._outcomes: dict[object, Outcome] = {}
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def term(self, name: str) -> Floats:
-        return look_up(self.columns, name, self.sample)
+        return self._numbers(name, self.sample)[0]
 
     def results(self) -> Floats:
         return self.columns["result"].take(self.sample)
 
-    def tolerance(self, weights: Weights, cells: Ints) -> Floats:
-        allowed = self.rounding["result"].take(cells)
-        for term, weight in weights.items():
-            if term in PRODUCTS:  # relative errors add up
-                for name, _ in PRODUCTS[term]:
-                    size = np.fmax(np.abs(look_up(self.columns, name, cells)), 1e-30)
-                    share = look_up(self.rounding, name, cells) / size
-                    allowed = allowed + abs(weight * look_up(self.columns, term, cells)) * share
-            elif term != "1":
-                allowed = allowed + abs(weight) * look_up(self.rounding, term, cells)
-        return allowed
+    def _numbers(self, term: str, cells: Ints) -> tuple[Floats, Floats]:
+        """A term's numbers, and how far each may be off."""
+        if cells is self.sample and term in self._sampled:
+            return self._sampled[term]
+        numbers = look_up(self.columns, term, cells)
+        if term in PRODUCTS:  # the factors' relative errors add up
+            factors = (self._numbers(name, cells) for name, _ in PRODUCTS[term])
+            errors = np.abs(numbers) * sum(off / np.fmax(np.abs(it), 1e-30) for it, off in factors)
+        else:
+            errors = 0 * numbers if term == "1" else look_up(self.rounding, term, cells)
+        if cells is self.sample:
+            self._sampled[term] = numbers, errors
+        return numbers, errors
+
+    def tolerance(self, weights: Weights, cells: Ints | None = None) -> Floats:
+        return self.compare(weights, cells).tolerances
 
     def compare(self, weights: Weights, cells: Ints | None = None) -> Comparison:
         """On the sample by default. Weights of shape `(N, 1)` are N formulas at once."""
         cells = self.sample if cells is None else cells
         residuals = self.columns["result"].take(cells)
+        tolerances = self.rounding["result"].take(cells)
         for term, weight in weights.items():
-            residuals = residuals - weight * look_up(self.columns, term, cells)
-        return Comparison(residuals, np.abs(residuals) / self.tolerance(weights, cells))
-
-    def leeway(self, weights: Weights) -> Floats:
-        """How far each step of the sample may be off and still fit; NaN if it is unknown."""
-        return self.tolerance(weights, self.sample) + 0 * self.compare(weights).residuals
+            numbers, errors = self._numbers(term, cells)
+            residuals = residuals - weight * numbers
+            tolerances = tolerances + abs(weight) * errors
+        return Comparison(residuals, tolerances)
 
     def outcome(self, weights: Weights) -> Outcome:
         key = frozenset(weights.items())
@@ -87,6 +95,7 @@ class Steps:
         wrong = self.outcome(weights).wrong
         if len(wrong):
             self.sample = np.union1d(self.sample, wrong[:: 1 + len(wrong) // COUNTEREXAMPLES])
+            self._sampled.clear()
         return not len(wrong)
 
     def confirm(self, weights: Weights) -> bool:

@@ -74,8 +74,9 @@ def _is_credible(found: Explanation, raw: Evidence, as_meant: Handling) -> bool:
     if is_right and replace(handling, scale=1.0, shift=0.0) == as_meant:
         return True
     spread = handling.scale * raw.columns["A"][raw.kinds.checked].std() or 1
-    each = [evidence.steps(kind, found.formula).leeway(it) for kind, it in found.formula.items()]
-    chances = np.sort(np.fmin(2 * np.concatenate(each) / spread, 1))
+    each = (evidence.steps(kind, found.formula).compare(it) for kind, it in found.formula.items())
+    tolerances = np.concatenate([it.tolerances[np.isfinite(it.residuals)] for it in each])
+    chances = np.sort(np.fmin(2 * tolerances / spread, 1))
     fitted = 2 * handling.normalises + code.given.count(None) + code.other_settings
     return bool(chances[fitted:].prod() < CREDIBLE)
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from viz_core.algorithms.gae_formula import (
+    NEXT_ROW,
     PRODUCTS,
     TERMS,
     Weights,
@@ -63,10 +64,8 @@ def fewest_terms(steps: Steps, terms: Sequence[str] = ALL_TERMS) -> Weights | No
     """Add the fewest unusual terms that make a fit, then drop all that it can do without."""
     found = _fewest(steps, terms)
     if found is None and len(steps.sample) >= FEWEST_FOR_PRODUCTS:
-        products = [
-            it for it, factors in PRODUCTS.items() if all(name in terms for name, _ in factors)
-        ]
-        plain = [term for term in terms if term in (*USUAL_TERMS, "V[t+1]", "1", "A[t]")]
+        plain = [term for term in terms if term in (*USUAL_TERMS, NEXT_ROW, "1", "A[t]")]
+        products = [term for term, factors in PRODUCTS.items() if dict(factors).keys() <= {*terms}]
         found = _fewest(steps, [*plain, *products])
     return found
 
@@ -98,14 +97,14 @@ def least_squares(steps: Steps, free: Sequence[str], fixed: Weights | None = Non
     fixed = fixed or {}
     if not free:
         return fixed
-    trust = 1 / steps.tolerance(dict.fromkeys([*free, *fixed], 1.0), steps.sample)
+    trust = 1 / steps.tolerance(dict.fromkeys([*free, *fixed], 1.0))
     matrix = np.stack([steps.term(term) * trust for term in free], axis=1)
     found = np.linalg.lstsq(matrix, steps.compare(fixed).residuals * trust, rcond=1e-9)[0]
     return fixed | dict(zip(free, found.tolist(), strict=True))
 
 
 def _misfit(steps: Steps, weights: Weights) -> float:
-    return float(np.nan_to_num(steps.compare(weights).misses).max(initial=0))
+    return float(np.fmax.reduce(steps.compare(weights).misses, initial=0))
 
 
 def _plainest(steps: Steps, rough: Weights, right: Weights, sizes: list[float]) -> Weights:
@@ -134,7 +133,7 @@ def chance(steps: Steps, weights: Weights, right: Weights, free: int = 0) -> flo
     """
     results = steps.results()
     spread = np.fmin(np.abs(steps.compare(right).residuals), steps.columns["result"].std() or 1)
-    closeness = max(_misfit(steps, weights), 0.03) * steps.tolerance(weights, steps.sample)
+    closeness = max(_misfit(steps, weights), 0.03) * steps.tolerance(weights)
     each = 2 * closeness / np.maximum(spread, 2 * closeness)
     rows = np.stack([results, steps.term("r[t]"), steps.term("V[t]")], axis=1)
     distinct = np.unique(rows, axis=0, return_index=True)[1]

@@ -62,8 +62,7 @@ class Normalising:
         known = plain["terminated"].take(cells) | np.isfinite(self.raw.columns["V'"].take(cells))
         if known.sum() < FEWEST_STEPS:
             return None
-        steps = Steps(self.raw, cells[known])
-        steps.sample = steps.cells
+        steps = Steps(self.raw, cells[known], most=len(cells) + 1)
         gammas, lambdas = np.array(likely_settings(self.raw, self.given)).T[..., None]
         bootstraps = np.where(plain["terminated"].take(steps.cells), 0.0, steps.term(NEXT_VALUE))
         carries = gammas * lambdas * plain["ordinary"].take(steps.cells)
@@ -87,7 +86,7 @@ class Normalising:
         if_stopping = steps.term(REWARD) - values - scale * steps.results()
         shifts = np.concatenate([if_stopping, if_stopping + gamma * steps.term(NEXT_VALUE)])
         shifts = shifts[np.isfinite(shifts)]
-        allowed = np.median(steps.tolerance({REWARD: 1, VALUE: 1, "A[t]": scale}, steps.sample))
+        allowed = np.median(steps.tolerance({REWARD: 1, VALUE: 1, "A[t]": scale}))
         agree = np.abs(shifts - shifts[:, None]) <= 2 * allowed
         return float(shifts[agree[agree.sum(axis=1).argmax()]].mean())
 
