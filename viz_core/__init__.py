@@ -7,9 +7,9 @@ from viz_core.algorithms.nstep import nstep_returns
 from viz_core.algorithms.objectives import clip_objective
 from viz_core.algorithms.replay import SumTree
 from viz_core.checker.checking import check
-from viz_core.checker.functions.gae import assert_gae
+from viz_core.checker.functions.gae.assertion import assert_gae
+from viz_core.checker.functions.loss.assertion import assert_ppo_loss
 from viz_core.checker.functions.nstep import assert_nstep
-from viz_core.checker.functions.ppo_loss import assert_ppo_loss
 from viz_core.runs.api import train
 from viz_core.runs.files import load_run, save_run
 

@@ -26,7 +26,7 @@ from tests.checker.written import (
     whole_episodes,
 )
 from viz_core import assert_gae
-from viz_core.checker.functions.reading import GLANCE
+from viz_core.checker.functions.gae.reading import GLANCE
 
 # A formula's weights are numbers, so it is tried at the settings that it was recovered at.
 SETTINGS = GLANCE.gamma, GLANCE.lambda_

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from viz_core.checker.checking import check
-from viz_core.checker.functions import gae_parameters
 from viz_core.checker.functions.binding import (
     LISTS,
     NUMPY,
@@ -16,6 +15,7 @@ from viz_core.checker.functions.binding import (
     converted,
 )
 from viz_core.checker.functions.failure import Failure
+from viz_core.checker.functions.gae import parameters as gae_parameters
 from viz_core.checker.probe import GAMMA, N, probe
 from viz_core.checker.report import Report
 from viz_core.errors import Refusal

@@ -11,8 +11,8 @@ from array_api_compat import is_torch_array
 
 from viz_core.algorithms.clip_mistakes import Batch
 from viz_core.algorithms.inputs import Floats
-from viz_core.checker.functions import ppo_loss_names as names
 from viz_core.checker.functions.binding import LISTS, NUMPY, TORCH, Binding, converted
+from viz_core.checker.functions.loss import names
 
 NUMBERS = "plain numbers, one sample at a time"
 KINDS = (NUMPY, LISTS, NUMBERS, TORCH)

@@ -10,7 +10,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Array
 from viz_core.checker.functions.binding import LISTS, NUMPY, TORCH, converted
-from viz_core.checker.functions.conventions import Convention
+from viz_core.checker.functions.gae.conventions import Convention
 
 TENSOR_LISTS = "lists of torch tensors"
 MIXED = "NumPy arrays, with the values as torch tensors"

@@ -10,7 +10,7 @@ from numpy.linalg import norm
 from viz_core.algorithms.clip_mistakes import Batch
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.checker.functions.binding import TORCH
-from viz_core.checker.functions.ppo_loss_calls import Call
+from viz_core.checker.functions.loss.calls import Call
 
 USUAL_EPSILON = 0.2
 LARGEST_EPSILON = 0.9

@@ -11,7 +11,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags
-from viz_core.checker.functions.gae_parameters import FLAGS, IN_ORDER
+from viz_core.checker.functions.gae.parameters import FLAGS, IN_ORDER
 from viz_core.checker.report import Doubt
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from viz_core.algorithms.clip_mistakes import CLIP_MISTAKES
 from viz_core.algorithms.gae_mistakes import Mistake
-from viz_core.checker.functions import ppo_loss_names as names
 from viz_core.checker.functions.binding import TORCH
-from viz_core.checker.functions.ppo_loss_calls import Call
-from viz_core.checker.functions.ppo_loss_probe import Conventions
+from viz_core.checker.functions.loss import names
+from viz_core.checker.functions.loss.calls import Call
+from viz_core.checker.functions.loss.probe import Conventions
 from viz_core.numerals import num, told_apart
 
 _USE_EPSILON = "Clip to 1 - epsilon and 1 + epsilon, with the epsilon that is passed in."

@@ -9,15 +9,15 @@ import numpy as np
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.gae import Rollout
-from viz_core.checker.functions import verdicts
 from viz_core.checker.functions.binding import Binding, signature_of
-from viz_core.checker.functions.claims import Claims, claims_of
-from viz_core.checker.functions.comparing import Fit, fit
-from viz_core.checker.functions.conventions import Bootstrap, conventions
 from viz_core.checker.functions.failure import Failure
-from viz_core.checker.functions.gae_parameters import bindings
-from viz_core.checker.functions.packing import LAYOUTS, WITH_TORCH, WITHOUT_TORCH, packings
-from viz_core.checker.functions.reading import GLANCE, PROBES, Probe, Reading, Run, Unusable
+from viz_core.checker.functions.gae import verdicts
+from viz_core.checker.functions.gae.claims import Claims, claims_of
+from viz_core.checker.functions.gae.comparing import Fit, fit
+from viz_core.checker.functions.gae.conventions import Bootstrap, conventions
+from viz_core.checker.functions.gae.packing import LAYOUTS, WITH_TORCH, WITHOUT_TORCH, packings
+from viz_core.checker.functions.gae.parameters import bindings
+from viz_core.checker.functions.gae.reading import GLANCE, PROBES, Probe, Reading, Run, Unusable
 from viz_core.checker.report import Report
 
 

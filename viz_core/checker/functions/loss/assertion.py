@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from viz_core.checker.functions.ppo_loss_calls import Call, Crash
-from viz_core.checker.functions.ppo_loss_diagnosis import FLIPPED, diagnose
-from viz_core.checker.functions.ppo_loss_names import bind_loss
-from viz_core.checker.functions.ppo_loss_readings import places_of_the_loss, readings
-from viz_core.checker.functions.ppo_loss_report import LossReport
+from viz_core.checker.functions.loss.calls import Call, Crash
+from viz_core.checker.functions.loss.diagnosis import FLIPPED, diagnose
+from viz_core.checker.functions.loss.names import bind_loss
+from viz_core.checker.functions.loss.readings import places_of_the_loss, readings
+from viz_core.checker.functions.loss.report import LossReport
 
 BY_PRODUCTS = {"no-clip", "only-clipped", "gradient-lost", FLIPPED}
 """Right code may return these beside its loss: either term, a detached copy, or the objective."""

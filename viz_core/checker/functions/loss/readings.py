@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from array_api_compat import is_torch_array
 
-from viz_core.checker.functions import ppo_loss_names as names
 from viz_core.checker.functions.binding import NUMPY, TORCH, Binding
-from viz_core.checker.functions.ppo_loss_calls import KINDS, NUMBERS, Call, Crash, Place, as_floats
-from viz_core.checker.functions.ppo_loss_probe import SCOUT
+from viz_core.checker.functions.loss import names
+from viz_core.checker.functions.loss.calls import KINDS, NUMBERS, Call, Crash, Place, as_floats
+from viz_core.checker.functions.loss.probe import SCOUT
 from viz_core.errors import Refusal
 
 

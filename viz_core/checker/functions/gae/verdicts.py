@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from viz_core.checker.functions.binding import own_line
-from viz_core.checker.functions.comparing import (
+from viz_core.checker.functions.failure import Failure
+from viz_core.checker.functions.gae.comparing import (
     Fit,
     fit,
 )
-from viz_core.checker.functions.conventions import Bootstrap, excuses
-from viz_core.checker.functions.diagnosing import checked, for_diagnosis, least_wrong
-from viz_core.checker.functions.failure import Failure
-from viz_core.checker.functions.reading import GLANCE, Probe, Reading, Run, Unusable
+from viz_core.checker.functions.gae.conventions import Bootstrap, excuses
+from viz_core.checker.functions.gae.diagnosing import checked, for_diagnosis, least_wrong
+from viz_core.checker.functions.gae.reading import GLANCE, Probe, Reading, Run, Unusable
 from viz_core.checker.report import Doubt, Report, first_of
 from viz_core.numerals import exact
 

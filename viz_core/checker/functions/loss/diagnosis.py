@@ -8,10 +8,10 @@ import numpy as np
 
 from viz_core.algorithms.clip_mistakes import CLIP_MISTAKES, Batch, right_objective, right_slope
 from viz_core.algorithms.inputs import Floats
-from viz_core.checker.functions import ppo_loss_names as names
 from viz_core.checker.functions.binding import TORCH
-from viz_core.checker.functions.ppo_loss_calls import Call, Crash
-from viz_core.checker.functions.ppo_loss_probe import (
+from viz_core.checker.functions.loss import names
+from viz_core.checker.functions.loss.calls import Call, Crash
+from viz_core.checker.functions.loss.probe import (
     LARGEST_EPSILON,
     SCOUT,
     USUAL_EPSILON,
@@ -20,7 +20,7 @@ from viz_core.checker.functions.ppo_loss_probe import (
     conventions_of,
     probe,
 )
-from viz_core.checker.functions.ppo_loss_report import Case, LossReport
+from viz_core.checker.functions.loss.report import Case, LossReport
 from viz_core.numerals import num
 
 SIGNS = {"loss": -1, "objective": 1}

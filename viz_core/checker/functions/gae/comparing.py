@@ -8,7 +8,7 @@ import numpy as np
 
 from viz_core.algorithms.gae import Rollout, estimate
 from viz_core.algorithms.inputs import Floats
-from viz_core.checker.functions.reading import Run
+from viz_core.checker.functions.gae.reading import Run
 
 TOLERANCE = 1e-5
 """Relative to the largest number. It allows for float32."""

@@ -9,11 +9,11 @@ import numpy as np
 
 from viz_core.algorithms.gae import Rollout
 from viz_core.checker.functions.binding import Binding, changed, described, signature_of
-from viz_core.checker.functions.claims import Claims
-from viz_core.checker.functions.conventions import Convention
-from viz_core.checker.functions.packing import Packing
-from viz_core.checker.functions.results import Results, arrays_in
-from viz_core.checker.functions.rollouts import random_rollout
+from viz_core.checker.functions.gae.claims import Claims
+from viz_core.checker.functions.gae.conventions import Convention
+from viz_core.checker.functions.gae.packing import Packing
+from viz_core.checker.functions.gae.results import Results, arrays_in
+from viz_core.checker.functions.gae.rollouts import random_rollout
 from viz_core.checker.probe import GAMMA, LAMBDA
 
 

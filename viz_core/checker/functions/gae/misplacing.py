@@ -9,7 +9,7 @@ import numpy as np
 from viz_core.algorithms.gae_formula import KINDS, VALUE, Formula, Weights, refined
 from viz_core.algorithms.inputs import Floats
 from viz_core.checker.contrast import Contrast
-from viz_core.checker.functions.comparing import Columns, is_close
+from viz_core.checker.functions.gae.comparing import Columns, is_close
 from viz_core.checker.report import Finding, Report, first_of
 
 WORDS = (

@@ -12,7 +12,7 @@ from viz_core.algorithms.gae import estimate
 from viz_core.algorithms.gae_formula import Formula
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.checker.checking import check
-from viz_core.checker.functions.comparing import (
+from viz_core.checker.functions.gae.comparing import (
     Columns,
     is_close,
     meanings,
@@ -21,8 +21,8 @@ from viz_core.checker.functions.comparing import (
     unnormalised,
     without_time_limits,
 )
-from viz_core.checker.functions.misplacing import misplaced
-from viz_core.checker.functions.reading import GLANCE, Probe, Reading, Run
+from viz_core.checker.functions.gae.misplacing import misplaced
+from viz_core.checker.functions.gae.reading import GLANCE, Probe, Reading, Run
 from viz_core.checker.report import Finding, Report, first_of
 from viz_core.errors import Refusal
 from viz_core.numerals import num, told_apart

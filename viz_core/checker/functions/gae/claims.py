@@ -15,7 +15,7 @@ from typing import Any, Literal
 import numpy as np
 
 from viz_core.checker.functions.binding import Binding, body_of, name_of, role_of
-from viz_core.checker.functions.gae_parameters import IN_ORDER, SPELLINGS
+from viz_core.checker.functions.gae.parameters import IN_ORDER, SPELLINGS
 
 Quantity = Literal["advantage", "return"]
 _WORDS: dict[Quantity, str] = {

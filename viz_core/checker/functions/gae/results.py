@@ -11,7 +11,7 @@ from array_api_compat import is_torch_array
 
 from viz_core.algorithms import inputs
 from viz_core.algorithms.inputs import Floats
-from viz_core.checker.functions.claims import quantities_in, quantity_in
+from viz_core.checker.functions.gae.claims import quantities_in, quantity_in
 from viz_core.errors import Refusal
 
 Results = dict[str | int, Floats]

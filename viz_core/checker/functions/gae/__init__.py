@@ -1,0 +1,1 @@
+"""`assert_gae`, which begins at assertion.py."""

@@ -1,0 +1,1 @@
+"""`assert_ppo_loss`, which begins at assertion.py."""
