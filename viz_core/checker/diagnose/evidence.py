@@ -58,6 +58,7 @@ class Steps:
         if cells is self.sample and term in self._sampled:
             return self._sampled[term]
         numbers = look_up(self.columns, term, cells)
+        errors: Floats
         if term in PRODUCTS:  # the factors' relative errors add up
             factors = (self._numbers(name, cells) for name, _ in PRODUCTS[term])
             errors = np.abs(numbers) * sum(off / np.fmax(np.abs(it), 1e-30) for it, off in factors)
