@@ -106,3 +106,18 @@ def test_some_done_steps_that_are_exactly_a_faults_are_not_passed_in_silence():
     columns = with_advantages(ROLLOUT, bugs=["trace-not-cut"])
     report = check(without(columns, *NAMES[2:]) | {"done": TERMINATED | TRUNCATED})
     assert "trace-not-cut" in report.headline
+
+
+@pytest.mark.parametrize(("gamma", "lam", "words"), [(0, 0.8, "bootstrap"), (0.9, 0, "recursion")])
+def test_a_recovered_setting_of_0_may_be_missing_code(gamma, lam, words):
+    columns = with_advantages(ROLLOUT, gamma, lam)
+    assert words in check(columns).headline
+    assert check(columns, gamma=gamma, lambda_=lam).doubts == []
+
+
+def test_lone_done_steps_at_equal_distances_are_time_limits():
+    rewards, values, next_values, never, _ = random_rollout(0, (100, 1), 0)
+    done = np.arange(100)[:, None] % 20 == 19
+    columns = with_advantages((rewards, values, next_values + done, never, done))
+    report = check(without(columns, *NAMES[2:]) | {"done": done})
+    assert (report.verdict, report.doubts) == ("match", []) and "trace-not-cut" in report.untested

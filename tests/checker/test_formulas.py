@@ -149,3 +149,39 @@ def test_an_inverted_mask_is_not_put_down_to_other_settings():
 def test_the_right_formula_is_the_real_gae():
     real = gae(*ROLLOUT, **GIVEN).advantages
     assert mistaken_gae(Rollout(*ROLLOUT), [], 0.99, 0.95) == pytest.approx(real)
+
+
+@pytest.mark.parametrize("settings", [GIVEN, {}])
+@pytest.mark.parametrize("rewards", [ROLLOUT[0], np.ones_like(ROLLOUT[0])])
+@pytest.mark.parametrize(
+    ("line", "does", "hint"),
+    [
+        (
+            RIGHT.replace("live", "(1 - live)").replace("keep", "(1 - keep)"),
+            "leaves out V'[t] and A[t+1]",
+            "wrong way round",
+        ),
+        (UNLISTED[10], "multiplies the whole TD error by 0.05", "no factor"),
+        (UNLISTED[2], "multiplies the whole TD error by −1", "no factor"),
+        ("0 * r[t]", "gives 0", "bounds of your loop"),
+        ("r[t]", "leaves out V'[t], V[t] and A[t+1]", "Look at"),
+    ],
+)
+def test_a_gross_slip_is_not_explained_by_an_absurd_gamma(line, does, hint, rewards, settings):
+    rollout = rewards, *ROLLOUT[1:]
+    report = check(columns(run(line, rollout, 0.99, 0.95), rollout), **settings)
+    (finding,) = report.findings
+    assert finding.does == f"{does} at each ordinary step" and hint in finding.fix
+    assert finding.right == pytest.approx(
+        run(RIGHT, rollout, 0.99, 0.95)[finding.step, finding.env]
+    )
+
+
+def test_the_step_befores_recursion_is_no_formula_for_an_ending():
+    rollout = random_rollout(0, (300, 1), 0.1)
+    made = columns(
+        run(RIGHT.replace("* live ", "").replace("keep * ", ""), rollout, 0.99, 0.95), rollout
+    )
+    del made["next_value"]
+    report = check(made, **GIVEN)
+    assert report.verdict == "mismatch" and "no next_value" in str(report)

@@ -21,8 +21,8 @@ from viz_core.errors import Refusal
 from viz_core.numerals import counted, exact, num
 
 ADVICE = (
-    "Look for something that is not linear, such as clipping, or normalising by minibatch. If only "
-    "a few steps are wrong, give assert_gae your function: it has more steps of each kind to go by."
+    "Look for clipping, normalising by minibatch, or results stored in the wrong order, as in a list "
+    "that is never reversed. Or give assert_gae your function: it has more to go by than a file."
 )
 
 
@@ -65,7 +65,7 @@ def _report(recording: Recording, role: str, found: Explanation) -> Report:
         alternatives=[[name] for name in names.alternatives],
         notes=_notes(recording, role, found, unknown),
         next_values=faults.next_values,
-        wrong=faults.wrong(),
+        wrong=faults.wrong,
     )
     if not found.handling.integers and doubts.is_too_coarse(found):
         return replace(report, doubts=[doubts.TOO_COARSE])
@@ -94,7 +94,7 @@ def _outline(recording: Recording, role: str, found: Explanation) -> Report:
 
 def _notes(recording: Recording, role: str, found: Explanation, unknown: Ints) -> list[str]:
     notes = []
-    handling = found.handling
+    handling, code = found.handling, found.code
     if role == "return":
         notes.append("In the formula, A is your return minus the value.")
     if handling.normalises:
@@ -102,10 +102,13 @@ def _notes(recording: Recording, role: str, found: Explanation, unknown: Ints) -
         done += [f"they were divided by {num(handling.scale, 4)}"] if handling.scale != 1 else []
         how = "normalised" if handling.scale != 1 else "centred"
         notes.append(f"The {role}s are {how}: {', then '.join(done)}.")
-    settings = zip(("gamma", "lambda"), found.code.given, strict=True)
-    if left_out := [name for name, told in settings if told is None]:
+    if None in code.given:
         roughly = ", only roughly" if handling.integers else ""
-        notes.append(f"Recovered from the numbers{roughly}: {' and '.join(left_out)}.")
+        used = f"gamma {num(code.gamma, 6)} and lambda {num(code.lambda_, 6)}"
+        if code.mistake or code.weights == code.right:
+            notes.append(f"Recovered from the numbers{roughly}: {used}.")
+        else:
+            notes.append(f"The right formula assumes {used}. If yours differ, give them.")
     if len(unknown):
         first = _where(recording, unknown)
         notes.append(
@@ -149,6 +152,8 @@ def _mismatch(recording: Recording, role: str, found: Explanation) -> Report:
             f"unexplained: {', '.join(counts)}. The first is "
             f"{_where(recording, evidence.outcome(nearest).wrong)}.",
         )
+    if np.isnan(evidence.columns["V'"].take(evidence.outcome(nearest).wrong)).any():
+        notes.insert(1, "Some of those have no next_value. With it, they may get a formula.")
     contrast = Contrast.of("most ordinary steps", "A[t]", code.weights, code.right)
     contrasts = [contrast] if contrast.differs else []
     return replace(_outline(recording, role, found), notes=notes, contrasts=contrasts)

@@ -1,5 +1,7 @@
 """Words for a kind of step, and for a wrong formula that has no name."""
 
+import math
+
 from viz_core.algorithms.gae_formula import (
     NEXT_ROW,
     NEXT_VALUE,
@@ -33,8 +35,14 @@ def label(kind: str) -> str:
     return " ".join(words)
 
 
-def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake:
-    """A wrong formula that has no name, in words. `place` is such as "at each last step"."""
+def place(kind: str) -> str:
+    if kind in ("first", "last"):
+        return f"in the rollout's {kind} step"
+    return f"at each {label(kind)}"
+
+
+def described(title: str, where: str, yours: Weights, right: Weights) -> Mistake:
+    """A wrong formula that has no name, in words. `where` is such as "at each last step"."""
     changed = list(difference(yours, right))
     missing = [term for term in changed if term not in yours]
     added = [term for term in changed if term not in right]
@@ -53,9 +61,35 @@ def described(title: str, place: str, yours: Weights, right: Weights) -> Mistake
         if term not in (*missing, *added, *flipped):
             weight, wanted = told_apart(yours[term], right[term], digits=6)
             parts.append(f"multiplies {term} by {weight} in place of {wanted}")
+    if factor := factor_of(yours, right):
+        parts = [f"multiplies the whole TD error by {num(factor, 6)}"]
+    elif not yours:
+        parts = ["gives 0"]
+    return Mistake(title, f"{_listed(parts)} {where}", _hint(yours, right))
+
+
+def factor_of(yours: Weights, right: Weights) -> float | None:
+    """What multiplies the whole TD error, if that is all that is wrong."""
+    factor = yours.get(VALUE, 0.0) / right.get(VALUE, 1.0)
+    scaled = {term: weight * (1 if term == TRACE else factor) for term, weight in right.items()}
+    is_all = yours.keys() == right.keys() and all(
+        math.isclose(yours[term], scaled[term], rel_tol=1e-3) for term in right
+    )
+    return factor if is_all and REWARD in right and not math.isclose(factor, 1) else None
+
+
+def _hint(yours: Weights, right: Weights) -> str:
+    changed = difference(yours, right).keys()
+    if not yours:
+        return "Look at the bounds of your loop, and see that it stores each result."
+    if factor_of(yours, right):
+        return "Write advantage = delta + gamma * lambda * next_advantage, with no factor on delta."
+    if changed <= {NEXT_VALUE, TRACE} and not changed & yours.keys():
+        return (
+            "Something zeroes it. Is a mask the wrong way round, as with done in place of 1 - done?"
+        )
     hints = [HINTS[term] for term in changed if term in HINTS]
-    fix = " ".join(hints[:2]) or "Look for where that term comes in."
-    return Mistake(title, f"{_listed(parts)} {place}", fix)
+    return " ".join(hints[:2]) or "Look for where that term comes in."
 
 
 def _product(term: str, weight: float) -> str:

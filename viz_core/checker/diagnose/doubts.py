@@ -6,6 +6,7 @@ import numpy as np
 
 from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
+from viz_core.checker.diagnose.describing import factor_of
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.naming import Names, by_changes
 from viz_core.checker.diagnose.recovery import Recovery
@@ -30,7 +31,7 @@ def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[D
     yield from _of_settings(found)
     for name in names.alternatives[:2]:
         yield Doubt(
-            f"your code {CATALOGUE[name].does} ({name})",
+            f"your code {_does(name)}",
             "This data cannot tell them apart, but the probe rollout or assert_gae can.",
         )
     if "truncation-as-termination" in names.forms and _may_hide_bootstraps(found):
@@ -40,34 +41,51 @@ def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[D
             "your last step is right, because it ends an episode",
             "If so, mark that step as terminated.",
         )
-    if not found.handling.integers:  # those are too coarse to be exactly anything
+    is_plain = found.code.weights == found.code.right and not found.handling.integers
+    if is_plain and not (names.forms or names.unlisted):
         yield from _of_trust(found, names)
-    plain = found.evidence.kinds.plain
-    done = recording.ambiguous
-    if done.any() and plain["truncated"][done].all() and not (names.forms or names.unlisted):
-        yield Doubt(
-            "your code bootstraps from terminal states, if any done step is not a time limit "
-            "(bootstrap-after-termination)",
-            "Columns terminated and truncated would settle it.",
-        )
+        if _bootstraps_at_odd_endings(recording, found):
+            yield Doubt(
+                "your code runs on past terminal states, since it bootstraps at done steps, which is "
+                "right only at a time limit (bootstrap-after-termination)",
+                "Columns terminated and truncated would settle it.",
+            )
 
 
 def _of_settings(found: Explanation) -> Iterator[Doubt]:
-    """A slip at some settings can be right code at others."""
+    """A slip at some settings can be right code, or another slip, at others."""
     code = found.code
+    if code.is_far_fetched:
+        yield Doubt("your code has lost its bootstrap, as so low a gamma is rare", GIVE_SETTINGS)
+        return
+    if code.lambda_ == 0 and code.given.lambda_ is None:
+        yield Doubt("your code lacks the recursion, and stops at the TD errors", GIVE_SETTINGS)
+        return
+    factor = factor_of(code.weights, code.right)
+    if factor and factor > 0:
+        yield Doubt(
+            "they are right, and were divided by the spread of a larger batch",
+            "If so, save them before that.",
+        )
+    is_scale_open = (
+        found.handling.normalises and len({*found.evidence.steps("ordinary").term(REWARD)}) == 1
+    )
+    if code.mistake == "delta-without-gamma" and is_scale_open:
+        yield Doubt(f"your code {_does('gamma-on-both-values')}", "Save them before normalising.")
     for rival in found.rivals:
-        if rival.other_settings:
+        if rival.other_settings or rival.mistake == code.mistake:
             continue
         settings = f"gamma {num(rival.gamma, 6)} and lambda {num(rival.lambda_, 6)}"
-        if code.mistake and not rival.mistake:
+        is_same = rival[:2] == code[:2]
+        if not rival.mistake:
             yield Doubt(f"your ordinary step is right, with {settings}", GIVE_SETTINGS)
-            return
-        is_slip = rival.mistake and rival.weights != rival.right
-        is_other = (rival.gamma, rival.lambda_) != (code.gamma, code.lambda_)
-        if rival.mistake and is_slip and is_other and rival.is_usual and not code.mistake:
-            does = CATALOGUE[rival.mistake].does
-            yield Doubt(f"your code has {settings}, and {does} ({rival.mistake})", GIVE_SETTINGS)
-            return
+        elif code.mistake and is_same:
+            yield Doubt(f"your code {_does(rival.mistake)}", "More digits would settle it.")
+        elif not code.mistake and not is_same and rival.is_usual and rival.weights != rival.right:
+            yield Doubt(f"your code has {settings}, and {_does(rival.mistake)}", GIVE_SETTINGS)
+        else:
+            continue
+        return
 
 
 def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
@@ -79,9 +97,28 @@ def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
         alike = recovery.likeness(kind, found.evidence.steps(kind, names.formula))
         if alike and (alike.is_whole or alike.is_telling):
             ids = by_changes(names.formula | {kind: alike.weights}, found.code.weights).forms
-            which = ", ".join(name for name in ids if name not in names.forms) or "a fault"
-            steps = counted(alike.steps, "step")
-            yield Doubt(f"your code has {which}, which gives {steps} exactly", ADD_NEXT_VALUES)
+            # A lone done step that drops its bootstrap is simply terminated.
+            for name in sorted(ids, key=lambda name: name == "truncation-as-termination")[:1]:
+                steps = counted(alike.steps, "step")
+                yield Doubt(
+                    f"your code {_does(name)}",
+                    f"That would give just your numbers at {steps}, perhaps by chance. {ADD_NEXT_VALUES}",
+                )
+
+
+def _does(name: str) -> str:
+    return f"{CATALOGUE[name].does} ({name})"
+
+
+def _bootstraps_at_odd_endings(recording: Recording, found: Explanation) -> bool:
+    """At lone done steps that do not all end equally long episodes, as time limits would."""
+    limits = found.evidence.kinds.plain["truncated"] & recording.ambiguous
+    if not limits.any():
+        return False
+    envs, times = np.nonzero(recording.ambiguous.T)
+    is_whole = (np.diff(envs) == 0) & limits[times[1:], envs[1:]]
+    lengths = np.diff(times)[is_whole]
+    return len(lengths) < 2 or bool(np.ptp(lengths))
 
 
 def _unknown(found: Explanation, kind: str) -> bool:

@@ -6,6 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viz_core.algorithms.gae_formula import (
+    NEXT_VALUE,
+    REWARD,
+    TRACE,
+    VALUE,
     Formula,
     Kinds,
     columns_of,
@@ -13,10 +17,17 @@ from viz_core.algorithms.gae_formula import (
 )
 from viz_core.algorithms.gae_mistakes import ENDINGS
 from viz_core.algorithms.inputs import Flags
-from viz_core.checker.diagnose import precision
-from viz_core.checker.diagnose.evidence import Evidence
+from viz_core.checker.diagnose import fitting, precision
+from viz_core.checker.diagnose.evidence import Evidence, Steps
 from viz_core.checker.diagnose.handling import Handling, handlings
-from viz_core.checker.diagnose.ordinary import Code, Given, known_codes, nearest_code, unknown_codes
+from viz_core.checker.diagnose.ordinary import (
+    ENOUGH_STEPS,
+    Code,
+    Given,
+    known_codes,
+    nearest_code,
+    unknown_codes,
+)
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
 
@@ -47,20 +58,18 @@ def explain(recording: Recording, role: str, checked: Flags, given: Given) -> Ex
             found = _completed(recording, evidence, handling, codes, thorough=False)
             if found and _is_credible(found, raw, as_meant):
                 return found
-            if not handling.integers and (codes or handling.adds_values == as_meant.adds_values):
+            if not handling.integers:
                 attempts.append((evidence, handling, codes))
     # Free weights can mimic any handling, so those with a known ordinary step go first.
     attempts.sort(key=lambda attempt: not attempt[2])
     nearest = None
-    for evidence, handling, codes in attempts if checked.sum() >= FEWEST_STEPS else ():
-        codes = codes or unknown_codes(evidence, given)
-        if handling.normalises:
-            codes = list(filter(_is_to_scale, codes))
-        found = _completed(recording, evidence, handling, codes, thorough=True)
-        if found and _is_credible(found, raw, as_meant):
-            return found
-        if codes and not nearest:
-            nearest = Explanation(evidence, handling, codes[0], {}, [])
+    for evidence, handling, known in attempts if checked.sum() >= FEWEST_STEPS else ():
+        for codes in _known_then_unknown(evidence, handling, known, given, as_meant):
+            found = _completed(recording, evidence, handling, codes, thorough=True)
+            if found and _is_credible(found, raw, as_meant):
+                return found
+            if not (nearest or codes[0].is_far_fetched):
+                nearest = Explanation(evidence, handling, codes[0], {}, [])
     evidence = as_meant.undone(raw)
     return nearest or Explanation(evidence, as_meant, nearest_code(evidence, given), {}, [])
 
@@ -73,6 +82,11 @@ def _is_credible(found: Explanation, raw: Evidence, as_meant: Handling) -> bool:
     )
     if is_right and replace(handling, scale=1.0, shift=0.0) == as_meant:
         return True
+    carries = any(TRACE in weights for weights in found.formula.values())
+    if code.is_far_fetched or (carries and code.lambda_ == 0 and code.given.lambda_ != 0):
+        return False
+    if TRACE in code.weights and _needs_no_trace(evidence.unmarked("ordinary")):
+        return False
     spread = handling.scale * raw.columns["A"][raw.kinds.checked].std() or 1
     each = (evidence.steps(kind, found.formula).compare(it) for kind, it in found.formula.items())
     tolerances = np.concatenate([it.tolerances[np.isfinite(it.residuals)] for it in each])
@@ -81,9 +95,24 @@ def _is_credible(found: Explanation, raw: Evidence, as_meant: Handling) -> bool:
     return bool(chances[fitted:].prod() < CREDIBLE)
 
 
-def _is_to_scale(code: Code) -> bool:
-    """A wrong scale or shift would show in every weight, or as a constant."""
-    return "1" not in code.weights and any(abs(size) == 1 for size in code.weights.values())
+def _needs_no_trace(steps: Steps) -> bool:
+    """Then A[t+1] is only r - V[t+1] in disguise, and a formula that has it is an accident."""
+    plain = fitting.least_squares(steps, [REWARD, NEXT_VALUE, VALUE, "1"])
+    return len(steps) >= ENOUGH_STEPS and bool(steps.term(TRACE).any()) and steps.fits(plain)
+
+
+def _known_then_unknown(
+    evidence: Evidence, handling: Handling, known: list[Code], given: Given, as_meant: Handling
+) -> Iterator[list[Code]]:
+    if known:
+        yield known
+    is_open = not known or known[0].is_far_fetched or known[0].lambda_ == 0
+    if is_open and handling.adds_values == as_meant.adds_values:
+        for code in unknown_codes(evidence, given):
+            # A wrong scale or shift would show in every weight, or as a constant.
+            is_to_scale = "1" not in code.weights and 1 in map(abs, code.weights.values())
+            if is_to_scale or not handling.normalises:
+                yield [code]
 
 
 def _roundings(recording: Recording, role: str, checked: Flags) -> Iterator[Evidence]:

@@ -19,7 +19,7 @@ from viz_core.algorithms.gae_formula import (
 from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formula
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
-from viz_core.checker.diagnose.describing import described, label
+from viz_core.checker.diagnose.describing import described, label, place
 from viz_core.checker.diagnose.explanation import Explanation, departures
 from viz_core.checker.diagnose.handling import with_values_added
 from viz_core.checker.diagnose.naming import UNLISTED, Names
@@ -55,6 +55,7 @@ class Faults:
     def findings(self) -> list[Finding]:
         return [self._located(*cause) for cause in self.causes]
 
+    @cached_property
     def wrong(self) -> Flags:
         evidence = self.found.evidence
         named = (cells for *_, cells in self.causes)
@@ -118,7 +119,8 @@ class Faults:
         yours = self.found.handling.unnormalised(in_file)
         right = self._right_numbers(rows, env)
         differs = np.abs(yours - right) > 10 * self.found.evidence.rounding["A"][rows, env]
-        at = int(np.flatnonzero(~differs[: source - rows.start]).max(initial=-1)) + 1
+        inherits = differs & ~self.wrong[rows, env]
+        at = int(np.flatnonzero(~inherits[: source - rows.start]).max(initial=-1)) + 1
         t = rows.start + at
         finding = Finding.at(
             name, mistake, self.recording, t, env, in_file[at], right[at], self.role
@@ -174,5 +176,4 @@ class Faults:
 
 
 def _unlisted(kind: str, yours: Weights, right: Weights) -> Mistake:
-    place = f"at each {label(kind)}"
-    return described(f"A wrong formula {place}", place, yours, right)
+    return described(f"A wrong formula {place(kind)}", place(kind), yours, right)

@@ -52,7 +52,9 @@ def by_fewest_terms(
         rough = fewest_terms(steps, terms)
         if rough is None:
             return None
-        weights = _plainest(steps, dict.fromkeys(right, 0.0) | rough, right, sizes)
+        # A right term stays where nothing speaks against it, as when all rewards are 0.
+        start = dict.fromkeys(right, 0.0) | rough if rough else {}
+        weights = _plainest(steps, start, right, sizes)
         if steps.fits(weights):
             free = len(difference(weights, right).keys() & weights.keys())
             by_chance = len(terms) ** max(free, 1) * chance(steps, weights, right, free)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viz_core.algorithms.gae_formula import (
+    PAUSES,
+    RUNS_ON,
     Formula,
     Weights,
     difference,
@@ -93,6 +95,8 @@ def untested(found: Explanation, names: Names) -> list[str]:
     faulty = {kind for form in names.forms.values() for kind in form.treatments}
     unknown = len(evidence.outcome(names.formula).unknown)
     numbers = evidence.columns["A"]
+    limits = evidence.steps("truncated")
+    trusts_endings = 0 < len(limits) == len(limits.outcome(PAUSES(code.weights)).unknown)
 
     def is_hidden(form: Form) -> bool:
         if form.integers:
@@ -101,6 +105,8 @@ def untested(found: Explanation, names: Names) -> list[str]:
             return bool((np.abs(evidence.columns["V"]) <= evidence.rounding["A"]).all())
         if faulty & form.treatments.keys():
             return False
+        if form.treatments.get("truncated") is RUNS_ON and trusts_endings:
+            return True  # whatever was carried passes for part of the bootstrap
         weights = total(mistaken_step([*ordinary, form], code.gamma, code.lambda_))
         formula = mistaken_formula([*names.forms.values(), form], weights)
         return evidence.fits(formula) and len(evidence.outcome(formula).unknown) <= unknown

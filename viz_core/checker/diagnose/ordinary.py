@@ -24,6 +24,8 @@ from viz_core.checker.diagnose.evidence import Evidence, Steps
 
 USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 1.0, 0.97, 0.995, 0.997, 0.999, 0.5)
 USUAL_LAMBDAS = (0.95, 0.97, 0.9, 0.8, 1.0, 0.98, 0.5, 0.0)
+LEAST_GAMMA = 0.5
+"""A lower one that was not given is more likely a missing or shrunken bootstrap."""
 ENOUGH_STEPS = 12
 PLACES = (2, 3, 4, 6, 9)
 # The right ordinary step, and the wrong ones that have a name.
@@ -43,6 +45,7 @@ class Code(NamedTuple):
     mistake: str | None
     given: Given
     weights: Weights
+    misfit: float = 0.0
 
     @property
     def right(self) -> Weights:
@@ -67,15 +70,22 @@ class Code(NamedTuple):
         return self.gamma in USUAL_GAMMAS and self.lambda_ in USUAL_LAMBDAS
 
     @property
+    def is_far_fetched(self) -> bool:
+        """Its settings are not those given, and hardly anyone's."""
+        is_low = self.gamma < LEAST_GAMMA and self.gamma != self.given.gamma
+        return is_low or bool(self.mistake and self.other_settings and not self.is_usual)
+
+    @property
     def sizes(self) -> tuple[float, ...]:
         """The weights that slips tend to have."""
         gamma, lambda_ = self.meant
         return 1.0, gamma, gamma * lambda_, lambda_
 
-    def unlikeliness(self) -> tuple[float, int]:
+    def unlikeliness(self) -> tuple[float, int, bool, float]:
         """A slip at round settings is likelier than right code at lambda 0.959596."""
         is_odd = any(used not in (*self.given, round(used, 3)) for used in self[:2])
-        return self.faults + 1.5 * is_odd, self.other_settings
+        misfit = self.misfit if self.mistake else 0.0  # of two slips, the closer is the likelier
+        return self.faults + 1.5 * is_odd, self.other_settings, not self.is_usual, misfit
 
 
 def known_codes(evidence: Evidence, given: Given) -> list[Code]:
@@ -108,6 +118,7 @@ def unknown_codes(evidence: Evidence, given: Given) -> list[Code]:
 def nearest_code(evidence: Evidence, given: Given) -> Code:
     """Right code, at the settings that most of the ordinary steps agree with."""
     settings = likely_settings(evidence, given)
+    settings = [each for each in settings if each[0] >= LEAST_GAMMA or each[0] == given.gamma]
     misses = evidence.steps("ordinary").compare(ordinary_step(*_as_columns(settings))).misses
     nearest = settings[int((misses > 1).sum(axis=1).argmin())]
     return Code(*nearest, None, given, total(ordinary_step(*nearest)))
@@ -135,15 +146,9 @@ def _fitting_sample(steps: Steps, given: Given, settings: list[tuple[float, floa
         misses = steps.compare(mistaken_step(forms, *_as_columns(settings))).misses
         for at in np.flatnonzero(~(misses > 1).any(axis=1)):
             weights = total(mistaken_step(forms, *settings[at]))
-            codes.append(Code(*settings[at], name, given, weights))
-    return sorted(filter(_is_plausible, codes), key=Code.unlikeliness)
-
-
-def _is_plausible(code: Code) -> bool:
-    """Nobody has gamma 0 by mistake; nor a named slip together with unusual, wrong settings."""
-    if not code.other_settings:
-        return True
-    return code.is_usual or (code.gamma > 0 and not code.mistake)
+            codes.append(Code(*settings[at], name, given, weights, float(misses[at].sum())))
+    codes = [code for code in codes if not (code.faults and code.is_far_fetched)]
+    return sorted(codes, key=Code.unlikeliness)
 
 
 def likely_settings(evidence: Evidence, given: Given) -> list[tuple[float, float]]:
@@ -186,9 +191,12 @@ def _settings_in(weights: Weights, given: Given, places: int) -> tuple[float, fl
     """Whatever was not given is read off the weights, if they could be a gamma and a lambda."""
     gamma, lambda_ = given
     if gamma is None:
-        discount = round(abs(weights.get(NEXT_VALUE, 0.0)), places)
-        gamma = discount if 0 < discount <= 1 else USUAL_GAMMAS[0]
+        bootstrap, value = (abs(weights.get(term, 0.0)) for term in (NEXT_VALUE, VALUE))
+        # The whole TD error may be scaled.
+        discounts = (round(each, places) for each in (bootstrap / (value or 1), bootstrap))
+        gamma = next((each for each in discounts if LEAST_GAMMA <= each <= 1), USUAL_GAMMAS[0])
     if lambda_ is None:
         decay = max((abs(size) for term, size in weights.items() if term[0] == "A"), default=0.0)
-        lambda_ = min(round(decay / (gamma or 1), places), 1.0)
+        lambda_ = round(decay / (gamma or 1), places)
+        lambda_ = lambda_ if 0 < lambda_ <= 1 else USUAL_LAMBDAS[0]
     return gamma, lambda_

@@ -10,6 +10,7 @@ from viz_core.algorithms.gae_formula import (
     KINDS,
     NEXT_ROW,
     NEXT_VALUE,
+    TRACE,
     VALUE,
     Formula,
     Weights,
@@ -86,7 +87,10 @@ class Recovery:
         if found is None and self.thorough:
             found = fitting.by_one_change(steps, [right, *others], self.code.sizes)
         if found is None and self.thorough:
-            found = fitting.by_fewest_terms(steps, right, self.code.sizes)
+            # Solved for A[t], the recursion of the step before fits anything, and so says nothing.
+            mirrored = TRACE if "A[t-1]" in self.code.weights else "A[t-1]"
+            terms = [term for term in fitting.ALL_TERMS if term != mirrored]
+            found = fitting.by_fewest_terms(steps, right, self.code.sizes, terms)
         return found
 
     def _others(self, right: Weights) -> list[Weights]:
