@@ -34,7 +34,7 @@ def as_table(marks: Sequence[Mark]) -> str:
     for each in marks:
         settings = ", ".join(f"{name} {value}" for name, value in _settings(each).items())
         second = "yes" if each.get("other_readings") else "no"
-        what = ", ".join(each["faults"]) or each.get("reason", "")
+        what = ": ".join(filter(None, [", ".join(each["faults"]), _reason(each)]))
         row = [each["file"], each["verdict"], settings, "" if "reason" in each else second, what]
         rows.append([_printable(cell) for cell in row])
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -52,12 +52,18 @@ def as_csv(marks: Sequence[Mark]) -> str:
             each["file"],
             each["verdict"],
             " ".join(each["faults"]),
-            each.get("reason", ""),
+            _reason(each),
             *(settings.get(name, "") for name in SETTINGS),
             "; or ".join(each.get("other_readings", ())),
         ]
         writer.writerow(as_text(_printable(cell)) for cell in row)
     return text.getvalue()
+
+
+def _reason(mark: Mark) -> str:
+    """Why the file is unreadable, or what its code does where an id does not say."""
+    unnamed = (it["does"] for it in mark.get("findings", ()) if it["id"].startswith("other-"))
+    return mark.get("reason") or "; ".join(unnamed)
 
 
 def as_text(cell: str) -> str:

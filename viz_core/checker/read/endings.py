@@ -30,7 +30,7 @@ def endings(arrays: Mapping[str, Floats], notes: list[str]) -> Endings:
     flags = {role: arrays[role] == 1 for role in FLAGS if role in arrays}
     none = np.zeros(arrays["reward"].shape, bool)
     if not flags:
-        notes.append("No column marks where episodes end, so the steps are read as one episode.")
+        notes.append("No column marks where episodes end, so none is taken to end early.")
         return Endings(none, none, none, may_end=True)
     if flags.keys() == {"next_done"}:
         flags = {"done": none.copy()}

@@ -70,6 +70,10 @@ def _contents(source: Any, limits: Limits) -> bytes:
             return file.read(size or limits.file_bytes + 1)  # a pipe has no size
     except Refusal:
         raise
+    except IsADirectoryError:
+        raise Refusal(
+            f"{str(source)[:200]!r} is a folder. Give its files, as with folder/*."
+        ) from None
     except (OSError, ValueError) as error:  # a ValueError for a name that no file can have
         reason = getattr(error, "strerror", error)
         raise Refusal(f"{str(source)[:200]!r} cannot be read: {reason}") from None
