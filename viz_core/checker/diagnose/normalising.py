@@ -47,8 +47,15 @@ class Normalising:
         """What suits right code; then code with wrong endings; then code with wrong weights."""
         every = np.concatenate([self.raw.steps(kind).sample for kind in KINDS])
         plain = self.raw.unmarked("ordinary")
-        for cells in every[~self.undecided.take(every)], plain.sample:
-            if best := self._by_right_formula(cells):
+        decided = every[~self.undecided.take(every)]
+        likely = likely_settings(self.raw, self.given)
+        tries = [(decided, likely), (plain.sample, likely)]
+        if None not in self.given:
+            tries.insert(0, (decided, likely[:1]))
+        if self.undecided.any():
+            tries.append((every, likely))
+        for cells, settings in tries:
+            if best := self._by_right_formula(cells, settings):
                 scale, shift, gamma = best
                 yield scale, shift
                 if self.shifts and self.undecided.any():
@@ -56,17 +63,20 @@ class Normalising:
         if not self.adds_values:
             yield from self._by_any_formula(plain)
 
-    def _by_right_formula(self, cells: Ints) -> tuple[float, float, float] | None:
-        """Least squares at each likely gamma and lambda. Gives the best one's gamma too."""
+    def _by_right_formula(
+        self, cells: Ints, settings: list[tuple[float, float]]
+    ) -> tuple[float, float, float] | None:
+        """Least squares at each gamma and lambda. Gives the best one's gamma too."""
         plain = self.raw.kinds.plain
         known = plain["terminated"].take(cells) | np.isfinite(self.raw.columns["V'"].take(cells))
         if known.sum() < FEWEST_STEPS:
             return None
         steps = Steps(self.raw, cells[known], most=len(cells) + 1)
-        gammas, lambdas = np.array(likely_settings(self.raw, self.given)).T[..., None]
+        gammas, lambdas = np.array(settings).T[..., None]
         bootstraps = np.where(plain["terminated"].take(steps.cells), 0.0, steps.term(NEXT_VALUE))
         carries = gammas * lambdas * plain["ordinary"].take(steps.cells)
-        values = carries * steps.term(NEXT_ROW) if self.adds_values else steps.term(VALUE)
+        next_rows = np.nan_to_num(steps.term(NEXT_ROW))  # unknown only where nothing is carried
+        values = carries * next_rows if self.adds_values else steps.term(VALUE)
         deltas = steps.term(REWARD) + gammas * bootstraps - values
         # Each TD error is scale * by_scale + shift * by_shift.
         by_scale = steps.results() - carries * steps.term(TRACE)

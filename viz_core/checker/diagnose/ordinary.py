@@ -9,11 +9,12 @@ import numpy as np
 from viz_core.algorithms.gae_formula import (
     KINDS,
     NEXT_VALUE,
+    PAUSES,
     REWARD,
+    STOPS,
     TRACE,
     VALUE,
     Weights,
-    expected,
     ordinary_step,
     total,
 )
@@ -130,10 +131,12 @@ def _ordinary_steps(evidence: Evidence) -> list[Steps]:
 
 
 def _explains_all(evidence: Evidence, code: Code) -> bool:
-    return not any(
-        (evidence.steps(kind).compare(expected(kind, code.weights)).misses > 1).any()
-        for kind in KINDS
-    )
+    """Whether each other step either stops or pauses, since the file may not say which it should."""
+    for steps in map(evidence.steps, KINDS[1:]):
+        stopping, pausing = (steps.compare(treat(code.weights)).misses for treat in (STOPS, PAUSES))
+        if ((stopping > 1) & (pausing > 1)).any():
+            return False
+    return not (evidence.steps("ordinary").compare(code.weights).misses > 1).any()
 
 
 def _as_columns(settings: list[tuple[float, float]]) -> Floats:
