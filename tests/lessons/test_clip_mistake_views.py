@@ -152,3 +152,14 @@ def test_without_a_mistake_the_picture_is_the_plain_one():
 def test_a_real_batch_stays_on_the_right_curve():
     figure = with_any_mistake(ClipSettings(mistake="no-clip", points="1.5_-0.5"))
     assert [list(panel.marks[-1].y) for panel in figure.data.panels[:2]] == [[1.2], [-0.8]]
+
+
+@pytest.mark.parametrize("mistake", CLIP_MISTAKES)
+def test_the_probes_note_has_a_strip_that_no_curve_enters(mistake):
+    figure = with_any_mistake(ClipSettings(mistake=mistake))
+    for panel, marks in zip(figure.data.panels, figure.frames[0].show["marks"], strict=True):
+        (pin,) = marks[-1].y
+        assert pin in (panel.y.low, panel.y.high)
+        lines = [mark for mark in panel.marks if mark.kind == "line"]
+        assert [line.term for line in lines] == ["objective:advantage", "wrong"]
+        assert np.nanmin([abs(line.y - pin) for line in lines]) > 0.2 * (panel.y.high - panel.y.low)

@@ -19,8 +19,10 @@ from viz_core.lessons.clip import objective
 from viz_core.lessons.clip.objective import TOLERANCE, ClipSettings
 from viz_core.numerals import exact, num, told_apart, without_dust
 
-WRONG = "wrong:delta"
-"""The usual orange of a mistake is too near to the objective's red."""
+RIGHT = "objective:advantage"
+"""The objective's own red would read as the mistake's."""
+WRONG = "wrong"
+TERMS = {RIGHT if term == "objective" else term: words for term, words in objective.TERMS.items()}
 OLD_PROBABILITY = 0.5
 """Only dividing the log-probabilities depends on it. A ratio of 2 is then just possible."""
 PROBES = objective.PROBES[1:]
@@ -29,8 +31,8 @@ STEP = 0.005
 RATIOS = np.arange(STEP / 2, 2, STEP)
 REACH = 2.1
 """No axis goes further than so many times the advantage."""
-NOTE_RISE = 0.23
-"""A note is drawn about this share of a panel's height above its pin."""
+STRIP = 0.3
+"""The room kept for the probe's note, as a share of the curves' height."""
 
 
 class Story(NamedTuple):
@@ -111,7 +113,7 @@ STORIES = {
         "one get the same slope.",
     ),
 }
-RULE = r"«objective|\text{right}» = \min(\rho A, \text{clip}(\rho)\,A)"
+RULE = rf"«{RIGHT}|\text{{right}}» = \min(\rho A, \text{{clip}}(\rho)\,A)"
 
 
 class Curves(NamedTuple):
@@ -164,7 +166,7 @@ def _mistaken(settings: ClipSettings) -> Figure:
 
 @cache
 def _source_and_formulas(mistake: str) -> tuple[Listing, dict[str, str]]:
-    listing = Listing(CLIP_MISTAKES[mistake].objective, clip_terms, terms=objective.TERMS)
+    listing = Listing(CLIP_MISTAKES[mistake].objective, clip_terms, terms=TERMS)
     wrong = rf"«{WRONG}|\text{{mistaken}}» = {STORIES[mistake].latex}"
     return listing, {"probe": formula(RULE, wrong)}
 
@@ -207,14 +209,22 @@ def _panels(settings: ClipSettings) -> list[Panel]:
 
 
 def _lines(right: Floats, wrong: Floats, size: float) -> tuple[list[Mark], Axis]:
-    """Both curves, and an axis that holds 0 and all of them that is within reach."""
+    """Both curves, and an axis that holds 0 and all of them that is within reach.
+
+    Its strip for the note lies above the curves, unless the mistaken one leaves that way.
+    """
     drawn = np.concatenate([right, wrong, [0]]).clip(-REACH * size, REACH * size)
     margin = 0.15 * size
     marks = [
-        Mark("line", RATIOS, right, "objective", "right", 7, opacity=0.6),
+        Mark("line", RATIOS, right, RIGHT, "right", 7, opacity=0.6),
         Mark("line", RATIOS, wrong, WRONG, "mistaken", 2.6, DASHED),
     ]
-    return marks, Axis("", np.nanmin(drawn) - margin, np.nanmax(drawn) + margin)
+    low = np.nanmin(drawn) - margin
+    high = np.nanmax(drawn) + margin
+    strip = STRIP * (high - low)
+    if np.nanmax(wrong) > high:
+        return marks, Axis("", low - strip, high)
+    return marks, Axis("", low, high + strip)
 
 
 def _shaded(right: Floats, wrong: Floats) -> list[Mark]:
@@ -233,20 +243,18 @@ def _probe(ratio: float, pair: Pair, panel: Panel) -> list[Mark]:
     right, wrong = _texts(pair)
     marks = [moment(ratio, f"ρ = {num(ratio)}", "ratio", labelled=False)]
     if not math.isnan(pair.right):
-        marks.append(dot(ratio, pair.right, "objective", "right at the probe"))
+        marks.append(dot(ratio, pair.right, RIGHT, "right at the probe"))
     if not math.isnan(pair.wrong):
         marks.append(Mark("points", [ratio], [pair.wrong], WRONG, "mistaken at the probe", 4))
     text = f"both {right}" if right == wrong else f"mistaken {wrong}, right {right}"
-    height = _clear_of(pair, panel.y)
+    height = _end_with_the_strip(panel)
     return [*marks, note(ratio, height, text, "ink" if right == wrong else WRONG)]
 
 
-def _clear_of(pair: Pair, axis: Axis) -> float:
-    """Where to pin a note so that it stands in the widest gap that the two curves leave."""
-    ends = np.array([axis.low, axis.high], float)
-    levels = np.sort([*ends, *np.nan_to_num(pair).clip(*ends)])
-    widest = np.diff(levels).argmax()
-    return levels[widest : widest + 2].mean() - NOTE_RISE * np.ptp(ends)
+def _end_with_the_strip(panel: Panel) -> float:
+    highest = max(np.nanmax(mark.y) for mark in panel.marks if mark.kind == "line")
+    low, high = np.array([panel.y.low, panel.y.high], float)
+    return float(low if highest > high else high)
 
 
 def _at_the_probe(good: Pair, bad: Pair) -> str:
