@@ -85,6 +85,27 @@ def loss_with_options(logp, old_logp, adv, eps=0.2, mask=None, entropy=None, ent
     return loss if entropy is None else loss - ent_coef * entropy.mean()
 
 
+def loss_between_bounds(ratio, adv, clip_low=0.8, clip_high=1.2):
+    return -np.minimum(ratio * adv, ratio.clip(clip_low, clip_high) * adv).mean()
+
+
+def masked_loss(curr_log_probs, batch_log_probs, A_k, mask):
+    return -(_terms((curr_log_probs - batch_log_probs).exp(), A_k) * mask).sum() / mask.sum()
+
+
+def indexed_loss(prob_ratios_t, adv_t, padding_mask):
+    return -numpy_objective(prob_ratios_t, adv_t, 0.2)[padding_mask].mean()
+
+
+def full_loss(ratio, advantages, values, returns, entropy, vf_coef, ent_coef):
+    value_loss = nn.functional.mse_loss(values, returns)
+    return -_terms(ratio, advantages).mean() + vf_coef * value_loss - ent_coef * entropy
+
+
+def neglog_loss(neglogpac, old_neglogpac, advs):
+    return -_terms((old_neglogpac - neglogpac).exp(), advs).mean()
+
+
 def loss_with_entropy(logp, old_logp, adv, entropy_coef=0.01):
     return -_terms((logp - old_logp).exp(), adv).mean() + entropy_coef * logp.mean()
 

@@ -1,6 +1,7 @@
 import ast
 import copy
 import inspect
+import re
 import subprocess
 import sys
 from functools import partial
@@ -13,18 +14,18 @@ from tests.checker import ppo_losses as losses
 from tests.checker.ppo_losses import WRONG
 from tests.harness import ROOT
 from viz_core import assert_ppo_loss
+from viz_core.checker.functions.failure import Failure
 from viz_core.errors import Refusal
 
 
 def failure(function, **options):
-    with pytest.raises(AssertionError) as caught:
+    with pytest.raises(Failure) as caught:
         assert_ppo_loss(function, **options)
     return str(caught.value)
 
 
 def faults(text):
-    lines = [line for line in text.splitlines() if line.startswith("Fault:")]
-    return [line.split("). Your code")[0].rpartition("(")[2] for line in lines]
+    return re.findall(r"^\[(.*?)\] Your code", text, re.MULTILINE)
 
 
 def table(text):
@@ -42,11 +43,22 @@ def table(text):
         (losses.list_loss, ["clipped loss", "differences"]),
         (losses.one_sample, ["one sample at a time", "by its sign it is taken for an objective"]),
         (losses.clipped_surrogate, ["clipped objective", "the sum"]),
-        (losses.probs_that_are_logs, ["read as log-probabilities", "clipped loss"]),
-        (losses.from_log_ratio, ["eps_high as the upper clip range"]),
+        (losses.probs_that_are_logs, ["new_probs as the new log-probabilities", "clipped loss"]),
+        (losses.from_log_ratio, ["eps_high as the upper clip range", "a mix-up of the two"]),
         (losses.guarded_loss, ["clips at ε = 0.25", "the sum", "(ddof 0)"]),
         (losses.single_precision_loss, ["differences"]),
-        (losses.loss_with_options, ["eps as the clip range"]),
+        (losses.loss_with_options, ["eps as the clip range", "untested: mask, entropy, ent_coef."]),
+        (losses.loss_between_bounds, ["clips at ε = 0.2", "untested: clip_low, clip_high."]),
+        (losses.masked_loss, ["all ones for mask", "A_k as the advantages"]),
+        (losses.indexed_loss, ["all ones for padding_mask", "prob_ratios_t as the ratio"]),
+        (losses.full_loss, ["0 for values, returns, entropy, vf_coef, ent_coef"]),
+        (losses.neglog_loss, ["old_neglogpac as the old negative log-probabilities"]),
+        (
+            lambda neg_log_probs, old_neg_log_probs, adv: losses.neglog_loss(
+                neg_log_probs, old_neg_log_probs, adv
+            ),
+            ["neg_log_probs as the new negative"],
+        ),
         (losses.loss_with_entropy, ["0 for entropy_coef"]),
         (
             losses.loss_over_action_dimensions,
@@ -100,7 +112,7 @@ def test_each_slip_is_named_under_any_convention(name, style):
     else:
         assert faults(text) == [name]
     assert len(table(text)) == 6
-    assert any("*" in row for row in table(text))
+    assert any("*" in row for row in table(text)) or name == "broadcast"  # one sample is right
 
 
 def test_the_table_has_the_six_cases_and_marks_those_that_differ():
@@ -160,14 +172,128 @@ def test_an_epsilon_that_is_not_used_as_given_is_a_fault(used, fault, clue):
     [
         (lambda ratio, a: losses.numpy_objective(ratio, a, 0.2).sum() / 64, "0.0156 times"),
         (lambda ratio, a: losses.numpy_objective(ratio, a, 0.2).mean() + 0.5, "still gives 0.5"),
-        (lambda ratio, a: np.minimum(ratio * a, ratio.clip(0.8, 1.28) * a), "up to 1.28"),
-        (lambda ratio, a: ratio * a * np.nan, "its mean is –"),
+        (
+            lambda ratio, a: np.minimum(ratio * a, ratio.clip(0.8, 1.28) * a),
+            "good action's ratio at 1.28",
+        ),
+        (lambda ratio, a: ratio * a * np.nan, "it gives – a sample"),
     ],
 )
 def test_a_slip_with_no_name_gets_what_clue_there_is(function, clue):
     text = failure(function)
     assert clue in text
     assert not faults(text)
+
+
+def test_probabilities_that_fit_only_as_logarithms_get_both_readings():
+    headline = assert_ppo_loss(losses.probs_that_are_logs).headline
+    assert headline.startswith("Match, on one reading")
+    assert "as new_probs and old_probs. Then rename them log_probs and old_log_probs" in headline
+    assert "Or you pass probabilities, as the names say, and your ratio is wrong" in headline
+    assert assert_ppo_loss(losses.clipped_surrogate).headline.startswith("Match: ")
+
+
+def test_two_clip_ranges_that_are_ignored_are_a_fault():
+    def objective(ratio, adv, clip_low=0.2, clip_high=0.2):
+        return losses.numpy_objective(ratio, adv, 0.2)
+
+    assert faults(failure(objective)) == ["epsilon-ignored"]
+
+
+def test_an_inverted_ratio_may_come_from_misnamed_negative_log_probabilities():
+    text = failure(lambda logp, old_logp, adv: losses.neglog_loss(logp, old_logp, adv))
+    assert faults(text) == ["ratio-inverted"]
+    assert "name them neg_log_probs" in text
+
+
+@pytest.mark.parametrize(
+    "combine",
+    [
+        lambda free, held: min(free.mean(), held.mean()),
+        lambda free, held: max(free.mean(), held.mean()),
+        lambda free, held: np.min([free, held]),
+        lambda free, held: np.median(np.minimum(free, held)),
+    ],
+)
+def test_a_loss_that_mixes_its_samples_is_told_so_with_a_true_table(combine):
+    def loss(ratio, adv):
+        return -combine(ratio * adv, ratio.clip(0.8, 1.2) * adv)
+
+    with pytest.raises(Failure, match="not a mean or sum of one term for each sample") as caught:
+        assert_ppo_loss(loss)
+    report = caught.value.report
+    assert (report.verdict, report.faults, len(report.cases)) == ("mismatch", [], 6)
+    assert "It takes the mean" not in str(report)
+    for case in report.cases:
+        ratio, adv = np.array([[case.ratio], [case.advantage]])
+        slope = (loss(ratio + 1e-6, adv) - loss(ratio, adv)) / 1e-6
+        assert (case.value[0], case.gradient[0]) == pytest.approx((loss(ratio, adv), slope))
+
+
+def test_normalised_samples_that_are_mixed_get_no_table():
+    def objective(ratio, adv):
+        return np.median(losses.numpy_objective(ratio, (adv - adv.mean()) / adv.std(), 0.2))
+
+    text = failure(objective)
+    assert "not a mean or sum" in text
+    assert not table(text)
+
+
+def test_code_that_cannot_take_one_sample_still_passes():
+    def objective(ratio, adv):
+        assert ratio.squeeze().shape == adv.shape
+        return losses.numpy_objective(ratio, adv, 0.3).mean()
+
+    assert assert_ppo_loss(objective).epsilon == 0.3
+
+
+@pytest.mark.parametrize(
+    ("clip", "said"),
+    [
+        (
+            lambda ratio: ratio.clamp(max=1.2),
+            "It does not clip a bad action's ratio, even at 0.05. It should clip it at 1 − ε = 0.8.\n"
+            "Value and gradient are wrong for bad actions (A < 0) below the band.\n"
+            "Value and gradient are right for all good actions (A > 0), and for bad actions "
+            "(A < 0) within and above the band.",
+        ),
+        (
+            lambda ratio: ratio.clamp(-0.2, 0.2),
+            "It clips a good action's ratio at 0.2. It should clip it at 1 + ε = 1.2.",
+        ),
+        (
+            lambda ratio: ratio.detach().clamp(0.8, 1.2),
+            "Only the gradient is wrong for good actions (A > 0) within the band, and for bad",
+        ),
+    ],
+)
+def test_the_wrong_cases_are_put_in_words(clip, said):
+    assert said in failure(lambda ratio, a, eps: torch.min(ratio * a, clip(ratio) * a).mean())
+
+
+def test_an_array_of_a_fixed_size_is_a_clear_failure():
+    for size in (20, 64):
+        text = failure(partial(losses.masked_loss, mask=torch.ones(size)))
+        assert text.startswith("Your function's mask has a fixed size")
+    text = failure(lambda ratio, adv: losses.indexed_loss(ratio, adv, np.ones(20, bool)))
+    assert text.startswith("Your function ran on a batch of 20 samples, but not on one of 40.")
+
+
+def test_an_autograder_can_read_the_report():
+    assert assert_ppo_loss(losses.min_loss).verdict == "match"
+    with pytest.raises(Failure) as caught:
+        assert_ppo_loss(written(WRONG["no-clip"], 0))
+    report = caught.value.report
+    assert (report.verdict, report.faults) == ("fault", ["no-clip"])
+    assert report.headline == "Fault: No clip at all."
+
+
+@pytest.mark.parametrize("function", [lambda x: 0, lambda r, a: 1 / 0, lambda r, a: r * a])
+def test_pytest_shows_none_of_the_librarys_frames(function):
+    with pytest.raises((Failure, Refusal)) as caught:
+        assert_ppo_loss(function)
+    assert all(entry.ishidden(caught) for entry in caught.traceback[1:])
+    assert caught.value.__context__ is None or caught.value.__suppress_context__
 
 
 @pytest.mark.parametrize("column", range(3))
@@ -231,7 +357,7 @@ def test_it_works_where_gradients_are_switched_off():
 @pytest.mark.parametrize(
     ("function", "like", "said"),
     [
-        (lambda ratio, adv, returns: 0, None, "'returns' cannot be bound"),
+        (lambda ratio, adv, states: 0, None, "'states' cannot be bound"),
         (lambda logp, ref_logp, adv: 0, None, "'ref_logp' cannot be bound"),
         (lambda log_probs, adv: 0, None, "the old log-probabilities"),
         (lambda ratio, eps: 0, None, "the advantages"),

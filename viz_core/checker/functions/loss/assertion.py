@@ -8,11 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from viz_core.checker.functions.failure import Failure
 from viz_core.checker.functions.loss.calls import Call, Crash
 from viz_core.checker.functions.loss.diagnosis import FLIPPED, diagnose
 from viz_core.checker.functions.loss.names import bind_loss
+from viz_core.checker.functions.loss.probe import SCOUT
 from viz_core.checker.functions.loss.readings import places_of_the_loss, readings
 from viz_core.checker.functions.loss.report import LossReport
+from viz_core.errors import Refusal
 
 BY_PRODUCTS = {"no-clip", "only-clipped", "gradient-lost", FLIPPED}
 """Right code may return these beside its loss: either term, a detached copy, or the objective."""
@@ -36,15 +39,26 @@ def assert_ppo_loss(
         try:
             report = _best_reading(function, {} if like is None else like)
         except Crash as crash:
-            raise AssertionError(str(crash)) from None
+            raise Failure(_told(crash)) from None
+        except Refusal as refusal:
+            raise refusal.with_traceback(None) from None
     if not report.passed:
-        raise AssertionError(str(report))
+        raise Failure(report)
     return replace(report, follows_the_loop=bool(like))
+
+
+def _told(crash: Crash) -> str:
+    usual = len(SCOUT.ratio)
+    if crash.samples in (None, usual):
+        return str(crash)
+    return (
+        f"Your function ran on a batch of {usual} samples, but not on one of {crash.samples}. It "
+        f"must take any number, so look for an array of a fixed size.\n{crash}"
+    )
 
 
 def _best_reading(function: Callable[..., Any], like: Mapping[str, Any]) -> LossReport:
     """The first that is right, or else the first whose mistake has a name."""
-    __tracebackhide__ = True
     failures: list[LossReport] = []
     for call in readings(bind_loss(function), like):
         if call.columns and any(report.faults for report in failures):

@@ -25,6 +25,10 @@ Place = tuple[str | int, ...]
 class Crash(Exception):
     """The user's function raised an error."""
 
+    def __init__(self, text: str, samples: int | None = None) -> None:
+        super().__init__(text)
+        self.samples = samples
+
 
 @dataclass(frozen=True)
 class Call:
@@ -86,12 +90,12 @@ class Call:
     def _run(self, batch: Batch, ratio: Any) -> dict[Place, Any]:
         arguments = {role: self._passed(role, a) for role, a in self._arrays(batch, ratio).items()}
         arguments |= dict.fromkeys(names.EPSILONS, batch.epsilon)
-        arguments |= dict.fromkeys(self.zeroed, 0.0)
+        arguments |= dict.fromkeys([*self.zeroed, *names.WEIGHTS], 0.0)
         roles = self.binding.names | {name: name for name in self.zeroed}
         try:
             result = replace(self.binding, names=roles).call(arguments)
         except Exception as error:
-            raise Crash(self.binding.crash(error, arguments)) from None
+            raise Crash(self.binding.crash(error, arguments), np.size(batch.ratio)) from None
         return dict(_numbers_in(result, np.size(batch.ratio)))
 
     def _arrays(self, batch: Batch, ratio: Any) -> dict[str, Any]:
@@ -114,10 +118,17 @@ class Call:
             names.OLD_LOG_PROB: old,
             names.PROB: new if self.probs_are_logs else prob,
             names.OLD_PROB: old if self.probs_are_logs else old_prob,
+            names.NEG_LOG_PROB: -new,
+            names.OLD_NEG_LOG_PROB: -old,
             names.RATIO: ratio,
             names.LOG_RATIO: log_ratio,
             names.ADVANTAGE: advantage,
         }
+        stand_ins = dict.fromkeys(names.CRITIC, np.zeros_like(batch.ratio))
+        stand_ins[names.ENTROPY] = np.zeros(())  # It may be meant as a number or as an array.
+        stand_ins[names.MASK] = np.ones_like(batch.ratio, bool)
+        for role in stand_ins.keys() & self.binding.names:
+            arrays[role] = converted(stand_ins[role], TORCH if self.kind == TORCH else NUMPY)
         return {role: array for role, array in arrays.items() if role in self.binding.names}
 
     def _passed(self, role: str, array: Any) -> Any:

@@ -94,6 +94,15 @@ def _broadcasts(batch: Batch) -> Iterator[Outcome]:
 
 
 def _fit(meter: Meter, batch: Batch, yours: Outcome, epsilons: Sequence[float]) -> Fit | None:
+    """The first that holds on other batches too. Negated advantages reverse any choice of mean."""
+    others = [batch._replace(advantage=-batch.advantage), probe(batch.epsilon, seed=2)]
+    for fit in _fits(meter, batch, yours, epsilons):
+        if all(fit in _fits(meter, each, meter.outcome(each), [fit.epsilon]) for each in others):
+            return fit
+    return None
+
+
+def _fits(meter: Meter, batch: Batch, yours: Outcome, epsilons: Sequence[float]) -> Iterator[Fit]:
     used = meter.conventions.applied(batch)
     for epsilon in epsilons:
         at_corner = np.abs(np.abs(batch.ratio - 1) - epsilon) < batch.epsilon / 25
@@ -101,8 +110,7 @@ def _fit(meter: Meter, batch: Batch, yours: Outcome, epsilons: Sequence[float]) 
             for sign in SIGNS.values():
                 expected = Outcome(sign * mean, np.where(at_corner, yours.slopes, sign * slopes))
                 if meter.same(yours, expected, batch):
-                    return Fit(mistake, sign, epsilon)
-    return None
+                    yield Fit(mistake, sign, epsilon)
 
 
 def _epsilons_seen(meter: Meter, batch: Batch, yours: Outcome) -> list[float]:
@@ -159,9 +167,18 @@ def _explained(report: LossReport, meter: Meter, batch: Batch, yours: Outcome) -
     sign = SIGNS[report.kind]
     used = meter.conventions.applied(batch)
     shares = meter.shares(batch, fit.sign if fit else sign)
-    report = replace(report, cases=_six_cases(meter, used, shares, yours.slopes, sign))
+    if meter.mixes_samples(batch):
+        report = replace(report, mixes_samples=True)
+        if not meter.conventions.normalises:
+            slopes = meter.alone(lambda sample: meter.outcome(sample).slopes.mean(), batch)
+            report = replace(report, cases=_six_cases(meter, used, shares, slopes, sign))
+    else:
+        report = replace(report, cases=_six_cases(meter, used, shares, yours.slopes, sign))
     if not fit:
-        return replace(report, clues=tuple(_clues(meter, batch, shares, yours, sign)))
+        clues = list(_clues(meter, batch, yours, sign))
+        if not report.mixes_samples:
+            clues += _edges(meter, used, sign * shares)
+        return replace(report, clues=tuple(clues))
 
     faults = [fit.mistake] if fit.mistake else []
     if fit.mistake == "gradient-lost" and meter.call.old_has_graph and not _detaches_old(meter):
@@ -169,11 +186,11 @@ def _explained(report: LossReport, meter: Meter, batch: Batch, yours: Outcome) -
     if fit.sign != sign:
         faults.append(FLIPPED)
     if fit.epsilon == batch.epsilon:
-        return replace(report, faults=tuple(faults))
+        return replace(report, faults=faults)
     is_ignored = meter.mean(batch._replace(epsilon=batch.epsilon / 2)) == yours.mean
     faults.append("epsilon-ignored" if is_ignored else "different-epsilon")
     clue = f"Given ε = {num(batch.epsilon)}, it clips at ε = {num(fit.epsilon)}."
-    return replace(report, faults=tuple(faults), clues=(clue,))
+    return replace(report, faults=faults, clues=(clue,))
 
 
 def _six_cases(
@@ -196,11 +213,12 @@ def _six_cases(
     return tuple(cases)
 
 
-def _clues(meter: Meter, batch: Batch, shares: Floats, yours: Outcome, sign: int) -> Iterator[str]:
+def _clues(meter: Meter, batch: Batch, yours: Outcome, sign: int) -> Iterator[str]:
     """What can still be said of a mistake that has no name."""
     used = meter.conventions.applied(batch)
     right = Outcome(sign * right_objective(used).mean(), sign * right_slope(used))
-    yield f"Over the whole batch, its mean is {num(yours.mean, 5)}. Right is {num(right.mean, 5)}."
+    if not meter.same_values(yours.mean, right.mean):
+        yield f"For a whole batch it gives {num(yours.mean, 5)} a sample. Right is {num(right.mean, 5)}."
 
     if meter.same_values(meter.mean(batch._replace(ratio=np.ones_like(batch.ratio))), yours.mean):
         yield "It gives the same with every ratio at 1. Are the old and the new policy both used?"
@@ -218,15 +236,23 @@ def _clues(meter: Meter, batch: Batch, shares: Floats, yours: Outcome, sign: int
             f"With every advantage 0 it still gives {num(rest)}. If that is a term of its own, such "
             "as an entropy bonus, switch it off for this test."
         )
-        return
 
-    clipped = right.slopes == 0
-    heights = sign * shares / used.advantage
-    low = heights[np.where(clipped, batch.ratio, np.inf).argmin()]
-    high = heights[np.where(clipped, batch.ratio, 0).argmax()]
-    uneven = np.minimum(batch.ratio * used.advantage, batch.ratio.clip(low, high) * used.advantage)
-    if meter.same_values(sign * shares, uneven).all() and not meter.same_values(low + high, 2):
-        yield (
-            f"It keeps a bad action's ratio from {num(low)} and a good one's up to {num(high)}. "
-            "PPO's band is 1 − ε to 1 + ε, with one ε."
-        )
+
+def _edges(meter: Meter, batch: Batch, objectives: Floats) -> Iterator[str]:
+    """Where it clips, if that is all that is wrong."""
+    good = batch.advantage > 0
+    heights = objectives / batch.advantage
+    low = heights[np.where(good, np.inf, batch.ratio).argmin()]
+    high = heights[np.where(good, batch.ratio, 0).argmax()]
+    held = np.where(good, batch.ratio.clip(max=high), batch.ratio.clip(min=low))
+    if not meter.same_values(objectives, held * batch.advantage).all():
+        return
+    for action, edge, farthest, formula, right in (
+        ("bad", low, batch.ratio.min(), "1 − ε", 1 - batch.epsilon),
+        ("good", high, batch.ratio.max(), "1 + ε", 1 + batch.epsilon),
+    ):
+        should = f"It should clip it at {formula} = {num(right)}."
+        if meter.same_values(edge, farthest):
+            yield f"It does not clip a {action} action's ratio, even at {num(farthest)}. {should}"
+        elif not meter.same_values(edge, right):
+            yield f"It clips a {action} action's ratio at {num(edge)}. {should}"

@@ -12,30 +12,52 @@ LOG_PROB = "new log-probabilities"
 OLD_LOG_PROB = "old log-probabilities"
 PROB = "new probabilities"
 OLD_PROB = "old probabilities"
+NEG_LOG_PROB = "new negative log-probabilities"
+OLD_NEG_LOG_PROB = "old negative log-probabilities"
 RATIO = "ratio"
 LOG_RATIO = "log ratio"
 ADVANTAGE = "advantages"
 EPSILON = "clip range"
 LOWER_EPSILON = "lower clip range"
 UPPER_EPSILON = "upper clip range"
+MASK = "mask"
+ENTROPY = "entropy"
 
+CRITIC = {
+    "values": "values new_values v value_preds vpred",
+    "old values": "old_values values_old old_vpred",
+    "returns": "returns ret rewards_to_go value_targets target_values",
+}
+WEIGHTS = {
+    "value loss's weight": "vf_coef vf_coeff value_coef value_coeff value_loss_coef c1",
+    "entropy's weight": "ent_coef ent_coeff entropy_coef entropy_coeff entropy_weight c2",
+}
+ZEROS = {**CRITIC, ENTROPY: "entropy entropies dist_entropy ent", **WEIGHTS}
+"""The rest of a full loss. It does not depend on the ratio, and is left out by passing 0."""
 EPSILONS = (EPSILON, LOWER_EPSILON, UPPER_EPSILON)
-OLD = {LOG_PROB: OLD_LOG_PROB, PROB: OLD_PROB}
+SCALARS = (*EPSILONS, *WEIGHTS, ENTROPY)
+OLD = {LOG_PROB: OLD_LOG_PROB, NEG_LOG_PROB: OLD_NEG_LOG_PROB, PROB: OLD_PROB}
+AS_LOGS = {PROB: LOG_PROB, OLD_PROB: OLD_LOG_PROB}
 SPELLINGS = {
     LOG_PROB: "log_probs logp log_pi lp log_probability log_probabilities log_likelihood",
     OLD_LOG_PROB: "old_log_probs logp_old",
     PROB: "probs pi p probability probabilities",
     OLD_PROB: "old_probs pi_old",
-    RATIO: "ratio rho r r_t r_theta prob_ratio probability_ratio policy_ratio "
+    NEG_LOG_PROB: "neg_log_probs negative_log_probs neglogp neglogpac nll",
+    OLD_NEG_LOG_PROB: "old_neg_log_probs old_neglogpac",
+    RATIO: "ratio rho r r_t r_theta ratio_t prob_ratio prob_ratios_t probability_ratio policy_ratio "
     "importance_ratio importance_weights likelihood_ratio",
     LOG_RATIO: "log_ratio log_rho log_prob_ratio log_prob_diff logp_diff",
-    ADVANTAGE: "advantages adv a a_t a_hat adv_t adv_targ gae advantage_estimates "
+    ADVANTAGE: "advantages adv a a_t a_k a_hat adv_t adv_targ gae advantage_estimates "
     "normalized_advantages normalised_advantages",
     EPSILON: "clip_range clip_eps clip_epsilon clip_coef clip_coeff clip_param clip_ratio eps_clip "
     "epsilon_clip ratio_clip policy_clip ppo_clip ppo_eps ppo_epsilon clip_value clip_val "
     "clip_threshold clipping_epsilon clip epsilon eps ε",
-    LOWER_EPSILON: "eps_low epsilon_low clip_eps_low clip_range_low clip_ratio_low",
-    UPPER_EPSILON: "eps_high epsilon_high clip_eps_high clip_range_high clip_ratio_high",
+    LOWER_EPSILON: "eps_low epsilon_low clip_eps_low clip_range_low clip_ratio_low clip_low",
+    UPPER_EPSILON: "eps_high epsilon_high clip_eps_high clip_range_high clip_ratio_high clip_high",
+    MASK: "mask loss_mask padding_mask eos_mask response_mask completion_mask action_mask "
+    "attention_mask",
+    **ZEROS,
 }
 _OLD = re.compile("old|previous|prev|behaviou?r|stored|sampled?|fixed|rollout", re.IGNORECASE)
 _NEW = re.compile("new|current|curr?", re.IGNORECASE)
@@ -50,7 +72,7 @@ def bind_loss(function: Callable[..., Any]) -> Binding:
     parameters = signature_of(function).parameters
     spellings = dict(SPELLINGS)
     marked = _policy_roles(list(parameters))
-    others = [name for name, parameter in parameters.items() if _is_no_clip_range(parameter)]
+    others = [name for name, parameter in parameters.items() if _is_left_alone(parameter)]
     for role, names in spellings.items():
         kept = [name for name in names.split() if not _is_among(name, [*marked, *others])]
         spellings[role] = " ".join(kept + [name for name in marked if marked[name] == role])
@@ -58,8 +80,9 @@ def bind_loss(function: Callable[..., Any]) -> Binding:
     roles = set(bind(function, spellings).names)
     if roles & {RATIO, LOG_RATIO}:
         return bind(function, spellings, [ADVANTAGE])
-    new = PROB if roles & {PROB, OLD_PROB} and LOG_PROB not in roles else LOG_PROB
-    old = OLD_PROB if OLD_PROB in roles else OLD_LOG_PROB if OLD_LOG_PROB in roles else OLD[new]
+    new = next((role for role in OLD if role in roles), None)
+    old = next((role for role in OLD.values() if role in roles), OLD[new or LOG_PROB])
+    new = new or next(role for role in OLD if OLD[role] == old)
     return bind(function, spellings, [new, old, ADVANTAGE])
 
 
@@ -81,11 +104,16 @@ def _policy_roles(names: list[str]) -> dict[str, str]:
     return {name: OLD[role] if name in old else role for name, role in kinds.items()}
 
 
-def _is_no_clip_range(parameter: Parameter) -> bool:
-    """Whether the default shows that it is something else, as in `eps=1e-8` or `clip=True`."""
+def _is_left_alone(parameter: Parameter) -> bool:
+    """Whether it needs no stand-in, or may be no clip range, as `eps=1e-8` and `clip=True` are."""
     default = parameter.default
-    if role_of(parameter.name, SPELLINGS) not in EPSILONS:
+    role = role_of(parameter.name, SPELLINGS)
+    if role == MASK or role in ZEROS:
+        return default is not Parameter.empty
+    if role not in EPSILONS:
         return False
+    if _is_among(parameter.name, ["clip_low", "clip_high"]):  # these may be 0.8 and 1.2
+        return not (isinstance(default, float) and default < 0.5)
     return isinstance(default, bool) or (
         isinstance(default, float) and 0 < default < SMALLEST_EPSILON
     )
@@ -93,12 +121,29 @@ def _is_no_clip_range(parameter: Parameter) -> bool:
 
 def weights_of_other_terms(binding: Binding) -> tuple[str, ...]:
     """Optional parameters, such as `entropy_coef=0.01`, that may add a term to the loss."""
+    parameters = signature_of(binding.function).parameters
     return tuple(
         name
-        for name, parameter in signature_of(binding.function).parameters.items()
-        if isinstance(parameter.default, float) and parameter.default
-        if _WEIGHT.search(name) and name not in binding.names.values()
+        for name in left_at_defaults(binding)
+        if _WEIGHT.search(name) and isinstance(parameters[name].default, float)
+        if parameters[name].default
     )
+
+
+def left_at_defaults(binding: Binding) -> list[str]:
+    return [
+        name
+        for name, parameter in signature_of(binding.function).parameters.items()
+        if parameter.default is not Parameter.empty and name not in binding.names.values()
+    ]
+
+
+def fixed_mask(binding: Binding) -> str | None:
+    """The name of a mask that a `partial` or a default has set to an array."""
+    for name, parameter in signature_of(binding.function).parameters.items():
+        if role_of(name, SPELLINGS) == MASK and getattr(parameter.default, "ndim", 0) > 0:
+            return name
+    return None
 
 
 def telling_name(function: Callable[..., Any]) -> str:

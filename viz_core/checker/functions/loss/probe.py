@@ -10,7 +10,7 @@ from numpy.linalg import norm
 from viz_core.algorithms.clip_mistakes import Batch
 from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.checker.functions.binding import TORCH
-from viz_core.checker.functions.loss.calls import Call
+from viz_core.checker.functions.loss.calls import Call, Crash
 
 USUAL_EPSILON = 0.2
 LARGEST_EPSILON = 0.9
@@ -52,7 +52,7 @@ class Conventions:
     """Choices that differ between right implementations."""
 
     reduction: str
-    """ "mean", "sum" or "none"."""
+    """ "mean", "sum" or "none". A wrong function may be only nearer to one than to the others."""
     centres: bool
     ddof: int | None
     """That of the standard deviation that the advantages are divided by, if they are."""
@@ -84,7 +84,7 @@ def conventions_of(call: Call) -> Conventions:
         return bool(norm(other - once) <= 2e-3 * norm(once) + 1e-6)
 
     once = results(lambda batch: batch)
-    twice = results(_repeated)
+    twice = results(lambda batch: _rows(batch, 2 * list(range(len(batch.ratio)))))
     is_scalar = call.values(SCOUT).size == 1
     sums = is_scalar and norm(twice - 2 * once) < norm(twice - once)
     reduction = "sum" if sums else "mean" if is_scalar else "none"
@@ -97,9 +97,8 @@ def conventions_of(call: Call) -> Conventions:
     return Conventions(reduction, centres, 0 if is_unchanged(twice / 2 if sums else twice) else 1)
 
 
-def _repeated(batch: Batch) -> Batch:
-    ratio, advantage, old_log_prob = np.tile([batch.ratio, batch.advantage, batch.old_log_prob], 2)
-    return Batch(ratio, advantage, batch.epsilon, old_log_prob)
+def _rows(batch: Batch, rows: list[int]) -> Batch:
+    return Batch(batch.ratio[rows], batch.advantage[rows], batch.epsilon, batch.old_log_prob[rows])
 
 
 @dataclass(frozen=True)
@@ -125,18 +124,34 @@ class Meter:
         return values if len(values) == len(batch.ratio) else None
 
     def shares(self, batch: Batch, sign: int) -> Floats:
-        """Each sample's value. A single result gives it away by what it loses without the sample."""
+        """Each sample's value."""
         if (own := self.per_sample(batch)) is not None:
             return own
+        if not self.conventions.normalises:
+            return self.alone(self.mean, batch)
+        # One advantage alone cannot be normalised. But at ratio 1 a sample is worth its A.
         each = np.eye(len(batch.ratio), dtype=bool)
+        others = [self.mean(batch._replace(ratio=np.where(one, 1, batch.ratio))) for one in each]
+        base = sign * self.conventions.applied(batch).advantage
+        return base + (self.mean(batch) - np.array(others)) * len(each)
+
+    def alone(self, measure: Callable[[Batch], float], batch: Batch) -> Floats:
+        """With each sample as a batch of its own."""
+        samples = range(len(batch.ratio))
+        try:
+            return np.array([measure(_rows(batch, [i])) for i in samples])
+        except Crash:  # as when squeeze() takes away the only axis
+            return np.array([measure(_rows(batch, [i, i])) for i in samples])
+
+    def mixes_samples(self, batch: Batch) -> bool:
+        """Whether its one result is something else than a mean or sum of a term for each sample."""
+        whole = self.mean(batch)
+        if self.per_sample(batch) is not None or not np.isfinite(whole):
+            return False
+        parts = self.shares(batch, sign=0).mean()
         if self.conventions.normalises:
-            # One advantage cannot be changed alone. A ratio can, and at 1 a sample is worth its A.
-            others = [batch._replace(ratio=np.where(one, 1, batch.ratio)) for one in each]
-            base = sign * self.conventions.applied(batch).advantage
-        else:
-            others = [batch._replace(advantage=np.where(one, 0, batch.advantage)) for one in each]
-            base = np.zeros(len(each))
-        return base + (self.mean(batch) - np.array(list(map(self.mean, others)))) * len(each)
+            parts += self.mean(batch._replace(ratio=np.ones_like(batch.ratio)))
+        return not self.same_values(parts, whole)
 
     def same_values(self, yours: Floats | float, right: Floats | float) -> Flags:
         """To single precision, and to the small number that guards a division by the spread."""

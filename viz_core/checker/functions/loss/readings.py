@@ -17,6 +17,11 @@ from viz_core.errors import Refusal
 
 def readings(binding: Binding, like: Mapping[str, Any]) -> Iterator[Call]:
     """Each that runs. With the user's own arguments to go by, the shapes are not in question."""
+    if mask := names.fixed_mask(binding):
+        raise Crash(
+            f"Your function's {mask} has a fixed size, but batches of several sizes are tried. "
+            "Leave it as a required parameter, and it is given all ones."
+        )
     examples = _by_role(binding, like)
     old = [examples.get(role) for role in names.OLD.values()]
     has_graph = any(getattr(example, "requires_grad", False) for example in old)
@@ -67,7 +72,7 @@ def _holds_tensor(result: Any) -> bool:
 
 
 def _usual_columns(binding: Binding) -> list[frozenset[str]]:
-    arrays = frozenset(binding.names) - set(names.EPSILONS)
+    arrays = frozenset(binding.names) - set(names.SCALARS)
     advantage = frozenset([names.ADVANTAGE])
     return [frozenset(), arrays, arrays - advantage, advantage]
 
@@ -79,7 +84,7 @@ def _by_role(binding: Binding, like: Mapping[str, Any]) -> dict[str, Any]:
     for name in like:
         if name not in roles:
             raise Refusal(f"like has {name!r}, which is not one of {', '.join(roles)}.")
-    return {roles[name]: like[name] for name in like if roles[name] not in names.EPSILONS}
+    return {roles[name]: like[name] for name in like if roles[name] not in names.SCALARS}
 
 
 def _columns_in(examples: Mapping[str, Any], binding: Binding) -> frozenset[str]:
@@ -90,7 +95,7 @@ def _columns_in(examples: Mapping[str, Any], binding: Binding) -> frozenset[str]
                 f"like has {binding.names[role]} of shape {shape}. Only (N,) and (N, 1) can be "
                 "followed."
             )
-    if missing := sorted(binding.names.keys() - {*shapes, *names.EPSILONS}):
+    if missing := sorted(binding.names.keys() - {*shapes, *names.SCALARS}):
         raise Refusal(
             f"like lacks {binding.names[missing[0]]!r}. Give every array, since their shapes "
             "only make sense together."
