@@ -404,7 +404,154 @@ def test_a_fault_that_needs_several_environments_is_found(mix):
         ends = np.reshape([mix(row) + 0 * row for row in dones], dones.shape)
         return loop(rewards, values, ends, gamma, lam)
 
+    assert (
+        "batches of shape (T, B), on which it runs, and is wrong" in assert_gae(function).headline
+    )
+    function.__doc__ = "Each array has shape (T, B)."
     assert "It is right for one environment" in str(failure(function))
+
+
+def test_a_parameter_for_the_number_of_environments_shows_that_batches_are_meant():
+    def function(rewards, values, dones, gamma, lam, num_envs):
+        return loop(rewards, values, (dones.T | dones.reshape(len(dones), -1).any(1)).T, gamma, lam)
+
+    assert "It is right for one environment" in str(failure(function))
+
+
+@pytest.mark.parametrize(("pad", "fault"), [(0, "last-bootstrap-dropped"), (1, "other-formula")])
+def test_an_ignored_last_value_is_not_excused(pad, fault):
+    def function(rewards, values, dones, last_value, gamma, lam):
+        rows = np.concatenate([values, pad * values[:1]])[: len(rewards) + 1]
+        return loop(rewards, rows, dones, gamma, lam)
+
+    report = failure(function).report
+    assert (report.faults, report.doubts) == ([fault], [])
+
+
+def test_an_ignored_flag_is_not_excused():
+    def function(rewards, values, dones, truncated, gamma, lam):
+        return loop(rewards, values, dones, gamma, lam)
+
+    assert "A[t+1]" in failure(function).report.formula["truncated"]
+
+
+def test_code_that_is_right_only_on_lists_is_held_to_its_hints():
+    def function(rewards, values, dones, gamma, lam):
+        ends = [done is True for done in dones]
+        return loop(*map(np.array, (rewards, values, ends)), gamma, lam)
+
+    assert "Or it is given NumPy arrays, on which it is wrong" in assert_gae(function).headline
+    function.__annotations__ = {"dones": list[bool]}
+    assert assert_gae(function).doubts == []
+    function.__annotations__ = {"dones": np.ndarray}
+    assert failure(function).report.faults == ["no-episode-cut"]
+
+
+@pytest.mark.parametrize("default", [False, True])
+def test_both_branches_of_normalising_are_tried(default):
+    def branching(if_true, if_false):
+        def function(rewards, values, dones, gamma, lam, normalize=default):
+            first = loop(rewards, values, dones, gamma, lam)
+            return (if_true if normalize else if_false)(first, first + values[:-1])
+
+        return function
+
+    both = branching(lambda a, r: (normalised(a), normalised(r)), lambda a, r: (a, r))
+    assert "if normalize is True, and the advantages are then normalised" in said(both)
+    error = failure(branching(lambda a, r: a - a.mean() / a.std(), lambda a, r: a))
+    assert error.report.faults == ["wrong-normalising"]
+    assert "normalize is True" in str(error)
+    assert "normalize is False" in str(
+        failure(branching(lambda a, r: normalised(a), lambda a, r: -a))
+    )
+
+
+def test_the_ends_of_gamma_and_lambda_are_tried():
+    def validates(r, v, d, gamma, lam):
+        assert 0 < gamma < 1
+        return loop(r, v, d, gamma, lam) * lam / lam
+
+    assert assert_gae(validates).verdict == "match"
+    error = failure(lambda r, v, d, gamma, lam: loop(r, v, d, gamma, lam or 0.95))
+    assert error.report.faults == ["different-lambda"]
+    assert "not at lambda 0" in str(error)
+    error = failure(lambda r, v, d, gamma, lam: loop(r, v, d, min(gamma, 0.99), lam))
+    assert "not at gamma 1" in str(error)
+
+
+def test_an_integer_array_fails_but_is_said_to_be_right_on_floats():
+    def function(rewards, values, dones, gamma, lam):
+        out = np.zeros_like(rewards)
+        out[:] = loop(rewards, values, dones, gamma, lam)
+        return out
+
+    report = failure(function).report
+    assert (report.faults, report.contrasts) == (["integer-dtype"], [])
+    assert "float rewards, on which it is right. It was passed integer rewards" in report.headline
+    assert failure(partial(student_gae, bugs=["integer-dtype"])).report.doubts == []
+
+
+def along_rows(deltas, decay):
+    out = deltas.copy()
+    for t in reversed(range(deltas.shape[1] - 1)):
+        out[:, t] += decay * out[:, t + 1]
+    return out
+
+
+def test_a_mask_for_padding_is_refused():
+    def function(rewards, values, mask, gamma, lam):
+        values = np.pad(values * mask, [(0, 0), (0, 1)])
+        return along_rows(rewards * mask + gamma * values[:, 1:] - values[:, :-1], gamma * lam)
+
+    with pytest.raises(Refusal, match="mask for padding"):
+        assert_gae(function)
+    assert said(lambda r, v, gamma, lam: function(r, v, np.ones_like(r), gamma, lam))
+
+
+def test_batch_first_code_is_not_read_as_episodes_of_one_step():
+    def function(rewards, values, gamma, lam):
+        values = np.pad(values, [(0, 0), (0, 1)])
+        return along_rows(rewards + gamma * values[:, 1:] - values[:, :-1], gamma * lam).clip(-30)
+
+    assert "of shape (B, T)" in str(failure(function))
+
+
+@pytest.mark.parametrize(
+    ("wrap", "fault"),
+    [
+        (lambda a, r: np.concatenate([0 * a[1:], a[-1:]]), "rows-not-filled"),
+        (lambda a, r: 0 * a + a[0], "one-row-repeated"),
+    ],
+)
+def test_other_slips_in_storing_are_not_told_to_reverse_a_list(wrap, fault):
+    error = failure(handing_back(wrap))
+    assert error.report.faults == [fault]
+    assert "reverse" not in str(error)
+
+
+def test_a_mismatch_gives_numbers_and_no_advice_for_files():
+    text = str(failure(handing_back(lambda a, r: a.clip(-30, 30))))
+    assert "At step 0 of env 0 you have advantage 30, where 39.2551 is right." in text
+    assert "file" not in text.lower()
+
+
+def test_next_terminated_follows_the_last_step():
+    def function(rewards, values, terminated, next_value, next_terminated, gamma, lam):
+        return buffer_rows(rewards, values, terminated, next_value, next_terminated, gamma, lam)
+
+    assert "terminated is 1 on the first step after an ending" in said(function)
+
+
+@pytest.mark.parametrize("assertion", [assert_gae, assert_nstep])
+def test_a_refusal_suggests_a_wrapper_and_hides_our_frames(assertion):
+    with pytest.raises(ValueError, match="wrap the function in a lambda") as caught:
+        assertion(lambda rewards, critic: 0)
+    assert len(caught.traceback.filter(caught)) == 1
+
+
+def test_a_crash_shows_only_the_users_frames():
+    caught = pytest.ExceptionInfo.from_exception(failure(lambda r, v, d: 1 / 0).__cause__)
+    assert [entry.name for entry in caught.traceback.filter(caught)] == ["<lambda>"]
 
 
 def test_a_fault_that_needs_a_long_rollout_or_fractions_is_found():

@@ -16,12 +16,16 @@ import numpy as np
 
 from viz_core.errors import Refusal
 
+__tracebackhide__ = True
+"""Under pytest, a traceback leaves out this module's frames."""
+
 Spellings = Mapping[str, str]
 """For each role, the names that people give it, separated by spaces and the plainest first."""
 
 NUMPY = "NumPy arrays"
 TORCH = "torch tensors"
 LISTS = "lists"
+WRAP = "wrap the function in a lambda whose parameters have the usual names"
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 _AFFIXES = re.compile(r"^(m?b|batch|all)_|_(buf|buffer|batch|list|arr|array|tensor|seq)$")
 
@@ -42,20 +46,6 @@ class Binding:
         bound.arguments.update({name: values[role] for role, name in self.names.items()})
         bound.apply_defaults()
         return self.function(*bound.args, **bound.kwargs)
-
-    def first_that_runs(
-        self, values: Mapping[str, Any], kinds: Iterable[str] = (NUMPY, TORCH, LISTS)
-    ) -> tuple[str, Any]:
-        """The first kind of array that the function runs on, and its result."""
-        __tracebackhide__ = True
-        crashes = []
-        for kind in kinds:
-            arguments = {role: converted(value, kind) for role, value in values.items()}
-            try:
-                return kind, self.call(arguments)
-            except Exception as error:
-                crashes.append(self.crash(error, arguments))
-        raise AssertionError("\n".join(["Your function raised an error on every try.", *crashes]))
 
     def crash(self, error: Exception, values: Mapping[str, Any]) -> str:
         """The user's error, their line that raised it, and what had been passed."""
@@ -90,8 +80,8 @@ def bind(function: Callable[..., Any], spellings: Spellings, needed: Iterable[st
     for role in needed:
         if role not in rivals:
             raise Refusal(
-                f"None of your function's parameters, {signature}, is named as the {role}. These "
-                f"names are understood: {', '.join(spellings[role].split())}."
+                f"None of your function's parameters, {signature}, is named as the {role}. Rename "
+                f"one, or {WRAP}. These are understood: {', '.join(spellings[role].split())}."
             )
     names = {role: _likeliest(role, found, spellings) for role, found in rivals.items()}
     return Binding(function, names, signature)
@@ -125,7 +115,7 @@ def _likeliest(role: str, rivals: list[Parameter], spellings: Spellings) -> str:
     if len(required) > 1:
         raise Refusal(
             f"Your function's parameters {required[0]!r} and {required[1]!r} could both be the "
-            f"{role}. Rename one, or fix it with functools.partial."
+            f"{role}. Rename one, fix it with functools.partial, or {WRAP}."
         )
     ranked = [_plain(name) for name in spellings[role].split()]
     names = required or [rival.name for rival in rivals]
@@ -140,8 +130,8 @@ def _unknown(name: str, spellings: Spellings) -> Refusal:
         )
     known = (f"  {role}: {', '.join(names.split())}" for role, names in spellings.items())
     advice = (
-        f"Your function's parameter {name!r} cannot be bound. Rename it, give it a default, or fix "
-        "it with functools.partial. These names are understood, in any order:"
+        f"Your function's parameter {name!r} cannot be bound. Rename it, give it a default, fix "
+        f"it with functools.partial, or {WRAP}. These names are understood, in any order:"
     )
     return Refusal("\n".join([advice, *known]))
 

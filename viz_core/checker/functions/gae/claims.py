@@ -14,8 +14,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from viz_core.checker.functions.binding import Binding, body_of, name_of, role_of
-from viz_core.checker.functions.gae.parameters import IN_ORDER, SPELLINGS
+from viz_core.checker.functions.binding import Binding, body_of, name_of, role_of, signature_of
+from viz_core.checker.functions.gae.parameters import FLAGS, SPELLINGS, is_in_order
 
 Quantity = Literal["advantage", "return"]
 _WORDS: dict[Quantity, str] = {
@@ -23,6 +23,14 @@ _WORDS: dict[Quantity, str] = {
     "return": r"return|(^|_)rets?($|_)|target",
 }
 LARGEST_SIZE = 8192
+_BATCHES = re.compile(
+    r"""
+    \b(n|num)_envs\b
+    | \bT,\ ?[BNE]\b | \b[BNE],\ ?T\b  # a shape
+    | shape\[-?1\] | size\(-?1\) | \[:,\ (?!None|np.newaxis)  # a second axis
+    """,
+    re.VERBOSE,
+)
 _SIZES = {"steps": r"steps|horizon|len|buffer_size|^t$", "envs": r"envs|workers|actors|processes"}
 
 
@@ -38,6 +46,10 @@ class Claims:
     """The number of steps and of environments, where it reads them from elsewhere."""
     literals: frozenset[float]
     """Gamma and lambda, in some order, where they are the code's only two such bare numbers."""
+    hinted: frozenset[str]
+    """Whether its type hints ask for "lists", "arrays" or both. Tensors count as arrays."""
+    is_for_batches: bool
+    """It speaks of several environments, or uses a second axis."""
 
 
 def claims_of(binding: Binding, stated: dict[str, float]) -> Claims:
@@ -59,7 +71,25 @@ def claims_of(binding: Binding, stated: dict[str, float]) -> Claims:
         {role: float(single[role]) for role in ("gamma", "lambda") if role in single},
         {role: int(single[role]) for role in _SIZES if single.get(role, np.inf) <= LARGEST_SIZE},
         literals if is_bare and len(literals) == 2 else frozenset(),
+        frozenset(_hinted(binding)),
+        "envs" in binding.names or bool(found["envs"]) or _speaks_of_batches(binding, tree),
     )
+
+
+def _hinted(binding: Binding) -> Iterator[str]:
+    parameters = signature_of(binding.function).parameters
+    for role in ("reward", "value", *FLAGS, "truncated"):
+        if parameter := parameters.get(binding.names.get(role, "")):
+            hint = str(parameter.annotation).lower()
+            if "list" in hint:
+                yield "lists"
+            elif "array" in hint or "tensor" in hint:
+                yield "arrays"
+
+
+def _speaks_of_batches(binding: Binding, tree: ast.Module) -> bool:
+    words = f"{binding.signature} {body_of(binding.function).__doc__} {ast.unparse(tree)}"
+    return bool(_BATCHES.search(words))
 
 
 def _role_of_number(name: str, number: Any) -> str | None:
@@ -89,7 +119,7 @@ def quantity_in(name: str) -> Quantity | None:
 def _implied(binding: Binding) -> Quantity | None:
     """`gae` stands for advantages, but a much-copied `compute_gae` builds and hands back `returns`.
     Its variables tell the two apart, or failing that its parameters."""
-    if tuple(binding.names) == IN_ORDER:
+    if is_in_order(binding.names):
         return "advantage"
     code = getattr(body_of(binding.function), "__code__", None)
     variables = quantities_in(*code.co_varnames[code.co_argcount :]) if code else []

@@ -43,6 +43,9 @@ def fit(run: Run) -> Fit | None:
             if undone is None:
                 continue
             normalising, columns["advantage"] = undone
+        if "return" in columns and run.reading.normalises:
+            undone = unnormalised(columns["return"], right.returns, run.width)
+            columns["return"] = undone[1] if undone else columns["return"]
         if "return" in columns and not is_close(columns["return"], right.returns):
             if "advantage" not in columns:
                 continue

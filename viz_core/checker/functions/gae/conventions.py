@@ -11,7 +11,7 @@ import numpy as np
 from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.gae_mistakes import next_row
 from viz_core.algorithms.inputs import Flags
-from viz_core.checker.functions.gae.parameters import FLAGS, IN_ORDER
+from viz_core.checker.functions.gae.parameters import FLAGS, is_in_order
 from viz_core.checker.report import Doubt
 
 
@@ -78,6 +78,12 @@ class Convention:
     def lacks_final_values(self) -> bool:
         """It is told of time limits, but not what to bootstrap from there."""
         return self.knows_time_limits and not (self.each_step or self.keeps_reset_step)
+
+    @property
+    def has_idle_flag(self) -> bool:
+        """Right code would have no use for `truncated`, since the other flag marks every ending."""
+        marks = {flag.marks for flag in self.flags.values()}
+        return self.lacks_final_values and marks == {"ended", "truncated"}
 
     def suited(self, rollout: Rollout) -> Rollout:
         """The rollout, less whatever these arguments could not express."""
@@ -148,9 +154,12 @@ def _bootstraps(names: Mapping[str, str]) -> list[Convention]:
     last = Convention(names, {}, Bootstrap.LAST)
     if given == ["last_value"]:
         # Such as `final_values`, for time limits, beside T + 1 values.
-        return [last, *each_step, replace(each_step[0], extra_row=True)]
+        # With one flag there are no time limits, and that reading would leave it unused.
+        has_two_flags = len(names.keys() & {*FLAGS, "truncated"}) > 1
+        finals = [replace(each_step[0], extra_row=True)] if has_two_flags else []
+        return [last, *each_step, *finals]
     is_singular = names["next_value"].lower().endswith(("value", "val"))
-    return [last, *each_step] if is_singular and tuple(names) != IN_ORDER else [*each_step, last]
+    return [last, *each_step] if is_singular and not is_in_order(names) else [*each_step, last]
 
 
 def _meanings(role: str, names: Mapping[str, str]) -> list[Flag]:

@@ -12,6 +12,7 @@ from viz_core.algorithms.gae import estimate
 from viz_core.algorithms.gae_formula import Formula
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.checker.checking import check
+from viz_core.checker.diagnose.check_gae import ADVICE
 from viz_core.checker.functions.gae.comparing import (
     Columns,
     is_close,
@@ -85,8 +86,11 @@ def _diagnosed(run: Run, columns: Columns) -> Report:
     # The checker of files refuses numbers that are vast, and allows for what a file leaves unsaid.
     with suppress(Refusal):
         report = checked(run, columns, settings, stops)
-        if report.verdict != "match":
+        if report.verdict == "fault":
             return report
+        if report.verdict == "mismatch":
+            notes = [note for note in report.notes if note != ADVICE]
+            return replace(report, notes=[*_mismatch(run, columns).notes, *notes])
     return _mismatch(run, columns)
 
 
@@ -176,9 +180,10 @@ def _mismatch(run: Run, columns: Columns) -> Report:
     right = _right(run, columns)
     name = min(columns, key=lambda name: is_close(columns[name], right[name]))
     errors = np.abs(columns[name] - right[name])
-    t, env = first_of(errors == errors.max())
+    t, env = first_of(errors >= min(errors.max(), 1e-3 * np.abs(right[name]).max()))
     yours, ours = told_apart(columns[name][t, env], right[name][t, env], digits=6)
-    note = f"At step {t} of env {env} you have {name} {yours}, where {ours} is right."
+    when = " before normalising" if _is_normalised(run) else ""
+    note = f"At step {t} of env {env} you have {name} {yours}, where {ours} is right{when}."
     settings = settings_of(run, columns)
     return Report(
         "mismatch", "returns" if name == "return" else "advantages", settings, notes=[note]

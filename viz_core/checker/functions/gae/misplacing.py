@@ -12,11 +12,23 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.functions.gae.comparing import Columns, is_close
 from viz_core.checker.report import Finding, Report, first_of
 
-WORDS = (
-    "Right numbers in the wrong rows",
-    "computes the right numbers, but does not store each at its own step",
-    "Store step t's result at index t. If a backward loop appends, reverse the list afterwards.",
-)
+WORDS = {
+    "wrong-rows": (
+        "Right numbers in the wrong rows",
+        "computes the right numbers, but does not store each at its own step",
+        "Store step t's result at index t. If a backward loop appends, reverse the list afterwards.",
+    ),
+    "rows-not-filled": (
+        "Most rows are never filled in",
+        "leaves every row but the first or the last at 0",
+        "Look for a return inside the loop, a loop that ends at once, or a store outside it.",
+    ),
+    "one-row-repeated": (
+        "One step's number in every row",
+        "gives every step the result of a single step",
+        "Store a new array at each step: += and *= change the one that is already stored.",
+    ),
+}
 RIGHT = {"right A[t]": 1.0}
 
 
@@ -30,17 +42,20 @@ def misplaced(
         return None
     options = _options(right, values)
     allowed = 1e-4 * np.abs(right["return"]).max()
-    found = {}
+    found: dict[str, Weights] = {}
     for place, rows in (("ordinary", slice(1, -1)), ("first", 0), ("last", -1)):
         fitting = (it for it, numbers in options if np.abs(numbers - theirs)[rows].max() <= allowed)
         if (weights := next(fitting, None)) is None:
             return None
         found[place] = weights
+        # Of several that fit the first or the last row, the ordinary steps' is the simplest.
+        options.sort(key=lambda option: option[0] != found["ordinary"])
     t, env = first_of(np.abs(theirs - right["advantage"]) > allowed)
     name = next(iter(columns))
     numbers = float(columns[name][t, env]), float(right[name][t, env])
     where = f"step {t} of env {env}"
-    finding = Finding("wrong-rows", *WORDS, env, str(env), t, where, *numbers, name)
+    fault = _fault(found["ordinary"])
+    finding = Finding(fault, *WORDS[fault], env, str(env), t, where, *numbers, name)
     contrasts = [
         Contrast.of(f"{kind} step", "A[t]", weights, RIGHT)
         for kind, weights in found.items()
@@ -55,6 +70,13 @@ def misplaced(
         formula=_formula(found),
         contrasts=contrasts,
     )
+
+
+def _fault(ordinary: Weights) -> str:
+    terms = [term for term in ordinary if term != VALUE]
+    if not terms:
+        return "rows-not-filled"
+    return "one-row-repeated" if terms[0].endswith(("[0]", "[-1]")) else "wrong-rows"
 
 
 def _options(right: Columns, values: Floats) -> list[tuple[Weights, Floats]]:

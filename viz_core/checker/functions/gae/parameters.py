@@ -1,12 +1,21 @@
 """The names that people give the parameters of a GAE function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from inspect import Parameter
 from typing import Any
 
-from viz_core.checker.functions.binding import Binding, bind, by_position, role_of, signature_of
+from viz_core.checker.functions.binding import (
+    WRAP,
+    Binding,
+    bind,
+    by_position,
+    role_of,
+    signature_of,
+)
 from viz_core.errors import Refusal
+
+__tracebackhide__ = True
 
 SPELLINGS = {
     "reward": "rewards rews rwds r r_t",
@@ -23,7 +32,7 @@ SPELLINGS = {
     "done": "dones done_flags is_done d",
     "end": "episode_ends ends ended end_flags traj_flags",
     "start": "episode_starts starts is_first firsts",
-    "next_done": "next_done last_done next_terminal next_episode_start",
+    "next_done": "next_done last_done next_terminal next_terminated next_episode_start",
     "gamma": "gamma discount discount_factor discount_rate gae_gamma gam γ g",
     "lambda": "lam lambda_ gae_lambda lambda_gae gae_lam lmbda lambd lamda lamb lmb tau gae_tau "
     "gae_param lambda_coefficient gae_coef trace_decay td_lambda λ l",
@@ -40,9 +49,7 @@ IN_ORDER = ("reward", "value", "next_value", "terminated", "truncated", "gamma",
 
 def bindings(function: Callable[..., Any]) -> list[Binding]:
     """The ways to call a function, the likeliest first: by its names, and in the usual order."""
-    in_order = by_position(function, IN_ORDER)
-    if in_order and not all(_may_play(function, *pair) for pair in in_order.names.items()):
-        in_order = None
+    in_order = in_order_of(function, IN_ORDER)
     try:
         named = _by_name(function)
     except Refusal:
@@ -55,22 +62,36 @@ def bindings(function: Callable[..., Any]) -> list[Binding]:
     return [named] if used >= set(in_order.names.values()) else [in_order, named]
 
 
+def is_in_order(names: Mapping[str, str]) -> bool:
+    return tuple(role for role in names if role != "normalise") == IN_ORDER
+
+
+def in_order_of(function: Callable[..., Any], roles: Sequence[str]) -> Binding | None:
+    """By position, unless a parameter's name says that it is something else."""
+    binding = by_position(function, roles)
+    if binding and all(_may_play(function, *pair) for pair in binding.names.items()):
+        return binding
+    return None
+
+
 def _by_name(function: Callable[..., Any]) -> Binding:
     binding = bind(function, SPELLINGS, needed=("reward", "value"))
     parameters = signature_of(function).parameters
     names = dict(binding.names)
     # An optional mask beside other flags is for padding.
-    unwanted = ["normalise", "device", *(["mask"] if len(names.keys() & FLAGS) > 1 else [])]
+    unwanted = ["device", *(["mask"] if len(names.keys() & FLAGS) > 1 else [])]
     for role in names.keys() & unwanted:
         if parameters[names[role]].default is not Parameter.empty:
             del names[role]
+    if "normalise" in names and isinstance(parameters[names["normalise"]].default, str):
+        del names["normalise"]
     # As in Stable-Baselines3, where `dones` is the row that follows `episode_starts`.
     if names.keys() >= {"start", "done", "last_value"}:
         names.setdefault("next_done", names.pop("done"))
     if not names.keys() & FLAGS and (lone := names.get("truncated", names.get("next_done"))):
         raise Refusal(
             f"Your function takes {lone!r}, but no parameter says where episodes terminate. Name "
-            "one terminated or dones."
+            f"one terminated or dones, or {WRAP}."
         )
     return replace(binding, names=names)
 

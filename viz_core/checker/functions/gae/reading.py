@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from viz_core.checker.functions.gae.packing import Packing
 from viz_core.checker.functions.gae.results import Results, arrays_in
 from viz_core.checker.functions.gae.rollouts import random_rollout
 from viz_core.checker.probe import GAMMA, LAMBDA
+
+__tracebackhide__ = True
 
 
 class Probe(NamedTuple):
@@ -30,10 +32,15 @@ class Probe(NamedTuple):
 
 # No sum or product of these settings equals another, so each weight has one explanation.
 GLANCE = Probe(20, 6, 0.93, 0.78)
+FRACTIONS = GLANCE._replace(whole_rewards=False)
 PROBES = [
     GLANCE._replace(envs=42),
     Probe(90, 3, 0.985, 0.96, endings=0.015, whole_rewards=False),
 ]
+ENDS = {
+    "lambda": [GLANCE._replace(envs=1, lambda_=end) for end in (0.0, 1.0)],
+    "gamma": [GLANCE._replace(envs=1, gamma=end) for end in (0.0, 1.0)],
+}
 
 
 class Unusable(Exception):
@@ -57,6 +64,12 @@ class Reading:
     claims: Claims
     convention: Convention
     packing: Packing
+    normalises: bool = False
+    """What is passed for a parameter such as `normalize`."""
+
+    @property
+    def other_branch(self) -> "Reading | None":
+        return replace(self, normalises=True) if "normalise" in self.binding.names else None
 
     def run(self, probe: Probe) -> "Run":
         """One call for a batch; otherwise one for each environment."""
@@ -93,7 +106,8 @@ class Reading:
 
     def _call(self, rollout: Rollout, settings: Mapping[str, float]) -> tuple[Results, str | None]:
         steps, envs = rollout.rewards.shape
-        others = {**settings, "steps": steps, "envs": envs, "normalise": False, "device": "cpu"}
+        others = {**settings, "steps": steps, "envs": envs, "device": "cpu"}
+        others["normalise"] = self.normalises
 
         def fresh() -> dict[str, Any]:
             return self.packing.arguments(rollout, self.convention) | others
@@ -116,7 +130,9 @@ class Reading:
         return results, changed(used, fresh())
 
     def __str__(self) -> str:
-        return f"It was called with {self.packing}, where {self.convention}."
+        name = self.binding.names.get("normalise")
+        branch = f"; {name} is {self.normalises}" if name else ""
+        return f"It was called with {self.packing}, where {self.convention}{branch}."
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from viz_core.checker.functions.gae.comparing import (
 )
 from viz_core.checker.functions.gae.conventions import Bootstrap, excuses
 from viz_core.checker.functions.gae.diagnosing import checked, for_diagnosis, least_wrong
-from viz_core.checker.functions.gae.reading import GLANCE, Probe, Reading, Run, Unusable
+from viz_core.checker.functions.gae.reading import FRACTIONS, GLANCE, Probe, Reading, Run, Unusable
 from viz_core.checker.report import Doubt, Report, first_of
 from viz_core.numerals import exact
 
@@ -23,9 +23,13 @@ BOOTSTRAP_IN_REWARD = (
     "without a bootstrap. That is right only if the caller has added gamma * V(final observation) "
     "to that step's reward, as Stable-Baselines3 does."
 )
+ONLY_FLOATS = Doubt(
+    "it is only ever given float rewards, on which it is right",
+    "It was passed integer rewards here, as some environments give.",
+)
 
 
-def match(found: Fit, others: Sequence[Reading]) -> Report:
+def match(found: Fit, others: Sequence[Reading], notes: list[str], doubts: list[Doubt]) -> Report:
     """`others` are further readings under which the function is right."""
     reading = found.run.reading
     report = checked(
@@ -39,8 +43,8 @@ def match(found: Fit, others: Sequence[Reading]) -> Report:
     )
     return replace(
         report,
-        notes=[*_conventions_found(found), *_limits(reading), *report.notes],
-        doubts=list(_doubts(found)),
+        notes=[*_conventions_found(found), *notes, *_limits(reading), *report.notes],
+        doubts=[*_doubts(found), *doubts],
         understood=[str(reading), *also],
         source="Function",
     )
@@ -91,10 +95,10 @@ def _doubts(found: Fit) -> Iterator[Doubt]:
         yield Doubt("it leaves gamma out of the TD error", "Give gamma to settle it.")
 
 
-def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = None) -> Failure:
+def failure(readings: Sequence[Reading], probe: Probe, note: str | None = None) -> Failure:
     """What the function computes, under the reading that makes it least wrong.
 
-    `beside` is a reading for one environment, under which it was right.
+    `note` says where it was right.
     """
     with np.errstate(all="ignore"):
         runs = [for_diagnosis(reading, probe) for reading in readings]
@@ -103,24 +107,21 @@ def failure(readings: Sequence[Reading], probe: Probe, beside: Reading | None = 
         report, run = least_wrong(finite)
     reading = run.reading
     doubts = [*report.doubts, *_excuses(reading)]
-    notes = [*filter(None, [run.changed]), *report.notes]
+    notes = [*filter(None, [note, run.changed]), *report.notes]
     if reading.convention.lacks_final_values:
         notes.append(BOOTSTRAP_IN_REWARD)
     if named := reading.claims.settings:
         stated = " and ".join(f"{name} {exact(value)}" for name, value in named.items())
         notes.append(f"It is held to {stated}, as you or its own code said.")
-    if beside:
-        notes.insert(0, "It is right for one environment. Look for a step that mixes several.")
-        doubts.append(
-            Doubt(
-                f"it is only ever given the shape {beside.packing.layout}, for which it is right",
-                "If so, have it raise an error for any other.",
-            )
-        )
-    understood = [str(reading)]
-    return Failure(
-        replace(report, notes=notes, doubts=doubts, understood=understood, source="Function")
+    report = replace(
+        report,
+        contrasts=[contrast for contrast in report.contrasts if contrast.differs],
+        notes=notes,
+        doubts=doubts,
+        understood=[str(reading)],
+        source="Function",
     )
+    return Failure(report)
 
 
 def _not_finite(run: Run) -> Failure:
@@ -146,11 +147,14 @@ def _excuses(reading: Reading) -> Iterator[Doubt]:
             f"If so, say so in its name, as in compute_{other}.",
         )
         others.append((replace(reading, claims=replace(reading.claims, hands_back=None)), doubt))
+    if reading.packing.reward_type is int:
+        on_floats = replace(reading, packing=replace(reading.packing, reward_type=float))
+        others.append((on_floats, ONLY_FLOATS))
     # A fault that a glance misses would otherwise seem to have every excuse.
     if fit(reading.run(GLANCE)) is None:
         for other_reading, doubt in others:
             with suppress(Unusable):
-                if fit(other_reading.run(GLANCE)):
+                if all(fit(other_reading.run(probe)) for probe in (GLANCE, FRACTIONS)):
                     yield doubt
 
 
