@@ -120,5 +120,59 @@ def test_a_function_does_not_pass_on_a_discount_that_may_be_one_gamma_short():
         returns, discounts = student_nstep(rewards, terminated, truncated, n, gamma)
         return returns, discounts / gamma
 
-    with pytest.raises(AssertionError, match="one factor of gamma short"):
+    with pytest.raises(AssertionError, match="one factor of gamma short") as caught:
         assert_nstep(one_short)
+    report = caught.value.report
+    assert (report.verdict, report.faults) == ("fault", ["discount-one-gamma-short"])
+    assert "as in TF-Agents" in report.headline
+
+
+def failure(function):
+    with pytest.raises(AssertionError) as caught:
+        assert_nstep(function)
+    return caught.value
+
+
+def test_a_function_that_never_zeroes_a_discount_passes_with_both_readings():
+    report = assert_nstep(lambda r, d, t, n, g: student_nstep(r, d & False, d | t, n, g))
+    assert "Or it bootstraps from a terminal state" in report.headline
+    assert "File" not in str(report)
+
+
+def test_a_window_that_runs_across_time_limits_only_is_named():
+    report = failure(lambda r, d, t, n, g: student_nstep(r, d, t & False, n, g)).report
+    assert report.faults == ["window-crosses-episodes"]
+    assert "across time limits" in report.headline
+
+
+def test_a_mismatch_shows_the_first_wrong_number_and_its_window():
+    error = failure(lambda r, d, t, n, g: student_nstep(g * r, d, t, n, g))
+    assert (
+        "you have return 3.177, where 3.53 is right. The window has rewards 2, −1, 3; "
+        "terminated 0, 0, 0; truncated 0, 0, 0."
+    ) in str(error)
+
+
+def test_a_function_may_take_dones():
+    def lone(rewards, dones, n, gamma, bugs=()):
+        return student_nstep(rewards, dones, dones & False, n, gamma, bugs)
+
+    def every_ending(rewards, dones, timeouts, n, gamma):
+        return student_nstep(rewards, dones & ~timeouts, dones, n, gamma)
+
+    def terminations(rewards, dones, timeouts, n, gamma):
+        return student_nstep(rewards, dones, timeouts, n, gamma)
+
+    assert "cannot tell time limits" in str(assert_nstep(lone))
+    assert failure(partial(lone, bugs=["tail-lost"])).report.faults == ["tail-lost"]
+    assert assert_nstep(every_ending).doubts == assert_nstep(terminations).doubts == []
+
+
+def test_a_parameter_is_not_bound_by_position_against_its_name():
+    with pytest.raises(ValueError, match="'values' cannot be bound"):
+        assert_nstep(lambda rewards, values, dones, n, gamma: 0)
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf])
+def test_a_function_that_gives_no_numbers_fails_without_a_report(number):
+    assert failure(lambda r, d, t, n, g: (r * number, r * number)).report is None

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.algorithms.nstep import nstep_returns
+from viz_core.algorithms.nstep import NStepReturns, nstep_returns
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES, mistaken_nstep
 from viz_core.checker.diagnose import precision
 from viz_core.checker.recording import LONGEST_WINDOW, Recording
-from viz_core.checker.report import Doubt, Finding, Report, first_of, other_setting
-from viz_core.numerals import exact
+from viz_core.checker.report import DIGITS, Doubt, Finding, Report, first_of, other_setting
+from viz_core.numerals import exact, num, told_apart
 
 GAMMAS = np.append(np.linspace(1, 0, 1001).round(3), [0.9995, 0.9999])
 SAMPLE = 120
@@ -31,6 +32,16 @@ GAMMA_IN_LOSS = Doubt(
     "your discount is gamma ** (k - 1), as in TF-Agents, and right",
     "It is so if your loss multiplies the discount by gamma again.",
 )
+PAST_TIME_LIMITS = "past-time-limits"
+"""The form of window-crosses-episodes that does stop at terminations."""
+MISTAKES = NSTEP_MISTAKES | {
+    PAST_TIME_LIMITS: Mistake(
+        "The window runs across time limits",
+        "lets the window run into the next episode after a time limit",
+        NSTEP_MISTAKES["window-crosses-episodes"].fix,
+    )
+}
+NEVER_ZERO = "No discount is 0, so a flag of your own must zero the bootstrap of terminal tuples."
 Ids = Sequence[str]
 ORDER: list[tuple[int, bool, Ids]] = [
     (0, True, ()),
@@ -67,6 +78,8 @@ class _Tuples:
     def wrong(self, ids: Ids, n: int, gamma: float, part: Any = np.s_[:, :]) -> tuple[Flags, Flags]:
         """Where the returns, and where the discounts, differ from what these mistakes give."""
         rewards, _, _, terminated, truncated = self.recording.rollout.at(*part)
+        if PAST_TIME_LIMITS in ids:
+            truncated = np.zeros_like(truncated)
         theirs = self.returns[part]
         present = self.recording.present[part]
         made = mistaken_nstep(rewards, terminated, truncated, ids, n, gamma)
@@ -164,9 +177,27 @@ class _Tuples:
                     continue
                 yield [
                     ((*ids, *convention), *settings)
-                    for ids in combinations(NSTEP_MISTAKES, size)
+                    for ids in combinations(MISTAKES if size == 1 else NSTEP_MISTAKES, size)
                     if self.holds((*ids, *convention), *settings)
                 ]
+
+
+def _example(tuples: _Tuples, right: NStepReturns, n: int, gamma: float) -> str:
+    """The first wrong number beside the right one, with the steps that it is made from."""
+    returns, discounts = tuples.wrong((), n, gamma)
+    t, env = at = first_of(returns | discounts)
+    name = "return" if returns[at] else "discount"
+    theirs = tuples.returns if returns[at] else tuples.recording.numbers["discount"]
+    ours = right.returns if returns[at] else right.discounts
+    yours, wanted = "no tuple", num(ours[at], DIGITS)
+    if not np.isnan(theirs[at]):
+        number, wanted = told_apart(theirs[at], ours[at], digits=DIGITS)
+        yours = f"{name} {number}"
+    window = []
+    for name in ("rewards", "terminated", "truncated"):
+        cells = getattr(tuples.recording.rollout, name)[t : t + n, env]
+        window.append(f"{name} {', '.join(num(float(cell), DIGITS) for cell in cells)}")
+    return f"There you have {yours}, where {wanted} is right. The window has {'; '.join(window)}."
 
 
 def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Report:
@@ -196,16 +227,16 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
             "mismatch",
             "n-step tuples",
             settings,
-            notes=[summary],
+            notes=[summary, _example(tuples, right, wanted_n, wanted_gamma)],
             understood=recording.notes,
             residuals=residuals,
             wrong=wrong,
         )
 
     causes = {
-        name: (NSTEP_MISTAKES[name], (set(ids) - {name}, their_n, their_gamma))
+        name: (MISTAKES[name], (set(ids) - {name}, their_n, their_gamma))
         for name in ids
-        if name in NSTEP_MISTAKES
+        if name in MISTAKES
     }
     if wanted_n != their_n:
         causes["different-n"] = (
@@ -233,7 +264,8 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
             ours = right.discounts[at]
             if convention and wanted_gamma:
                 ours /= wanted_gamma
-        findings.append(Finding.at(name, mistake, recording, *at, theirs, ours, quantity))
+        fault = "window-crosses-episodes" if name == PAST_TIME_LIMITS else name
+        findings.append(Finding.at(fault, mistake, recording, *at, theirs, ours, quantity))
     untested = [
         name
         for name in NSTEP_MISTAKES
@@ -241,16 +273,18 @@ def check_nstep(recording: Recording, gamma: float | None, n: int | None) -> Rep
     ]
     notes = ["Recovered from the numbers what was not given."] if None in (n, gamma) else []
     if tuples.flagged and recording.rollout.terminated.any():
-        notes.append(
-            "No discount is 0, so a flag of your own must zero the bootstrap of terminal tuples."
-        )
+        notes.append(NEVER_ZERO)
     doubts = []
     if convention:
         notes.append("Your discount is read as gamma ** (k - 1), which is what TF-Agents stores.")
         doubts = [] if findings else [GAMMA_FORGOTTEN]
     elif findings and their_gamma and tuples.holds([ONE_GAMMA_LESS], wanted_n, wanted_gamma):
         doubts = [GAMMA_IN_LOSS]
-    alternatives = [[name for name in other[0] if name in NSTEP_MISTAKES] for other in found[1:]]
+    alternatives = [
+        [name for name in other[0] if name in NSTEP_MISTAKES]
+        for other in found[1:]
+        if PAST_TIME_LIMITS not in other[0]
+    ]
     return Report(
         "fault" if findings else "match",
         "n-step tuples",
