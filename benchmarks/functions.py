@@ -43,6 +43,10 @@ def tuples(rollout):
     }
 
 
+def clipped_loss(ratio, advantages, epsilon):
+    return -lens.clip_objective(ratio, advantages, epsilon=epsilon).mean()
+
+
 def main(folder):
     run, path = lens.train(), folder / "run.lens"
     sized = {
@@ -69,6 +73,7 @@ def main(folder):
         "save_run": partial(lens.save_run, run, path),
         "load_run": partial(lens.load_run, path),
         "assert_gae": partial(lens.assert_gae, student_gae),
+        "assert_ppo_loss": partial(lens.assert_ppo_loss, clipped_loss),
         "assert_nstep": partial(lens.assert_nstep, student_nstep),
     }
     for name, call in fixed.items():

@@ -72,7 +72,7 @@ def beside_advantages(
     if own_found.formula and own_found.code.lambda_ not in (lambda_, 1):
         own = check("return", Given(gamma, lambda_))[0]
     if report.verdict == "match":
-        right = "The advantages are right. If that column is not the critic's target, rename it."
+        right = "The advantages are right. If the returns are not the critic's target, give them another name."
         return replace(own, notes=[right, *own.notes], formula=own.formula or report.formula)
     findings = [each for each in own.findings if each.id not in report.faults]
     both = replace(both, findings=[*both.findings, *findings])

@@ -65,13 +65,13 @@ def _of_settings(found: Explanation) -> Iterator[Doubt]:
     if factor and factor > 0:
         yield Doubt(
             "they are right, and were divided by the spread of a larger batch",
-            "If so, save them before that.",
+            "If so, give them as they were before that.",
         )
     is_scale_open = (
         found.handling.normalises and len({*found.evidence.steps("ordinary").term(REWARD)}) == 1
     )
     if code.mistake == "delta-without-gamma" and is_scale_open:
-        yield Doubt(f"your code {_does('gamma-on-both-values')}", "Save them before normalising.")
+        yield Doubt(f"your code {_does('gamma-on-both-values')}", "The advantages before normalising would settle it.")
     for rival in found.rivals:
         if rival.other_settings or rival.mistake == code.mistake:
             continue
