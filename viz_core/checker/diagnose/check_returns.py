@@ -72,7 +72,7 @@ def beside_advantages(
     if own_found.formula and own_found.code.lambda_ not in (lambda_, 1):
         own = check("return", Given(gamma, lambda_))[0]
     if report.verdict == "match":
-        right = "The advantages are right. If the returns are not the critic's target, give them another name."
+        right = "The advantages are right. If the returns are not the critic's target, rename them."
         return replace(own, notes=[right, *own.notes], formula=own.formula or report.formula)
     findings = [each for each in own.findings if each.id not in report.faults]
     both = replace(both, findings=[*both.findings, *findings])
@@ -109,7 +109,7 @@ def _with_fault(
     if report.verdict == "fault":
         return report
     residuals = np.full(recording.present.shape, np.nan)
-    residuals.put(steps.cells, steps.compare(RIGHT, steps.cells).residuals)
+    residuals.put(steps.cells, steps.residuals(RIGHT))
     returned = steps.columns["result"] - steps.columns["V"]
     wrong = np.zeros_like(recording.present)
     wrong.put(steps.outcome(RIGHT).wrong, True)

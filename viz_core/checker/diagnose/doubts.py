@@ -71,7 +71,10 @@ def _of_settings(found: Explanation) -> Iterator[Doubt]:
         found.handling.normalises and len({*found.evidence.steps("ordinary").term(REWARD)}) == 1
     )
     if code.mistake == "delta-without-gamma" and is_scale_open:
-        yield Doubt(f"your code {_does('gamma-on-both-values')}", "The advantages before normalising would settle it.")
+        yield Doubt(
+            f"your code {_does('gamma-on-both-values')}",
+            "Raw advantages would settle it.",
+        )
     for rival in found.rivals:
         if rival.other_settings or rival.mistake == code.mistake:
             continue

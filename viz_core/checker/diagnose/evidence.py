@@ -43,6 +43,7 @@ class Steps:
         self.sample = cells[:: 1 + len(cells) // most]
         self._sampled: dict[str, tuple[Floats, Floats]] = {}
         self._outcomes: dict[object, Outcome] = {}
+        self._residuals: tuple[object, Floats] = None, np.zeros(0)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -85,9 +86,17 @@ class Steps:
     def outcome(self, weights: Weights) -> Outcome:
         key = frozenset(weights.items())
         if key not in self._outcomes:
-            misses = self.compare(weights, self.cells).misses
+            comparison = self.compare(weights, self.cells)
+            misses = comparison.misses
+            self._residuals = key, comparison.residuals
             self._outcomes[key] = Outcome(self.cells[misses > 1], self.cells[np.isnan(misses)])
         return self._outcomes[key]
+
+    def residuals(self, weights: Weights) -> Floats:
+        """Of all the steps. Most often these are the weights that were tested last."""
+        key, residuals = self._residuals
+        is_kept = key == frozenset(weights.items())
+        return residuals if is_kept else self.compare(weights, self.cells).residuals
 
     def fits(self, weights: Weights) -> bool:
         """Whether no step contradicts them."""
@@ -144,5 +153,5 @@ class Evidence:
         residuals = np.full(self.columns["result"].shape, np.nan)
         for kind, weights in formula.items():
             steps = self.steps(kind, formula)
-            residuals.put(steps.cells, steps.compare(weights, steps.cells).residuals)
+            residuals.put(steps.cells, steps.residuals(weights))
         return residuals

@@ -74,11 +74,13 @@ def handlings(
     raw: Evidence, undecided: Flags, given: Given, are_returns: bool
 ) -> Iterator[Handling]:
     """Those that the numbers allow, the likeliest first. `undecided` steps may or may not bootstrap."""
-    numbers = raw.columns["A"][raw.kinds.checked]
+    numbers = raw.columns["A"]
+    are_whole = all(np.array_equal(some, np.trunc(some)) for some in (numbers[:9], numbers))
+    normalising = Normalising(raw, undecided, given)
     for adds_values in (are_returns, not are_returns):
-        for scale, shift in Normalising(raw, undecided, given, adds_values).guesses():
+        for scale, shift in normalising.guesses(adds_values):
             yield Handling(adds_values, scale=scale, shift=shift)
         yield Handling(adds_values)
-        if (numbers == np.trunc(numbers)).all():
+        if are_whole:
             yield Handling(adds_values, integers="afterwards")
             yield Handling(adds_values, integers="in the loop")

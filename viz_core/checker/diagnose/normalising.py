@@ -18,11 +18,10 @@ Guess = tuple[float, float]
 
 
 class Normalising:
-    def __init__(self, raw: Evidence, undecided: Flags, given: Given, adds_values: bool) -> None:
+    def __init__(self, raw: Evidence, undecided: Flags, given: Given) -> None:
         self.raw = raw
         self.undecided = undecided
         self.given = given
-        self.adds_values = adds_values
         numbers = raw.columns["A"][raw.kinds.checked]
         count = len(numbers)
         self.spread = numbers.std() or np.inf
@@ -36,14 +35,14 @@ class Normalising:
         self.shifts = bool(is_possible and offset < bound)
         self.scales = bool(is_possible and stretch < bound)
 
-    def guesses(self) -> Iterator[Guess]:
-        for scale, shift in self._guesses() if self.shifts or self.scales else ():
+    def guesses(self, adds_values: bool) -> Iterator[Guess]:
+        for scale, shift in self._guesses(adds_values) if self.shifts or self.scales else ():
             shift = shift if self.shifts else 0.0
             change = abs(scale - 1) + abs(shift) / self.spread
             if scale > 1e-9 and 1e-5 < change < np.inf:
                 yield scale, shift
 
-    def _guesses(self) -> Iterator[Guess]:
+    def _guesses(self, adds_values: bool) -> Iterator[Guess]:
         """What suits right code; then code with wrong endings; then code with wrong weights."""
         every = np.concatenate([self.raw.steps(kind).sample for kind in KINDS])
         plain = self.raw.unmarked("ordinary")
@@ -55,16 +54,16 @@ class Normalising:
         if self.undecided.any():
             tries.append((every, likely))
         for cells, settings in tries:
-            if best := self._by_right_formula(cells, settings):
+            if best := self._by_right_formula(cells, settings, adds_values):
                 scale, shift, gamma = best
                 yield scale, shift
                 if self.shifts and self.undecided.any():
-                    yield scale, self._agreed_shift(scale, gamma)
-        if not self.adds_values:
+                    yield scale, self._agreed_shift(scale, gamma, adds_values)
+        if not adds_values:
             yield from self._by_any_formula(plain)
 
     def _by_right_formula(
-        self, cells: Ints, settings: list[tuple[float, float]]
+        self, cells: Ints, settings: list[tuple[float, float]], adds_values: bool
     ) -> tuple[float, float, float] | None:
         """Least squares at each gamma and lambda. Gives the best one's gamma too."""
         plain = self.raw.kinds.plain
@@ -76,7 +75,7 @@ class Normalising:
         bootstraps = np.where(plain["terminated"].take(steps.cells), 0.0, steps.term(NEXT_VALUE))
         carries = gammas * lambdas * plain["ordinary"].take(steps.cells)
         next_rows = np.nan_to_num(steps.term(NEXT_ROW))  # unknown only where nothing is carried
-        values = carries * next_rows if self.adds_values else steps.term(VALUE)
+        values = carries * next_rows if adds_values else steps.term(VALUE)
         deltas = steps.term(REWARD) + gammas * bootstraps - values
         # Each TD error is scale * by_scale + shift * by_shift.
         by_scale = steps.results() - carries * steps.term(TRACE)
@@ -89,10 +88,10 @@ class Normalising:
         scale, shift = found[best, :, 0].tolist()
         return (scale if self.scales else 1.0), shift, gammas[best, 0]
 
-    def _agreed_shift(self, scale: float, gamma: float) -> float:
+    def _agreed_shift(self, scale: float, gamma: float, adds_values: bool) -> float:
         """Ordinary steps hardly show a shift at gamma * lambda near 1. Take what most endings show."""
         steps = Steps(self.raw, np.flatnonzero(self.undecided))
-        values = 0.0 if self.adds_values else steps.term(VALUE)
+        values = 0.0 if adds_values else steps.term(VALUE)
         if_stopping = steps.term(REWARD) - values - scale * steps.results()
         shifts = np.concatenate([if_stopping, if_stopping + gamma * steps.term(NEXT_VALUE)])
         shifts = shifts[np.isfinite(shifts)]
