@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -47,26 +48,33 @@ def install(target: str) -> None:
 
 
 def install_programs() -> None:
-    """Provide the programs that the tests drive: from Debian as root, else Playwright's browser."""
+    """Provide the programs that the tests drive, where Debian's packages can be installed."""
     missing = [package for program, package in PROGRAMS.items() if not shutil.which(program)]
     if missing and shutil.which("apt-get") and os.geteuid() == 0:
         call("apt-get", "update", "-qq")
         call("apt-get", "install", "-y", "-qq", *missing)
-    elif "chromium" in missing:
-        call(BIN / "playwright", "install", "chromium")
 
 
 def test(arguments: list[str]) -> None:
     npm = shutil.which("npm") or sys.exit("The JavaScript linter needs Node.js 20 or newer.")
-    install(".[dev]")
-    install_programs()
-    call(npm, "install", "--no-package-lock", "--no-audit", "--no-fund")
+    with ThreadPoolExecutor() as pool:
+        installs = (
+            pool.submit(install, ".[dev]"),
+            pool.submit(install_programs),
+            pool.submit(call, npm, "install", "--no-package-lock", "--no-audit", "--no-fund"),
+        )
+    for each in installs:
+        each.result()
+    if not shutil.which("chromium"):
+        call(BIN / "playwright", "install", "chromium")
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
     call(BIN / "lint-imports", "--no-cache")
     call(npm, "exec", "--", "biome", "ci", "--error-on-warnings")
-    call(BIN / "pytest", "-q", "-n", "2", "--dist", "loadfile", *arguments)
+    call(
+        BIN / "pytest", "-q", "-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", *arguments
+    )
 
 
 def start(arguments: list[str]) -> None:
