@@ -11,7 +11,7 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import doubts, naming
 from viz_core.checker.diagnose.check_returns import beside_advantages
 from viz_core.checker.diagnose.evidence import Evidence
-from viz_core.checker.diagnose.explanation import FEWEST_STEPS, Explanation, explain
+from viz_core.checker.diagnose.explaining import FEWEST_STEPS, Explanation, explain
 from viz_core.checker.diagnose.findings import Faults
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.diagnose.reset_steps import ResetSteps

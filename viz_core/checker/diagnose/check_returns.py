@@ -11,7 +11,7 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import fitting, precision
 from viz_core.checker.diagnose.describing import described
 from viz_core.checker.diagnose.evidence import Evidence, Steps
-from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.checker.diagnose.explaining import Explanation
 from viz_core.checker.diagnose.findings import ADVANTAGES_AS_RETURNS
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.recording import Recording

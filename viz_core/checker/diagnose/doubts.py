@@ -7,7 +7,7 @@ import numpy as np
 from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.checker.diagnose.describing import factor_of
-from viz_core.checker.diagnose.explanation import Explanation
+from viz_core.checker.diagnose.explaining import Explanation
 from viz_core.checker.diagnose.naming import Names, by_changes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording

@@ -20,7 +20,7 @@ from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formul
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose.describing import described, label, place
-from viz_core.checker.diagnose.explanation import Explanation, departures
+from viz_core.checker.diagnose.explaining import Explanation, departures
 from viz_core.checker.diagnose.handling import with_values_added
 from viz_core.checker.diagnose.naming import UNLISTED, Names
 from viz_core.checker.recording import Recording
