@@ -185,3 +185,7 @@ def test_the_step_befores_recursion_is_no_formula_for_an_ending():
     del made["next_value"]
     report = check(made, **GIVEN)
     assert report.verdict == "mismatch" and "no next_value" in str(report)
+
+
+def test_a_low_gamma_is_still_another_gamma():
+    assert check(columns(run(RIGHT, ROLLOUT, 0.3, 0.95)), **GIVEN).faults == ["different-gamma"]

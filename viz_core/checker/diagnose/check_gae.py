@@ -11,7 +11,8 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import doubts, naming
 from viz_core.checker.diagnose.check_returns import beside_advantages
 from viz_core.checker.diagnose.evidence import Evidence
-from viz_core.checker.diagnose.explaining import FEWEST_STEPS, Explanation, explain
+from viz_core.checker.diagnose.explaining import FEWEST_STEPS, Explainer
+from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.findings import Faults
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.diagnose.reset_steps import ResetSteps
@@ -37,7 +38,7 @@ def check_gae(recording: Recording, gamma: float | None, lambda_: float | None) 
             raise Refusal(f"The {role} at {recording.where(*first_of(blank))} is empty or NaN.")
 
     def check_column(role: str, given: Given) -> tuple[Report, Explanation]:
-        found = explain(recording, role, checked, given)
+        found = Explainer(recording, role, checked, given).explanation()
         return (_report if found.formula else _mismatch)(recording, role, found), found
 
     report, found = check_column(roles[0], Given(gamma, lambda_))

@@ -11,7 +11,7 @@ from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import fitting, precision
 from viz_core.checker.diagnose.describing import described
 from viz_core.checker.diagnose.evidence import Evidence, Steps
-from viz_core.checker.diagnose.explaining import Explanation
+from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.findings import ADVANTAGES_AS_RETURNS
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.recording import Recording
@@ -83,9 +83,8 @@ def _returns(recording: Recording, found: Explanation) -> Steps:
     evidence = found.evidence
     returns = recording.numbers["return"]
     numbers = {"return": returns, "value": recording.rollout.values}
-    allowed = evidence.rounding["result"] + precision.formats(numbers)[-1]["return"].rounding(
-        returns
-    )
+    digits = precision.formats(numbers)[-1]["return"]
+    allowed = evidence.rounding["result"] + digits.rounding(returns)
     columns = {**evidence.columns, "result": returns}
     beside = Evidence(columns, {**evidence.rounding, "result": allowed}, evidence.kinds)
     return Steps(beside, np.flatnonzero(evidence.kinds.checked))

@@ -1,13 +1,14 @@
 """Other readings that fit the very same numbers, and what would settle each."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
 from viz_core.checker.diagnose.describing import factor_of
-from viz_core.checker.diagnose.explaining import Explanation
+from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.naming import Names, by_changes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
@@ -28,7 +29,7 @@ IN_THE_REWARD = Doubt(
 
 
 def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[Doubt]:
-    yield from _of_settings(found)
+    yield from _of_ordinary_step(found)
     for name in names.alternatives[:2]:
         yield Doubt(
             f"your code {_does(name)}",
@@ -52,43 +53,44 @@ def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[D
             )
 
 
-def _of_settings(found: Explanation) -> Iterator[Doubt]:
-    """A slip at some settings can be right code, or another slip, at others."""
+def _of_ordinary_step(found: Explanation) -> Iterator[Doubt]:
     code = found.code
     if code.is_far_fetched:
         yield Doubt("your code has lost its bootstrap, as so low a gamma is rare", GIVE_SETTINGS)
-        return
-    if code.lambda_ == 0 and code.given.lambda_ is None:
+    elif code.lambda_ == 0 and code.given.lambda_ is None:
         yield Doubt("your code lacks the recursion, and stops at the TD errors", GIVE_SETTINGS)
-        return
-    factor = factor_of(code.weights, code.right)
-    if factor and factor > 0:
+    else:
+        yield from _of_scale(found)
+        yield from islice(_of_rivals(found), 1)
+
+
+def _of_scale(found: Explanation) -> Iterator[Doubt]:
+    code = found.code
+    if (factor_of(code.weights, code.right) or 0) > 0:
         yield Doubt(
             "they are right, and were divided by the spread of a larger batch",
             "If so, give them as they were before that.",
         )
-    is_scale_open = (
-        found.handling.normalises and len({*found.evidence.steps("ordinary").term(REWARD)}) == 1
-    )
-    if code.mistake == "delta-without-gamma" and is_scale_open:
-        yield Doubt(
-            f"your code {_does('gamma-on-both-values')}",
-            "Raw advantages would settle it.",
-        )
+    # Only rewards that vary show by what normalised numbers were divided.
+    rewards = set(found.evidence.steps("ordinary").term(REWARD))
+    if code.mistake == "delta-without-gamma" and found.handling.normalises and len(rewards) == 1:
+        yield Doubt(f"your code {_does('gamma-on-both-values')}", "Raw advantages would settle it.")
+
+
+def _of_rivals(found: Explanation) -> Iterator[Doubt]:
+    """A slip at some settings can be right code, or another slip, at others."""
+    code = found.code
     for rival in found.rivals:
         if rival.other_settings or rival.mistake == code.mistake:
             continue
         settings = f"gamma {num(rival.gamma, 6)} and lambda {num(rival.lambda_, 6)}"
-        is_same = rival[:2] == code[:2]
+        is_same = (rival.gamma, rival.lambda_) == (code.gamma, code.lambda_)
         if not rival.mistake:
             yield Doubt(f"your ordinary step is right, with {settings}", GIVE_SETTINGS)
         elif code.mistake and is_same:
             yield Doubt(f"your code {_does(rival.mistake)}", "More digits would settle it.")
         elif not code.mistake and not is_same and rival.is_usual and rival.weights != rival.right:
             yield Doubt(f"your code has {settings}, and {_does(rival.mistake)}", GIVE_SETTINGS)
-        else:
-            continue
-        return
 
 
 def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
@@ -135,9 +137,8 @@ def _may_hide_bootstraps(found: Explanation) -> bool:
     if np.isin(rewards, usual).all() or (rewards % 1 == 0).all():
         return False
     next_values = limits.term(NEXT_VALUE)
-    without = rewards - found.code.gamma * np.where(
-        np.isnan(next_values), limits.term(VALUE), next_values
-    )
+    likely_values = np.where(np.isnan(next_values), limits.term(VALUE), next_values)
+    without = rewards - found.code.gamma * likely_values
     if len(usual) < 2:
         return True
     as_given, as_hiding = (np.abs(each - usual.mean()).mean() for each in (rewards, without))

@@ -20,7 +20,7 @@ from viz_core.algorithms.gae_mistakes import CATALOGUE, Mistake, mistaken_formul
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose.describing import described, label, place
-from viz_core.checker.diagnose.explaining import Explanation, departures
+from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.handling import with_values_added
 from viz_core.checker.diagnose.naming import UNLISTED, Names
 from viz_core.checker.recording import Recording
@@ -47,6 +47,10 @@ class Faults:
     @cached_property
     def right(self) -> Formula:
         return mistaken_formula([], ordinary_step(*self.found.code.meant))
+
+    @cached_property
+    def _departures(self) -> list[str]:
+        return replace(self.found, formula=self.names.formula).departures
 
     @cached_property
     def causes(self) -> list[Cause]:
@@ -104,7 +108,7 @@ class Faults:
         A `general` fault is looked for only at steps that have none of their own.
         """
         formula = self.names.formula
-        own = departures(formula, self.found.code)
+        own = self._departures
         kinds = [kind for kind in kinds if kind in formula and (kind in own) != general]
         groups = {kind: self.found.evidence.steps(kind, formula) for kind in kinds or formula}
         outcomes = [steps.outcome(expected(kind, ordinary)) for kind, steps in groups.items()]
@@ -165,7 +169,7 @@ class Faults:
     def contrasts(self) -> list[Contrast]:
         """The kinds of step that have a fault of their own; if none has, the ordinary one."""
         formula = self.formula()
-        shown = departures(self.names.formula, self.found.code)
+        shown = list(self._departures)
         if not shown or formula.get("ordinary", self.right["ordinary"]) != self.right["ordinary"]:
             shown.insert(0, next(iter(formula)))
         contrasts = [

@@ -20,7 +20,7 @@ from viz_core.algorithms.gae_mistakes import (
     mistaken_formula,
     mistaken_step,
 )
-from viz_core.checker.diagnose.explaining import Explanation
+from viz_core.checker.diagnose.explanation import Explanation
 
 UNLISTED = "other-formula"
 FORMS = [(name, form) for name, it in CATALOGUE.items() for form in it.forms if form.treatments]

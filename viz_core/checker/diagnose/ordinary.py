@@ -25,7 +25,7 @@ from viz_core.checker.diagnose.evidence import Evidence, Steps
 
 USUAL_GAMMAS = (0.99, 0.9, 0.95, 0.98, 1.0, 0.97, 0.995, 0.997, 0.999, 0.5)
 USUAL_LAMBDAS = (0.95, 0.97, 0.9, 0.8, 1.0, 0.98, 0.5, 0.0)
-LEAST_GAMMA = 0.5
+LEAST_GAMMA = 0.2
 """A lower one that was not given is more likely a missing or shrunken bootstrap."""
 ENOUGH_STEPS = 12
 PLACES = (2, 3, 4, 6, 9)
