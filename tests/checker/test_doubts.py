@@ -121,3 +121,20 @@ def test_lone_done_steps_at_equal_distances_are_time_limits():
     columns = with_advantages((rewards, values, next_values + done, never, done))
     report = check(without(columns, *NAMES[2:]) | {"done": done})
     assert (report.verdict, report.doubts) == ("match", []) and "trace-not-cut" in report.untested
+
+
+def test_a_trusted_bootstrap_far_from_every_value_is_a_doubt():
+    rollout = REWARDS - 9, VALUES, NEXT_VALUES, TERMINATED & False, TERMINATED | TRUNCATED
+    right, uncut = (with_advantages(rollout, 0.99, 0.95, bugs) for bugs in ([], ["trace-not-cut"]))
+    assert check(without(right, "next_value")).doubts == []
+    assert "the trace is not cut" in check(without(uncut, "next_value")).headline
+
+
+@pytest.mark.parametrize(
+    ("carry", "words"), [("g", "leaves lambda out"), ("g * g * lam", "in the wrong place")]
+)
+def test_recovered_settings_that_a_slip_would_give(carry, words):
+    advantages = run(RIGHT.replace("g * lam", carry), ROLLOUT, 0.99, 0.95)
+    assert (
+        words in check(dict(zip(NAMES, ROLLOUT, strict=True)) | {"advantage": advantages}).headline
+    )

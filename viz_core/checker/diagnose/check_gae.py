@@ -70,7 +70,7 @@ def _report(recording: Recording, role: str, found: Explanation) -> Report:
     )
     if not found.handling.integers and doubts.is_too_coarse(found):
         return replace(report, doubts=[doubts.TOO_COARSE])
-    others = list(doubts.doubts(recording, found, names))
+    others = list(doubts.doubts(recording, found, names, faults.next_values))
     return replace(report, formula=faults.formula(), contrasts=faults.contrasts(), doubts=others)
 
 
@@ -156,7 +156,8 @@ def _mismatch(recording: Recording, role: str, found: Explanation) -> Report:
     if np.isnan(evidence.columns["V'"].take(evidence.outcome(nearest).wrong)).any():
         notes.insert(1, "Some of those have no next_value. With it, they may get a formula.")
     contrast = Contrast.of("most ordinary steps", "A[t]", code.weights, code.right)
-    contrasts = [contrast] if contrast.differs else []
+    # Without the other steps to confirm it, a guessed scale and shift prove no weights.
+    contrasts = [contrast] if contrast.differs and not found.handling.normalises else []
     return replace(_outline(recording, role, found), notes=notes, contrasts=contrasts)
 
 

@@ -1,18 +1,19 @@
 """Other readings that fit the very same numbers, and what would settle each."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from viz_core.algorithms.gae_formula import KINDS, NEXT_VALUE, REWARD, TRACE, VALUE, expected
 from viz_core.algorithms.gae_mistakes import CATALOGUE
+from viz_core.algorithms.inputs import Floats
 from viz_core.checker.diagnose.describing import factor_of
 from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.naming import Names, by_changes
 from viz_core.checker.diagnose.recovery import Recovery
 from viz_core.checker.recording import Recording
-from viz_core.checker.report import Doubt
+from viz_core.checker.report import Doubt, first_of
 from viz_core.numerals import counted, num
 
 GIVE_SETTINGS = "Give gamma and lambda to settle it."
@@ -28,7 +29,9 @@ IN_THE_REWARD = Doubt(
 )
 
 
-def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[Doubt]:
+def doubts(
+    recording: Recording, found: Explanation, names: Names, next_values: Floats
+) -> Iterator[Doubt]:
     yield from _of_ordinary_step(found)
     for name in names.alternatives[:2]:
         yield Doubt(
@@ -45,6 +48,7 @@ def doubts(recording: Recording, found: Explanation, names: Names) -> Iterator[D
     is_plain = found.code.weights == found.code.right and not found.handling.integers
     if is_plain and not (names.forms or names.unlisted):
         yield from _of_trust(found, names)
+        yield from _of_implied_values(recording, next_values)
         if _bootstraps_at_odd_endings(recording, found):
             yield Doubt(
                 "your code runs on past terminal states, since it bootstraps at done steps, which is "
@@ -61,7 +65,7 @@ def _of_ordinary_step(found: Explanation) -> Iterator[Doubt]:
         yield Doubt("your code lacks the recursion, and stops at the TD errors", GIVE_SETTINGS)
     else:
         yield from _of_scale(found)
-        yield from islice(_of_rivals(found), 1)
+        yield from islice(chain(_of_rivals(found), _of_recovered(found)), 1)
 
 
 def _of_scale(found: Explanation) -> Iterator[Doubt]:
@@ -91,6 +95,36 @@ def _of_rivals(found: Explanation) -> Iterator[Doubt]:
             yield Doubt(f"your code {_does(rival.mistake)}", "More digits would settle it.")
         elif not code.mistake and not is_same and rival.is_usual and rival.weights != rival.right:
             yield Doubt(f"your code has {settings}, and {_does(rival.mistake)}", GIVE_SETTINGS)
+
+
+def _of_recovered(found: Explanation) -> Iterator[Doubt]:
+    """Settings that a factor too few or too many would give."""
+    code = found.code
+    if code.weights != code.right or code.faults:
+        return
+    if any(used not in (*code.given, round(used, 3)) for used in (code.gamma, code.lambda_)):
+        yield Doubt(
+            "a gamma or a lambda stands in the wrong place, which would explain such unusual values",
+            GIVE_SETTINGS,
+        )
+    elif code.lambda_ == 1 and code.given.lambda_ is None:
+        yield Doubt("your code leaves lambda out of the trace", GIVE_SETTINGS)
+
+
+def _of_implied_values(recording: Recording, next_values: Floats) -> Iterator[Doubt]:
+    """Trusted bootstraps that lie further from the critic's values than those spread."""
+    values = recording.rollout.values[recording.present]
+    low, high = values.min(), values.max()
+    is_far = np.abs(next_values - (low + high) / 2) > 2 * (high - low) + 0.1 * max(-low, high)
+    is_far &= np.isnan(recording.rollout.next_values)
+    if is_far.any():
+        at = first_of(is_far)
+        yield Doubt(
+            f"more than a bootstrap enters {recording.where(*at)}, as when the trace is not cut: its "
+            f"next value would be {num(next_values[at])}, while all values lie between {num(low)} "
+            f"and {num(high)}",
+            ADD_NEXT_VALUES,
+        )
 
 
 def _of_trust(found: Explanation, names: Names) -> Iterator[Doubt]:
