@@ -56,8 +56,6 @@ def test_returns_alone(returns, faults):
 )
 @pytest.mark.parametrize("beside", [ADVANTAGES, NORMALISED])
 def test_wrong_returns_beside_right_advantages(returns, fault, beside):
-    if fault == "returns-from-normalised" and beside is ADVANTAGES:
-        fault = "other-returns"
     report = check(RIGHT | {"advantage": beside, "returns": returns})
     (finding,) = report.findings
     assert (finding.id, finding.quantity) == (fault, "return")
@@ -75,3 +73,19 @@ def test_returns_that_only_inherit_a_fault_add_none():
 def test_noise_beside_right_advantages_is_a_mismatch_of_the_returns():
     report = check(RIGHT | {"returns": np.random.default_rng(0).normal(size=VALUES.shape)})
     assert (report.verdict, report.subject) == ("mismatch", "returns")
+
+
+def test_returns_at_another_lambda_are_held_to_the_advantages():
+    (finding,) = check(RIGHT | {"returns": advantages(lam=0.5) + VALUES}).findings
+    assert finding.does == "computes the returns with lambda 0.5, but the advantages with 0.8"
+
+
+def test_a_constant_is_not_put_down_to_rewards_that_never_vary():
+    columns = with_advantages((np.ones_like(VALUES), *ROLLOUT[1:]))
+    report = check(columns | {"returns": columns["advantage"] + VALUES + 2})
+    assert report.formula["returns"] == {"A[t]": 1, "V[t]": 1, "1": 2}
+
+
+def test_a_factor_in_the_returns_may_be_in_normalised_advantages_too():
+    report = check(RIGHT | {"advantage": NORMALISED, "returns": 0.2 * ADVANTAGES + VALUES})
+    assert "where normalising hides it" in report.headline

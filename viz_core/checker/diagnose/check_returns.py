@@ -1,11 +1,19 @@
 """Check returns that stand beside advantages: each should be the advantage plus the value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from viz_core.algorithms.gae_formula import NEXT_ROW, NEXT_VALUE, REWARD, VALUE, Weights
+from viz_core.algorithms.gae_formula import (
+    NEXT_ROW,
+    NEXT_VALUE,
+    REWARD,
+    VALUE,
+    Weights,
+    difference,
+    total,
+)
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.checker.contrast import Contrast
 from viz_core.checker.diagnose import fitting, precision
@@ -15,7 +23,8 @@ from viz_core.checker.diagnose.explanation import Explanation
 from viz_core.checker.diagnose.findings import ADVANTAGES_AS_RETURNS
 from viz_core.checker.diagnose.ordinary import Given
 from viz_core.checker.recording import Recording
-from viz_core.checker.report import Finding, Report
+from viz_core.checker.report import Doubt, Finding, Report
+from viz_core.numerals import num
 
 RIGHT = {"A[t]": 1.0, VALUE: 1.0}
 TERMS = ["A[t]", VALUE, NEXT_VALUE, REWARD, NEXT_ROW, "1"]
@@ -28,6 +37,11 @@ FROM_NORMALISED = Mistake(
     "Returns from normalised advantages",
     "adds the values to advantages that are already normalised",
     "Compute returns = advantages + values first, and normalise the advantages afterwards.",
+)
+FIX = "Compute returns = advantages + values."
+SCALED_TOO = Doubt(
+    "that factor is in your advantages too, where normalising hides it",
+    "Raw advantages would settle it.",
 )
 ColumnCheck = Callable[[str, Given], tuple[Report, Explanation]]
 
@@ -46,13 +60,7 @@ def beside_advantages(
         return both
     if found.handling.adds_values and steps.fits({"A[t]": 1.0, VALUE: 2.0}):
         return both  # they only inherit the advantages' fault
-    handling = found.handling
-    normalised = {"A[t]": 1 / handling.scale, VALUE: 1.0, "1": -handling.shift / handling.scale}
-    for name, mistake, weights in (
-        ("returns-are-values", ARE_VALUES, {VALUE: 1.0}),
-        ("advantages-not-returns", ADVANTAGES_AS_RETURNS, {"A[t]": 1.0}),
-        ("returns-from-normalised", FROM_NORMALISED, normalised),
-    ):
+    for name, mistake, weights in _named(found):
         if steps.fits(weights):
             return _with_fault(recording, both, steps, name, mistake, weights)
 
@@ -65,18 +73,47 @@ def beside_advantages(
             both = _noting(both, "The returns are normalised.")
         if set(own.faults) <= set(report.faults):
             return both
-    if (fitted := fitting.by_fewest_terms(steps, RIGHT, found.code.sizes, TERMS)) is not None:
+    # A reward that never varies would pass for a constant.
+    terms = [term for term in TERMS if term != REWARD or np.ptp(steps.term(REWARD))]
+    if (fitted := fitting.by_fewest_terms(steps, RIGHT, found.code.sizes, terms)) is not None:
         mistake = described("A wrong formula for the returns", "in the returns", fitted, RIGHT)
-        mistake = replace(mistake, fix="Compute returns = advantages + values.")
-        return _with_fault(recording, both, steps, "other-returns", mistake, fitted)
+        if found.handling.normalises and list(difference(fitted, RIGHT)) == ["A[t]"]:
+            both = replace(both, doubts=[*both.doubts, SCALED_TOO])
+        return _with_fault(
+            recording, both, steps, "other-returns", replace(mistake, fix=FIX), fitted
+        )
     if own_found.formula and own_found.code.lambda_ not in (lambda_, 1):
-        own = check("return", Given(gamma, lambda_))[0]
+        own = _at_another_lambda(check("return", Given(gamma, lambda_))[0], lambda_)
     if report.verdict == "match":
         right = "The advantages are right. If the returns are not the critic's target, rename them."
         return replace(own, notes=[right, *own.notes], formula=own.formula or report.formula)
     findings = [each for each in own.findings if each.id not in report.faults]
     both = replace(both, findings=[*both.findings, *findings])
     return _noting(both, "The returns are not the advantages plus the values, either.")
+
+
+def _named(found: Explanation) -> Iterator[tuple[str, Mistake, Weights]]:
+    yield "returns-are-values", ARE_VALUES, {VALUE: 1.0}
+    yield "advantages-not-returns", ADVANTAGES_AS_RETURNS, {"A[t]": 1.0}
+    advantages = found.evidence.columns["A"][found.evidence.kinds.checked]
+    spreads = (advantages.std(ddof=ddof) for ddof in (0, 1) if np.ptp(advantages))
+    ways = [(spread, advantages.mean()) for spread in spreads]
+    if found.handling.normalises:
+        ways.insert(0, (found.handling.scale, found.handling.shift))
+    for scale, shift in ways:
+        weights = total({"A[t]": 1 / scale, VALUE: 1.0, "1": -shift / scale})
+        yield "returns-from-normalised", FROM_NORMALISED, weights
+
+
+def _at_another_lambda(report: Report, lambda_: float) -> Report:
+    """The lambda that the returns were held to is the advantages', and perhaps was not given."""
+    used = num(report.settings["lambda"], 6)
+    does = f"computes the returns with lambda {used}, but the advantages with {num(lambda_, 6)}"
+    findings = [
+        replace(each, does=does, fix=FIX) if each.id == "different-lambda" else each
+        for each in report.findings
+    ]
+    return replace(report, findings=findings)
 
 
 def _returns(recording: Recording, found: Explanation) -> Steps:
