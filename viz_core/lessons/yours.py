@@ -37,6 +37,8 @@ class Yours(BaseModel):
     first: StepNumber
     of_env: str = Field("", max_length=60)
     gamma: Share
+    recovered: bool = False
+    """A setting was not given, but read from the numbers."""
     goes_on: bool = False
     """The table ends in the middle of an episode, of which the rollout has more."""
 
@@ -57,6 +59,10 @@ class Yours(BaseModel):
     @property
     def last(self) -> int:
         return self.first + len(self.rows) - 1
+
+    def with_source(self, at: str) -> str:
+        """`at` words the parcel's settings."""
+        return f"{at}, as read from your numbers" if self.recovered else at
 
     def link(self) -> dict[str, str]:
         parcel = compressed(self.model_dump_json(exclude_defaults=True))

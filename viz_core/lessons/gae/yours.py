@@ -43,8 +43,6 @@ class YourAdvantages(Yours):
     TABLE = trajectories.TABLE
 
     lambda_: Share
-    recovered: bool = False
-    """γ or λ was not given, but read from the numbers."""
     kind: Kind = "advantages"
     advantages: list[Result] = PerStep
     sources: list[StepNumber | None] = PerStep
@@ -81,8 +79,7 @@ def notice(settings: Any) -> Notice:
     shown = []
     hidden = []
     if yours.advantages:
-        source = ", as read from your numbers" if yours.recovered else ""
-        shown.append(f"{WORDINGS[yours.kind].explanation}, at {at}{source}.")
+        shown.append(f"{WORDINGS[yours.kind].explanation}, at {yours.with_source(at)}.")
     if yours.goes_on:
         shown.append(f"Step {yours.last + 1}'s right advantage is carried in from the later steps.")
     if yours.keeps_resets:

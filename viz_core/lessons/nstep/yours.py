@@ -16,8 +16,6 @@ class YourTuples(Yours):
     TABLE = TABLE
 
     n: int = Field(ge=1, le=LONGEST_WINDOW)
-    recovered: bool = False
-    """γ or n was not given, but read from the numbers."""
     returns: list[Result] = PerStep
     discounts: list[Result] = PerStep
     wrong: list[bool] = PerStep
@@ -37,8 +35,7 @@ def notice(settings: Any) -> Notice:
     shown = []
     hidden = []
     if yours.returns:
-        source = ", as read from your numbers" if yours.recovered else ""
-        shown.append(f"Each tuple has yours under the right one, at {at}{source}.")
+        shown.append(f"Each tuple has yours under the right one, at {yours.with_source(at)}.")
     if yours.goes_on:
         shown.append("The episode goes on, so the last of these steps stay in the deque.")
     if yours.goes_on and not settings.data:
