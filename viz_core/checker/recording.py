@@ -69,6 +69,10 @@ class Recording:
         first = int(self.present[:, env].argmax())
         return range(self.step_of(first, env), self.step_of(len(self.present), env))
 
+    def place_of(self, cell: int) -> tuple[int, int]:
+        """The time and the environment of a cell of the flattened arrays."""
+        return divmod(int(cell), len(self.labels))
+
     def of_env(self, env: int) -> str:
         return f" of env {self.labels[env]}" if len(self.labels) > 1 else ""
 

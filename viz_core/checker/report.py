@@ -1,18 +1,17 @@
 """What a check found."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
 from viz_core.algorithms.gae_mistakes import Mistake
 from viz_core.algorithms.inputs import Flags, Floats
-from viz_core.checker.contrast import Contrast
+from viz_core.checker.contrast import DIGITS, Contrast
 from viz_core.checker.recording import Recording
 from viz_core.numerals import digits_apart, exact, num, told_apart
 
-DIGITS = 6
 NOT_COVERED = (
     "A match covers this arithmetic only: not the loss, nor whether each value, action and "
     "log-probability was stored with the right observation. If your agent still learns badly, try "
@@ -140,6 +139,9 @@ class Report:
             return f"Mismatch: your {self.subject} differ from ours, and no formula explains them."
         used = ", ".join(f"{name} {exact(value)}" for name, value in self.settings.items())
         return f"Match{hedge}: your {self.subject} are right, with {used}."
+
+    def with_note(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
 
     def remarks(self) -> list[str]:
         remarks = list(self.notes)

@@ -162,7 +162,7 @@ def _mismatch(recording: Recording, role: str, found: Explanation) -> Report:
 
 
 def _where(recording: Recording, cells: Ints) -> str:
-    return recording.where(*divmod(int(cells[0]), len(recording.labels)))
+    return recording.where(*recording.place_of(cells[0]))
 
 
 def _refuse_if_starts(recording: Recording, names: naming.Names) -> None:

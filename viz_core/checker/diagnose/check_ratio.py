@@ -48,22 +48,22 @@ def with_ratio_checked(report: Report, recording: Recording) -> Report:
     old = recording.numbers.get("old_log_prob", np.full_like(recomputed, np.nan))
     known = recording.present & ~np.isnan(old - recomputed)
     if not known.any():
-        return _noted(report, "The ratio was not checked: that needs old_log_prob too.")
+        return report.with_note("The ratio was not checked: that needs old_log_prob too.")
     digits = precision.formats({"old": old, "recomputed": recomputed})[-1]
     tolerance = digits["old"].rounding(old) + digits["recomputed"].rounding(recomputed)
     tolerance += NETWORK_ERROR * (1 + np.abs(old))
     wrong = known & (np.abs(recomputed - old) > tolerance)
     steps = counted(int(known.sum()), "step")
     if not wrong.any():
-        return _noted(report, f"The ratio before the first gradient step is 1, at {steps}.")
+        return report.with_note(f"The ratio before the first gradient step is 1, at {steps}.")
 
     at = first_of(wrong)
     ratio = np.exp(min(recomputed[at] - old[at], LARGEST_LOG_RATIO))
     mistake = _cause(old, recomputed, wrong, tolerance)
     finding = Finding.at(RATIO_NOT_ONE, mistake, recording, *at, ratio, 1.0, "ratio")
-    report = _noted(report, f"The ratio is not 1 at {wrong.sum():,} of {steps}.")
+    report = report.with_note(f"The ratio is not 1 at {wrong.sum():,} of {steps}.")
     if report.verdict == "match":
-        report = _noted(replace(report, verdict="fault"), f"Your {report.subject} are right.")
+        report = replace(report, verdict="fault").with_note(f"Your {report.subject} are right.")
     return replace(report, findings=[*report.findings, finding])
 
 
@@ -79,7 +79,3 @@ def _cause(old: Floats, recomputed: Floats, wrong: Flags, tolerance: Floats) -> 
         if hits(shift) >= max(4 + 2 * by_chance, 0.05 * wrong.sum()):
             return mistake
     return MISTAKE
-
-
-def _noted(report: Report, note: str) -> Report:
-    return replace(report, notes=[*report.notes, note])

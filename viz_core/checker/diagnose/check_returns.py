@@ -53,7 +53,7 @@ def beside_advantages(
     gamma, lambda_ = report.settings["gamma"], report.settings["lambda"]
     if not found.formula:
         own = check("return", Given(None, None))[0]
-        return _noting(report, f"Taken alone, the returns are a {own.verdict}.")
+        return report.with_note(f"Taken alone, the returns are a {own.verdict}.")
     both = replace(report, subject="advantages and returns")
     steps = _returns(recording, found)
     if steps.fits(RIGHT):
@@ -68,9 +68,9 @@ def beside_advantages(
     own, own_found = check("return", Given(gamma, None))
     if own_found.formula and own_found.code.lambda_ in (lambda_, 1):
         if own_found.code.lambda_ != lambda_:
-            both = _noting(both, "The returns are discounted rewards to go: GAE's at lambda 1.")
+            both = both.with_note("The returns are discounted rewards to go: GAE's at lambda 1.")
         if own_found.handling.normalises:
-            both = _noting(both, "The returns are normalised.")
+            both = both.with_note("The returns are normalised.")
         if set(own.faults) <= set(report.faults):
             return both
     # A reward that never varies would pass for a constant.
@@ -89,7 +89,7 @@ def beside_advantages(
         return replace(own, notes=[right, *own.notes], formula=own.formula or report.formula)
     findings = [each for each in own.findings if each.id not in report.faults]
     both = replace(both, findings=[*both.findings, *findings])
-    return _noting(both, "The returns are not the advantages plus the values, either.")
+    return both.with_note("The returns are not the advantages plus the values, either.")
 
 
 def _named(found: Explanation) -> Iterator[tuple[str, Mistake, Weights]]:
@@ -130,7 +130,7 @@ def _returns(recording: Recording, found: Explanation) -> Steps:
 def _with_fault(
     recording: Recording, report: Report, steps: Steps, name: str, mistake: Mistake, yours: Weights
 ) -> Report:
-    at = divmod(int(steps.outcome(RIGHT).wrong[0]), len(recording.labels))
+    at = recording.place_of(steps.outcome(RIGHT).wrong[0])
     right = steps.columns["A"][at] + steps.columns["V"][at]
     finding = Finding.at(
         name, mistake, recording, *at, steps.columns["result"][at], right, "return"
@@ -149,11 +149,7 @@ def _with_fault(
     returned = steps.columns["result"] - steps.columns["V"]
     wrong = np.zeros_like(recording.present)
     wrong.put(steps.outcome(RIGHT).wrong, True)
-    report = replace(_noting(report, "The advantages are right."), wrong=wrong)
+    report = replace(report.with_note("The advantages are right."), wrong=wrong)
     return replace(
         report, verdict="fault", subject="returns", advantages=returned, residuals=residuals
     )
-
-
-def _noting(report: Report, note: str) -> Report:
-    return replace(report, notes=[*report.notes, note])

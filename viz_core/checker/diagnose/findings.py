@@ -117,7 +117,7 @@ class Faults:
 
     def _located(self, name: str, mistake: Mistake, cells: Ints) -> Finding:
         """A fault arises at one step, and shows in each earlier one that inherits from it."""
-        source, env = divmod(int(cells.min()), len(self.recording.labels))
+        source, env = self.recording.place_of(cells.min())
         rows = self._episode(source, env)
         in_file = self.recording.numbers[self.role][rows, env]
         yours = self.found.handling.unnormalised(in_file)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz_core.algorithms.gae import Rollout, estimate, sum_backwards
-from viz_core.algorithms.gae_mistakes import next_row
+from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags, Floats, Ints
 from viz_core.checker.diagnose.reset_steps import ResetSteps
 from viz_core.checker.recording import Recording

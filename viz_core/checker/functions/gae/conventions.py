@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from viz_core.algorithms.gae import Rollout
-from viz_core.algorithms.gae_mistakes import next_row
+from viz_core.algorithms.gae_formula import next_row
 from viz_core.algorithms.inputs import Flags
 from viz_core.checker.functions.gae.parameters import FLAGS, is_in_order
 from viz_core.checker.report import Doubt

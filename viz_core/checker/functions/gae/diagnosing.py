@@ -10,7 +10,7 @@ import numpy as np
 
 from viz_core.algorithms.gae import estimate
 from viz_core.algorithms.gae_formula import Formula
-from viz_core.algorithms.gae_mistakes import Mistake
+from viz_core.algorithms.gae_mistakes import ENDINGS, Mistake
 from viz_core.checker.checking import check
 from viz_core.checker.diagnose.check_gae import ADVICE
 from viz_core.checker.functions.gae.comparing import (
@@ -30,7 +30,6 @@ from viz_core.numerals import num, told_apart
 
 ENVS = 96
 """Enough for each way in which a first and a last row can end."""
-ENDINGS = ("terminated", "truncated")
 COLUMNS = ("reward", "value", "next_value", *ENDINGS)
 WRONG_NORMALISING = Mistake(
     "Wrong normalising",
