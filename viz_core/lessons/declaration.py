@@ -51,6 +51,10 @@ class Tab:
     """A view of a visitor's runs or files. Only the app has those, so its page script draws it."""
 
     title: str
+    question: str
+    """What it answers. This stands above its controls."""
+    first_look: Params = field(default_factory=dict)
+    """The settings with which the course opens it, where a beginner needs other than its defaults."""
     notes: Notes | None = None
     examples: Sequence[Params] = ()
     """Settings under which it looks different. Tests and benchmarks open these too."""

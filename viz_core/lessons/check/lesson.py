@@ -32,6 +32,7 @@ LESSON = Lesson(
     views={
         "check": Tab(
             title="Check",
+            question="Does your code give the right advantages? If not, what does it compute?",
             notes=Notes("Saving a rollout, and checking from pytest", review.NOTES),
         )
     },

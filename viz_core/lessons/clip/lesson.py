@@ -27,25 +27,36 @@ LESSON = Lesson(
     views={
         "objective": View(
             title="The clip",
+            question="What stops one batch from pushing the policy too far?",
             settings=objective.ClipSettings,
             figure=mistakes.with_any_mistake,
             notes=Notes("Why the minimum?", objective.DERIVATION),
             examples=[{"mistake": "log-probs-divided"}],
         ),
-        "surface": View(title="In 3D", settings=surfaces.SurfaceSettings, figure=surfaces.surfaces),
+        "surface": View(
+            title="In 3D",
+            question="How does the objective change with both the ratio and the advantage?",
+            settings=surfaces.SurfaceSettings,
+            figure=surfaces.surfaces,
+        ),
         "penalty": View(
             title="KL penalty",
+            question="Can a fine for moving the policy, by its Kullback–Leibler (KL) "
+            "divergence, do the same job?",
             settings=penalty.PenaltySettings,
             figure=penalty.iterations,
             notes=Notes("Penalty or clip?", penalty.NOTES),
         ),
         "epochs": View(
             title="Epoch by epoch",
+            question="How far does one batch move the policy: freely, with the penalty, and "
+            "with the clip?",
             settings=epochs.EpochSettings,
             figure=epochs.three_ways,
         ),
         "loss": View(
             title="Total loss",
+            question="What does PPO minimise, once the critic and exploration count too?",
             settings=loss.LossSettings,
             figure=loss.parts,
             notes=Notes("The whole loop", loss.NOTES),

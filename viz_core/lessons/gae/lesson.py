@@ -28,6 +28,8 @@ LESSON = Lesson(
     views={
         "recursion": View(
             title="The recursion",
+            question="How much better than expected was each action? Generalised advantage "
+            "estimation (GAE) finds out.",
             settings=recursion.GaeSettings,
             figure=recursion.of_example,
             controls=recursion.controls,
@@ -44,12 +46,14 @@ LESSON = Lesson(
         ),
         "trade": View(
             title="Bias and variance",
+            question="Which should an advantage trust more: an imperfect critic, or noisy rewards?",
             settings=bias_variance.TradeSettings,
             figure=bias_variance.trade,
             notes=Notes("How this is measured", bias_variance.NOTES),
         ),
         "normalising": View(
             title="Normalising",
+            question="Normalising flips the sign of some advantages. Why does that do no harm?",
             settings=normalising.NormaliseSettings,
             figure=normalising.normalising,
         ),

@@ -27,6 +27,8 @@ LESSON = Lesson(
     views={
         "sampling": View(
             title="Weighted samples",
+            question="Can samples from the old policy, q, tell how good the new policy, p, "
+            "would be?",
             settings=sampling.ImportanceSettings,
             figure=sampling.sampling,
             more=["p_mean", "p_spread", "seed"],
@@ -35,6 +37,7 @@ LESSON = Lesson(
         ),
         "derivation": View(
             title="From there to PPO",
+            question="How does reusing old samples lead to proximal policy optimisation (PPO)?",
             settings=derivation.DerivationSettings,
             figure=derivation.to_ppo,
             notes=Notes("About this task", derivation.NOTES),

@@ -27,6 +27,7 @@ LESSON = Lesson(
     views={
         "record": View(
             title="The record",
+            question="What does the best episode so far say about an agent?",
             settings=record.MetricSettings,
             figure=record.record,
             notes=Notes("Write your own metric", record.NOTES),

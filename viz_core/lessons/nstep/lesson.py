@@ -29,6 +29,7 @@ LESSON = Lesson(
     views={
         "merging": View(
             title="Merging",
+            question="How can one stored step carry the news of several rewards?",
             settings=merging.NStepSettings,
             figure=merging.merging,
             controls=merging.controls,
@@ -46,18 +47,21 @@ LESSON = Lesson(
         ),
         "tree": View(
             title="Sum tree",
+            question="How does a replay buffer draw its most surprising steps more often?",
             settings=sum_tree.TreeSettings,
             figure=sum_tree.tree,
             notes=Notes("Why a tree, and why weights?", sum_tree.NOTES),
         ),
         "walk": View(
             title="Which n? Prediction",
+            question="How many steps should a value estimate look ahead?",
             settings=which_n.WalkSettings,
             figure=which_n.prediction,
             notes=Notes("About this experiment", which_n.WALK_NOTES),
         ),
         "replay": View(
             title="Which n? Q-learning",
+            question="Does the best n depend on the task?",
             settings=which_n.ReplaySettings,
             figure=which_n.control,
             notes=Notes("About this experiment", which_n.REPLAY_NOTES),

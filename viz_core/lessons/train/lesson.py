@@ -26,13 +26,21 @@ LESSON = Lesson(
     views={
         "live": Tab(
             title="Train",
+            question="What does an agent learn as it acts, estimates advantages and improves?",
             notes=Notes("Reading the curves", curves.GUIDE),
             examples=[{"env": env} for env in list(TASKS)[1:]],
         ),
-        "inside": Tab(title="Look inside"),
-        "compare": Tab(title="Compare"),
-        "race": Tab(title="Ghost race"),
-        "drive": Tab(title="Drive"),
+        "inside": Tab(
+            title="Look inside", question="What happens within one update of a real run?"
+        ),
+        "compare": Tab(
+            title="Compare",
+            question="Which parts of the algorithm matter, once luck is averaged out?",
+        ),
+        "race": Tab(
+            title="Ghost race", question="How much better does the car drive after more updates?"
+        ),
+        "drive": Tab(title="Drive", question="Can you beat the agent, with the same four actions?"),
     },
     tour=TOUR,
     kept_on_tour=("run", "pace", *TrainSettings.fields()),
