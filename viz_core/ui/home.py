@@ -5,9 +5,10 @@ from functools import cache
 
 import streamlit as st
 
-from viz_core.lessons import glossary, registry
+from viz_core.lessons import registry
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson
 from viz_core.ui.component import play
+from viz_core.ui.glossary import show_glossary
 from viz_core.ui.visit import Visit
 
 CARDS_ACROSS = 4
@@ -31,9 +32,7 @@ def show_home() -> None:
         st.markdown(f"**{heading}**")
         _cards(lessons, numbered=heading == ROAD_TO_PPO)
     _questions()
-    st.header("Glossary", anchor="glossary")
-    for table, column in zip((glossary.ENDINGS, glossary.SYMBOLS), st.columns(2), strict=True):
-        column.markdown(table)
+    show_glossary()
     visit.row("end", last={})
 
 
