@@ -141,6 +141,8 @@ class Lesson:
     title: str
     card: Card
     views: Mapping[str, Tab]
+    conclusion: str = ""
+    """What it has shown, and what that leaves open. It stands under its last view."""
     tour: Sequence[Stop] = ()
     kept_on_tour: Sequence[str] = ()
     """Link parameters that the tour's stops leave as they are."""

@@ -11,6 +11,7 @@ from viz_core.settings import Settings
 from viz_core.ui import link
 from viz_core.ui.link import Change
 from viz_core.ui.markup import Node, button, tag
+from viz_core.ui.onward import next_lesson
 
 
 def start(lesson: Lesson) -> Node | None:
@@ -35,7 +36,7 @@ def card(
     count = len(lesson.tour)
     said: list[Node | str] = [stop.text]
     back = button("Back", _go(lesson, max(number - 1, 1)), disabled=number == 1, data_key="back")
-    onward = None
+    onward = next_lesson(lesson)
     if number < count:
         onward = button("Next", _go(lesson, number + 1), class_="primary", data_key="next")
     question = None

@@ -62,6 +62,8 @@ LESSON = Lesson(
             notes=Notes("The whole loop", loss.NOTES),
         ),
     },
+    conclusion="That is all of PPO: act, estimate advantages with GAE, and improve with the "
+    "clipped objective for a few epochs. Now watch it teach an agent.",
     tour=TOUR,
     questions=QUESTIONS,
 )

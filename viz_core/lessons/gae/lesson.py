@@ -58,6 +58,9 @@ LESSON = Lesson(
             figure=normalising.normalising,
         ),
     },
+    conclusion="Each action now has a score: its advantage. But the episodes came from the "
+    "policy as it was, and one gradient step changes it. Must they then be thrown "
+    "away?",
     tour=TOUR,
     questions=QUESTIONS,
 )

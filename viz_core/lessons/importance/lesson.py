@@ -43,6 +43,8 @@ LESSON = Lesson(
             notes=Notes("About this task", derivation.NOTES),
         ),
     },
+    conclusion="Weighted by the ratio, old samples can judge a new policy, but only while the "
+    "two stay close. What keeps them close?",
     tour=TOUR,
     questions=QUESTIONS,
 )

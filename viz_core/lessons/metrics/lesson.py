@@ -34,5 +34,7 @@ LESSON = Lesson(
             examples=[{"task": "cartpole"}],
         )
     },
+    conclusion="A maximum rewards luck, and a small slip in a formula is easy to miss. Is your "
+    "own code right?",
     tour=TOUR,
 )

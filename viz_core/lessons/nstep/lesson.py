@@ -67,6 +67,8 @@ LESSON = Lesson(
             notes=Notes("About this experiment", which_n.REPLAY_NOTES),
         ),
     },
+    conclusion="Like GAE's λ, n weighs real rewards against an estimate. Whatever the method, "
+    "how does one tell whether its agent is any good?",
     tour=TOUR,
     questions=QUESTIONS,
 )
