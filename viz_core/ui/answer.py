@@ -87,6 +87,7 @@ class Answer(Sheet):
         return {
             "title": self.heading(),
             "tools": [*self.tools()],
+            "story": self.story(),
             "controls": [*self.strip],
             "messages": [*warnings, None if table else problem, self._notice, guidance],
             "editor": [table],

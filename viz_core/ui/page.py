@@ -12,6 +12,7 @@ import streamlit as st
 from viz_core.errors import PAGE_FAILED, Refusal
 from viz_core.figures.figure import Figure
 from viz_core.jobs.desk import Wait, Wanted
+from viz_core.lessons import course
 from viz_core.lessons.declaration import Lesson
 from viz_core.lessons.registry import lessons
 from viz_core.ui import progress, text
@@ -32,6 +33,7 @@ class Page(Sheet, Waiter):
     def __init__(self, lesson: Lesson, visit: Visit) -> None:
         row = partial(st.container, horizontal=True, gap="xsmall")
         self._header = row(key="header", vertical_alignment="center")
+        story = st.container(key="story")
         self._controls = row(key="controls", vertical_alignment="bottom")
         self.messages = st.container(key="messages")
         self._progress = st.container(key="progress").empty()
@@ -48,6 +50,8 @@ class Page(Sheet, Waiter):
         self._figure = b""
         with self._header:
             self.row("title", *self.heading())
+        with story:
+            self.row("question", *self.story())
         visit.attend(self.params.get("run", ""))
 
     def finish(self) -> None:
@@ -130,16 +134,30 @@ def show_lesson(path: str, **tabs: Callable[[Page], None]) -> None:
     if view not in tabs:
         visit.attend()
         visit.lesson()
-        _notes(lesson, view)
+        _footer(lesson, view)
         return
     page = Page(lesson, visit)
     with page.leaving:
         with page.guard():
             tabs[view](page)
         page.finish()
-        _notes(lesson, view)
+        _footer(lesson, view)
         with page.guard():
             page.keep_up()
+
+
+def _footer(lesson: Lesson, view: str) -> None:
+    _notes(lesson, view)
+    place = course.after(lesson, view)
+    if place and place.lesson is not lesson:
+        with st.container(key="conclusion"):
+            st.markdown(lesson.conclusion)
+            st.page_link(
+                f"pages/{place.lesson.path}.py",
+                label=f"On to the next lesson: {place.lesson.card.title}",
+                icon=":material/arrow_forward:",
+                query_params=dict(place.params),
+            )
 
 
 def _notes(lesson: Lesson, view: str) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from viz_core.figures.figure import Cue
 from viz_core.lessons.declaration import Lesson, Params, Presets, Question
 from viz_core.settings import Settings, control_of, every_name
-from viz_core.ui import controls, link, presenting, tour
+from viz_core.ui import controls, link, onward, presenting, tour
 from viz_core.ui.controls import Options
 from viz_core.ui.markup import Node, button, menu, tag
 
@@ -37,6 +37,13 @@ class Sheet:
 
     def heading(self) -> list[Node | None]:
         return [tag("h1", self.lesson.title), self._tabs()]
+
+    def story(self) -> list[Node | None]:
+        """The question that the view answers, and the way on. A tour leads the way itself."""
+        question = tag("p", self.lesson.views[self.view].question, class_="question")
+        if tour.cue(self.lesson, self.params):
+            return [question]
+        return [question, onward.next_view(self.lesson, self.view)]
 
     def tools(self) -> list[Node]:
         """Ask for these last, since Present lists the controls that have been offered."""

@@ -30,7 +30,7 @@ export class Lesson {
     this.rows = {};
     this.wishes = [];
     for (const name of ["title", "tools"]) row(name, header);
-    for (const name of ["controls", "messages"]) row(name);
+    for (const name of ["story", "controls", "messages"]) row(name);
     this.player = makePlayer(this.root);
     this.player.root.toggleAttribute("data-outdated", true);
     this.player.stage.handles.onMove = (edit) => this.want({ edit, held: true });
