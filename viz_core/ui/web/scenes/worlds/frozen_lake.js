@@ -11,8 +11,14 @@ export function draw(pen, box, [state], map) {
   };
   for (const [i, [x, y, cell]] of cells(box, map.length).entries()) {
     const [term, fill, name] = looks[map.join("")[i]];
-    pen.rect(x + 2, y + 2, cell - 4, cell - 4, { term, fill, round: name === "hole" ? cell : 6 });
-    pen.text(x + cell / 2, y + cell / 2, name, { term, size: 13 });
-    pen.circle(x + cell / 2, y + cell / 2, i === state ? cell * 0.28 : 0, { term: "accent", fill: 1 });
+    const small = cell < 26;
+    const gap = small ? 0.5 : 2;
+    const style = { term, fill: small ? 2 * fill : fill, round: name === "hole" ? cell : 3 * gap };
+    pen.rect(x + gap, y + gap, cell - 2 * gap, cell - 2 * gap, style);
+    if (!small) pen.text(x + cell / 2, y + cell / 2, name, { term, size: 13 });
+    pen.circle(x + cell / 2, y + cell / 2, i === state ? cell * (small ? 0.42 : 0.28) : 0, {
+      term: "accent",
+      fill: 1,
+    });
   }
 }

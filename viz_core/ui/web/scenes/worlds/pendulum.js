@@ -5,5 +5,5 @@ export function draw(pen, [left, top, width, height], [cos, sin]) {
   pen.circle(x, y, length, { term: "faint", stroke: 1, dash: "2 5" });
   pen.segment(x, y, x - sin * length, y - cos * length, { term: "accent", stroke: length * 0.1 });
   pen.circle(x - sin * length, y - cos * length, length * 0.13, { term: "accent", fill: 1 });
-  pen.circle(x, y, 4, { paper: true, stroke: 2 });
+  pen.circle(x, y, Math.min(4, length * 0.12), { paper: true, stroke: Math.min(2, length * 0.07) });
 }

@@ -39,3 +39,17 @@ export function car(pen, { place, scale }, [x, y, heading, ...readings], scenery
 export function draw(pen, box, pose, scenery) {
   car(pen, road(pen, box, scenery), pose, scenery, { term: "accent", radars: true });
 }
+
+// The stretch of road round the car.
+export function closeUp(pen, [left, top, width, height], pose, scenery) {
+  const side = Math.min(width - 3, height);
+  const scale = side / (2.2 * scenery.road);
+  const [x, y] = [left + width / 2, top + height / 2];
+  const place = (point) => [x + (point[0] - pose[0]) * scale, y + (point[1] - pose[1]) * scale];
+  const clip = `M${x - side / 2} ${y - side / 2}h${side}v${side}h${-side}Z`;
+  const near = (spot) => (Math.hypot(spot[0] - x, spot[1] - y) < 1.5 * side ? spot : null);
+  const centre = [...scenery.centre, scenery.centre[0]].map(place).map(near);
+  pen.line(centre, { term: "faint", stroke: scenery.road * scale + 2, clip });
+  pen.line(centre, { term: "grid", stroke: scenery.road * scale, clip });
+  car(pen, { place, scale }, pose, scenery, { term: "accent" });
+}
