@@ -40,6 +40,7 @@ class Mark:
 @dataclass(frozen=True, slots=True)
 class Axis:
     label: str = ""
+    """On y it reads upwards, in two lines if it must. A small panel has room for 12 letters a line."""
     low: float | None = None
     high: float | None = None
     log: bool = False

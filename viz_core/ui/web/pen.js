@@ -139,7 +139,7 @@ export class Pen {
     });
   }
 
-  // With `fit`, text that would be wider than that is set smaller.
+  // With `fit`, text that would be wider than that is set smaller. `turned` text reads upwards.
   text(x, y, text, style = {}) {
     const size = tenth(Math.min(style.size ?? 14, (style.fit ?? Infinity) / textWidth(text, 1)));
     const attributes = {
@@ -149,6 +149,7 @@ export class Pen {
       "font-weight": style.bold ? 650 : undefined,
       "text-anchor": style.anchor ?? "middle",
       class: style.halo ? "halo" : undefined,
+      transform: style.turned ? `rotate(-90 ${tenth(x)} ${tenth(y)})` : undefined,
     };
     this.put("text", attributes, { ...style, fill: 1, stroke: 0, paper: false }, String(text));
   }

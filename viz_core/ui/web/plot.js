@@ -2,6 +2,8 @@
 
 import { clamp, mix, spelled, textWidth } from "./pen.js";
 
+const OVERHANG = 24; // by how much the y axis's label may be longer than the axis
+
 function extent(panel, axis, margin) {
   const { low, high, log } = panel[axis];
   let [least, most] = [Infinity, -Infinity];
@@ -58,6 +60,14 @@ function ticks(axis, from, to, count) {
   return marks;
 }
 
+// Text as one line, or as two if it is wider than `room`, broken at the space nearest to its middle.
+function inLines(text, size, room) {
+  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
+  if (!spaces.length || textWidth(text, size) * 0.9 <= room) return text ? [text] : [];
+  const [at] = spaces.sort((a, b) => Math.abs(a - text.length / 2) - Math.abs(b - text.length / 2));
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
 const isListed = (mark) =>
   mark.name && mark.labelled && !["note", "level", "moment", "region"].includes(mark.kind);
 
@@ -68,19 +78,26 @@ export class Plot {
     this.size = this.small ? 12 : 13.5;
     const legend = this.layOutLegend(left, top, width);
     const bare = panel.bare;
-    this.left = left + (bare ? 4 : this.small ? 40 : 48);
     this.right = left + width - (bare ? 4 : 18);
     this.top = top + (bare ? 4 : legend);
     this.bottom = top + height - (bare ? 4 : panel.x.label ? 38 : 22);
     this.corner = [left, top];
-    this.clip = `M${this.left - 6} ${this.top - 6}H${this.right + 6}V${this.bottom + 6}H${this.left - 6}Z`;
     const bars = panel.marks.find((mark) => mark.kind === "bars" && mark.x.length);
     const [x0, x1, warpX] = extent(panel, "x", bars ? 0.7 / Math.max(bars.x.length - 1, 1) : 0);
     const [y0, y1, warpY] = extent(panel, "y", 0.07);
     this.x = (value) => mix(this.left, this.right, clamp((warpX(value) - x0) / (x1 - x0), -9, 9));
     this.y = (value) => mix(this.bottom, this.top, clamp((warpY(value) - y0) / (y1 - y0), -9, 9));
-    this.xTicks = ticks(panel.x, x0, x1, (this.right - this.left) / 70);
     this.yTicks = ticks(panel.y, y0, y1, (this.bottom - this.top) / 34);
+    this.yLabel = inLines(panel.y.label, this.size, this.bottom - this.top + OVERHANG);
+    this.left = left + (bare ? 4 : this.leftMargin());
+    this.xTicks = ticks(panel.x, x0, x1, (this.right - this.left) / 70);
+    this.clip = `M${this.left - 6} ${this.top - 6}H${this.right + 6}V${this.bottom + 6}H${this.left - 6}Z`;
+  }
+
+  // Room for the y axis's label and ticks. Only unusually long ticks change it, so panels line up.
+  leftMargin() {
+    const widths = this.yTicks.map(([, text]) => textWidth(text, this.size - 0.5));
+    return 11 + this.yLabel.length * this.size + Math.max(this.size * 2.3, ...widths);
   }
 
   layOutLegend(left, top, width) {
@@ -117,6 +134,12 @@ export class Plot {
     }
     pen.segment(left, top, left, bottom, { term: "grid" });
     if (panel.x.label) pen.text((left + right) / 2, bottom + 29, panel.x.label, { ...label, size });
+    this.yLabel.forEach((line, i) => {
+      const room = bottom - top + OVERHANG;
+      const middle = Math.max((top + bottom) / 2, top - 4 + Math.min(textWidth(line, size) * 0.9, room) / 2);
+      const turned = { ...label, size, turned: true, fit: room / 0.9 };
+      pen.text(this.corner[0] + 9 + i * size, middle, line, turned);
+    });
     for (const { mark, x, y } of this.legend) {
       if (mark.kind === "line") pen.segment(x, y, x + 20, y, strokeOf(mark));
       else if (mark.kind === "points") pen.circle(x + 12, y, 4, dotOf(mark));
