@@ -14,10 +14,14 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from viz_core.lessons import glossary
+
 WEB = Path(__file__).parent / "web"
 KINDS = {".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2"}
 FILES = sorted(path.relative_to(WEB).as_posix() for path in WEB.rglob("*") if path.suffix in KINDS)
 PLOTLY = "plotly.min.js"
+GLOSSARY = "glossary.json"
+FOR_GOOD = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
 _STATIC = Path(str(files("streamlit") / "static" / "static"))
 STREAMLITS = {
     f"{kind}/{path.name}": path for kind in ("js", "css") for path in (_STATIC / kind).iterdir()
@@ -43,7 +47,8 @@ def source(name: str) -> str:
 @cache
 def folder() -> str:
     """Where the files are served. The name changes whenever one of them does."""
-    everything = version("plotly").encode() + b"".join(_file(name).read_bytes() for name in FILES)
+    ours = [_file(name).read_bytes() for name in FILES]
+    everything = b"".join([version("plotly").encode(), glossary.for_browsers(), *ours])
     return f"lens-assets/{hashlib.sha256(everything).hexdigest()[:10]}"
 
 
@@ -60,6 +65,8 @@ def _compressed(file: Path) -> bytes:
 
 def serve(request: Request) -> Response:
     name = request.path_params["name"]
+    if name == GLOSSARY:
+        return Response(glossary.for_browsers(), 200, FOR_GOOD, "application/json")
     return _send(_file(name) if name in FILES or name == PLOTLY else None, request)
 
 
@@ -84,8 +91,7 @@ def compress_streamlits(app: ASGIApp) -> ASGIApp:
 def _send(file: Path | None, request: Request) -> Response:
     if not file:
         return Response(status_code=404)
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Vary": "Accept-Encoding"}
     kind = KINDS.get(file.suffix, "text/plain")
     if file.suffix == ".woff2" or "gzip" not in request.headers.get("accept-encoding", ""):
-        return Response(file.read_bytes(), 200, headers, kind)
-    return Response(_compressed(file), 200, headers | {"Content-Encoding": "gzip"}, kind)
+        return Response(file.read_bytes(), 200, FOR_GOOD, kind)
+    return Response(_compressed(file), 200, FOR_GOOD | {"Content-Encoding": "gzip"}, kind)

@@ -57,4 +57,4 @@ def picker(
 
 def _labelled(name: str, spec: Control, *parts: Node) -> Node:
     title = tag("span", spec.label, class_="explained" if spec.help else None)
-    return tag("label", title, *parts, class_=spec.kind, title=spec.help, data_key=name)
+    return tag("label", title, *parts, class_=spec.kind, data_help=spec.help, data_key=name)

@@ -9,9 +9,10 @@ from viz_core.lessons.declaration import Lesson, Params, Presets, Question
 from viz_core.settings import Settings, control_of, every_name
 from viz_core.ui import controls, link, onward, presenting, tour
 from viz_core.ui.controls import Options
-from viz_core.ui.markup import Node, button, menu, tag
+from viz_core.ui.markup import Node, button, icon, menu, tag
 
 S = TypeVar("S", bound=Settings)
+TERMS = tag("button", icon("menu_book"), "Terms", type="button", class_="quiet", data_terms=True)
 
 
 class Sheet:
@@ -51,7 +52,7 @@ class Sheet:
             return [presenting.EXIT]
         start = tour.start(self.lesson)
         chooser = presenting.chooser(self._offered) if start or self._offered else None
-        return [tool for tool in (start, chooser) if tool]
+        return [tool for tool in (start, TERMS, chooser) if tool]
 
     def guidance(self, figure: bytes) -> Node | None:
         """The tour's card, or the answer to the question that led here."""
@@ -67,6 +68,7 @@ class Sheet:
                 view.title,
                 link.update({"view": name, "tour": None}),
                 role="tab",
+                data_view=name,
                 aria_selected=link.spelled(name == self.view),
             )
             for name, view in self.lesson.views.items()

@@ -1,5 +1,6 @@
 // What the app can mount: a whole lesson, a row of controls, or a figure in the player.
 
+import { underline } from "./definitions.js";
 import { Lesson } from "./lesson.js";
 import { act, address, answered, isCurrent, visitor } from "./link.js";
 import { Player } from "./player.js";
@@ -15,7 +16,8 @@ function makePlayer(parent) {
     const params = address({ set: { ...shared, step: playhead < 0 ? null : playhead } }).searchParams;
     act(name, { params, body: location.origin + location.pathname });
   };
-  return new Player(parent, { send, loadScene: (name) => import(`./scenes/${name}.js`) });
+  const loadScene = (name) => import(`./scenes/${name}.js`);
+  return new Player(parent, { send, loadScene, onCaption: underline });
 }
 
 export function lesson(parent, tell) {

@@ -22,10 +22,11 @@ const MARKUP = `
 
 export class Player {
   // `send(name, value)` reaches the server; `loadScene(name)` gives a scene's module.
-  constructor(parent, { send, loadScene }) {
+  // `onCaption(root)` hears of each new caption.
+  constructor(parent, { send, loadScene, onCaption }) {
     this.root = parent.appendChild(Object.assign(document.createElement("div"), { innerHTML: MARKUP }));
     this.root.player = this;
-    Object.assign(this, { send, loadScene, index: 0, playing: false, arrived: -Infinity });
+    Object.assign(this, { send, loadScene, onCaption, index: 0, playing: false, arrived: -Infinity });
     const part = (name) => this.root.querySelector(`.lens-${name}`);
     this.caption = part("caption");
     this.stage = new Stage(part("stage"), { redraw: () => this.draw(), seek: (index) => this.seek(index) });
@@ -149,7 +150,10 @@ export class Player {
       "aria-live",
       frame.show.quiet || (this.playing && this.beat < 1000) ? "off" : "polite",
     );
-    if (frame.caption !== this.said) write(this.caption, frame.caption);
+    if (frame.caption !== this.said) {
+      write(this.caption, frame.caption);
+      this.onCaption?.(this.root);
+    }
     this.said = frame.caption;
     this.panes.show(frame);
     this.transport.show(this);

@@ -1,5 +1,6 @@
 // Passes on what is done to a row of controls: `data-link` changes the link, `data-act` asks the server.
 
+import { underline } from "./definitions.js";
 import { act, change, changeOf, preview } from "./link.js";
 import { listenToTable, showTables } from "./table.js";
 import { draw } from "./tree.js";
@@ -108,4 +109,5 @@ export function showRow(root, nodes, { presenting }) {
   // The keyboard goes on from Start to Pause, and back.
   if (focused.disabled) focused.parentNode?.querySelector("button:enabled")?.focus();
   showTables(root);
+  underline(root);
 }
