@@ -1,6 +1,7 @@
 // Axes, legends and marks for one panel of a chart. Every number arrives ready-made.
 
 import { clamp, mix, spelled, textWidth } from "./pen.js";
+import { ticks } from "./ticks.js";
 
 const OVERHANG = 24; // by how much the y axis's label may be longer than the axis
 
@@ -20,44 +21,6 @@ function extent(panel, axis, margin) {
   const room = most - least > 1e-5 * Math.abs(most) ? (most - least) * margin : Math.abs(least) * 0.1 || 0.5;
   const from = low === null ? least - room : least;
   return [from, Math.max(high === null ? most + room : most, from + 1e-12), warp];
-}
-
-function tickText(value, inThousands) {
-  const size = Math.abs(value);
-  const big = size >= 1e6 ? [1e6, "M"] : inThousands && value ? [1e3, "k"] : [1, ""];
-  const power = Math.floor(Math.log10(size) + 1e-9);
-  const [scale, suffix] = size >= 1e9 ? [10 ** power, `e${power}`] : big;
-  return spelled(value / scale) + suffix;
-}
-
-// Under two decades may hold only one power of ten, so 2 and 5 get ticks too, or else even steps do.
-function closeTicks(from, to, count) {
-  const marks = [0, 1, 2].flatMap((decade) => {
-    const power = Math.floor(from) + decade;
-    return [1, 2, 5].map((digit) => {
-      const value = digit * 10 ** power;
-      return [value, Math.abs(power) > 3 ? `${digit}e${spelled(power)}` : tickText(value, power === 3)];
-    });
-  });
-  const inside = marks.filter(([value]) => value >= 10 ** from && value <= 10 ** to);
-  return inside.length > 1 ? inside : ticks({}, 10 ** from, 10 ** to, count).filter(([value]) => value > 0);
-}
-
-function ticks(axis, from, to, count) {
-  if (axis.ticks) return axis.ticks;
-  if (axis.log && to - from < 2) return closeTicks(from, to, count);
-  const rough = (to - from) / Math.max(count, 2);
-  const unit = 10 ** Math.floor(Math.log10(rough));
-  let step = unit * [1, 2, 5, 10].find((size) => size * unit >= rough * 0.75);
-  if (axis.log || axis.whole) step = Math.max(1, step);
-  const marks = [];
-  for (let i = Math.ceil(from / step - 1e-6); i * step <= to + step * 1e-6 && marks.length < 30; i++) {
-    const value = axis.log ? 10 ** (i * step) : i * step;
-    const far = axis.log && Math.abs(i * step) > 3;
-    const inThousands = (axis.log ? value : step) >= 1000;
-    marks.push([value, far ? `10^{${spelled(i * step)}}` : tickText(value, inThousands)]);
-  }
-  return marks;
 }
 
 // Text as one line, or as two if it is wider than `room`, broken at the space nearest to its middle.
