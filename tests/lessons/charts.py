@@ -18,8 +18,8 @@ def named(figure, frame, panel, start):
 
 
 def label(figure, frame, panel, start):
-    """The text of the one note that starts so."""
-    notes = marks(figure, frame, panel, "note")
+    """The text of the one note or reading that starts so."""
+    notes = marks(figure, frame, panel, "note") + marks(figure, frame, panel, "reading")
     (text,) = (note.name for note in notes if note.name.startswith(start))
     return text
 

@@ -15,7 +15,7 @@ DASHES = ("", DASHED, DOTTED, "10 3 2 3")
 
 @dataclass  # a figure has hundreds; frozen ones are slower to make, and slotted ones to send
 class Mark:
-    kind: Literal["line", "points", "bars", "band", "region", "level", "moment", "note"]
+    kind: Literal["line", "points", "bars", "band", "region", "level", "moment", "note", "reading"]
     x: Any
     y: Any
     term: str = "ink"
@@ -88,7 +88,16 @@ def dot(x: float, y: float, term: str, name: str = "", *, labelled: bool = True)
 
 
 def note(x: float, y: float, name: str, term: str = "ink") -> Mark:
+    """A chip about one point. The browser finds it a free place near there."""
     return Mark("note", [x], [y], term, name)
+
+
+def reading(name: str, term: str = "ink") -> Mark:
+    """A text that belongs to no point. It has a place of its own, above the panel's data.
+
+    It shows the key of an unlabelled series with the same term, and so serves as its legend.
+    """
+    return Mark("reading", (), (), term, name)
 
 
 def method(index: int, x: Any, y: Any, name: str, **style: Any) -> Mark:

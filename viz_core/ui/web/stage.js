@@ -66,6 +66,7 @@ export class Stage {
     }
     this.world = world;
     this.data = figure.data;
+    this.frames = figure.frames;
     this.svg.setAttribute("aria-label", figure.title);
     // Measuring costs a layout, and a change of size is heard of anyway.
     if (!this.width || this.least !== scene.leastHeight(this.data, this.width)) this.measure();

@@ -39,3 +39,14 @@ export function ticks(axis, from, to, count) {
   }
   return marks;
 }
+
+// Leaves out each tick whose text would touch that of an earlier one. `room(text)` is what it takes up.
+export function uncrowded(marks, position, room) {
+  const kept = [];
+  for (const [value, text] of marks) {
+    const touches = ([other, its]) =>
+      Math.abs(position(value) - position(other)) < (room(text) + room(its)) / 2;
+    if (!kept.some(touches)) kept.push([value, text]);
+  }
+  return kept;
+}

@@ -40,6 +40,7 @@ export function drawPanels(stage, data, [left, top, width, height]) {
         top + (row * height) / rows,
         share * width,
         height / rows - gap,
+        stage.frames.map(({ show }) => show.marks?.[i] ?? []),
       );
     });
     for (const plot of memory.plots) {
@@ -48,16 +49,19 @@ export function drawPanels(stage, data, [left, top, width, height]) {
     }
   });
   const { upto = Infinity, marks = [] } = frame.show;
+  memory.offsets ??= [];
   pen.layer("marks", null, () => {
     const reach = Number.isFinite(upto) ? mix(previous.show.upto ?? upto, upto, t) + 1e-9 : upto;
     memory.plots.forEach((plot, p) => {
       for (const mark of plot.panel.marks) if (mark.grows) plot.mark(pen, mark, { upto: reach });
-      for (const [m, mark] of (marks[p] ?? []).entries()) {
-        plot.mark(pen, mark, { before: previous.show.marks?.[p]?.[m], t });
-      }
+      const added = (marks[p] ?? []).map((mark, m) =>
+        plot.mark(pen, mark, { before: previous.show.marks?.[p]?.[m], t }),
+      );
       if (stage.pointer && !plot.panel.bare && plot.contains(stage.pointer)) {
-        plot.readOut(pen, stage.pointer, upto);
+        added.push(...plot.readOut(stage.pointer, upto).map((mark) => plot.mark(pen, mark)));
       }
+      memory.offsets[p] ??= new Map();
+      plot.annotate(pen, added, memory.offsets[p]);
     });
   });
 }
@@ -78,7 +82,8 @@ export function rows({ panels }, frame) {
   const table = [["panel", "series", "drawn as", "x axis", "x", "y", "y_top"]];
   panels.forEach(({ title, marks, x }, p) => {
     for (const mark of [...marks, ...(frame.show.marks?.[p] ?? [])]) {
-      const series = mark.kind === "note" ? `label: ${mark.name}` : mark.name || title;
+      const series = ["note", "reading"].includes(mark.kind) ? `label: ${mark.name}` : mark.name || title;
+      if (mark.kind === "reading") table.push([title, series, mark.kind, x.label, null, null, null]);
       for (let i = 0; i < (mark.x ?? mark.y).length; i++) {
         if (mark.y?.[i] === null) continue;
         table.push([title, series, mark.kind, x.label, mark.x?.[i], mark.y?.[i], mark.top?.[i]]);
