@@ -92,7 +92,8 @@ export class Player {
   }
 
   get beat() {
-    return (this.figure.seconds * 1000) / Number(this.transport.speed.value);
+    const seconds = this.frameAt(this.index).show.seconds ?? this.figure.seconds;
+    return (seconds * 1000) / Number(this.transport.speed.value);
   }
 
   seek(index, { animate = false } = {}) {
