@@ -1,0 +1,1 @@
+"""The lesson at /gradient, which lesson.py declares."""
