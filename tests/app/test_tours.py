@@ -6,6 +6,7 @@ from viz_core.lessons.registry import lessons
 
 TOURS = {path: lesson.tour for path, lesson in lessons().items() if lesson.tour}
 ANSWERS = {
+    "gradient": [-4 + 2 + 4 + 5, (-0.5 * 6 + 0.5 * 7) / 2, 2 + 0 + 0, 2 + 3.5 - 4],
     "gae": [-1 - 2, 3 + 0.9 * 7 - 4, 2.6 + 0.72 * 2.4],
     "importance": [10_000, 0.7],
     "clip": [1.2, -1.8, -0.8],
