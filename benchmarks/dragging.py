@@ -16,6 +16,9 @@ from tests.harness import chromium, server, settled
 SECONDS = 5
 SWEEPS_A_SECOND = 0.9
 DRAGS = [
+    ("/gradient", "bonus"),
+    ("/gradient?view=baseline", "baseline"),
+    ("/gradient?view=weights&step=7", "critic_error"),
     ("/gae", "gamma"),
     ("/gae", "lambda"),
     ("/clip", "epsilon"),
