@@ -7,18 +7,20 @@ const ARROWS = { left: [-1, 0], right: [1, 0], up: [0, -1], down: [0, 1] };
 const ACTION_HEIGHT = 13;
 const ACTION_SIZE = 11.5;
 
-function action(pen, name, x, y, width) {
+function action(pen, name, x, y, width, scale) {
   const term = "action:policy";
-  if (!(name in ARROWS)) return pen.text(x, y, name, { term, size: ACTION_SIZE, bold: true, fit: width });
-  const [across, down] = [ARROWS[name][0] * Math.min(10, width * 0.3), ARROWS[name][1] * 5];
-  pen.arrow([x - across, y - down], [x + across, y + down], 0, { term, stroke: 2, head: 5 });
+  const size = ACTION_SIZE * scale;
+  if (!(name in ARROWS)) return pen.text(x, y, name, { term, size, bold: true, fit: width });
+  const [across, down] = [ARROWS[name][0] * Math.min(10 * scale, width * 0.3), ARROWS[name][1] * 5 * scale];
+  pen.arrow([x - across, y - down], [x + across, y + down], 0, { term, stroke: 2 * scale, head: 5 * scale });
 }
 
 // Step t: the state that the agent saw, and what it did.
 export function still(pen, world, film, t, [left, top, width, height]) {
-  const box = [left, top, width, height - ACTION_HEIGHT];
-  (world.closeUp ?? world.draw)(pen, box, film.poses[t], film.scenery);
-  action(pen, film.actions[t], left + width / 2, top + height - ACTION_HEIGHT / 2, width - 2);
+  const scale = Math.max(1, height / 80);
+  const foot = ACTION_HEIGHT * scale;
+  (world.closeUp ?? world.draw)(pen, [left, top, width, height - foot], film.poses[t], film.scenery);
+  action(pen, film.actions[t], left + width / 2, top + height - foot / 2, width - 2, scale);
 }
 
 // A still over each of `steps`, whose middle is at x(t). Narrow columns get one every few steps.
