@@ -95,14 +95,6 @@ def test_tables_survive_the_link():
     assert_allclose(viz_core.gae(*again).advantages, viz_core.gae(*rollout).advantages)
 
 
-@pytest.mark.slow
-def test_a_real_episode_is_cartpole_from_start_to_end():
-    rollout = trajectories.real_episode(0)
-    assert (rollout.rewards == 1).all() and np.ptp(rollout.values) > 0
-    assert rollout.terminated.tolist() == [False] * (len(rollout.rewards) - 1) + [True]
-    assert_allclose(rollout.next_values[:-1], rollout.values[1:], rtol=1e-4)
-
-
 @pytest.mark.parametrize(
     ("data", "message"),
     [

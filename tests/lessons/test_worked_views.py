@@ -1,7 +1,7 @@
 """The views that work a sum out step by step, walked at random and extreme settings."""
 
 import re
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -13,8 +13,8 @@ from tests.lessons.printed import numbers_in, value_of
 from tests.lessons.walk import View, walk
 from tests.samples import forward_gae
 from viz_core.algorithms.nstep import Step
+from viz_core.lessons.gae import episodes, trajectories
 from viz_core.lessons.gae import recursion as gae
-from viz_core.lessons.gae import trajectories
 from viz_core.lessons.metrics import playing
 from viz_core.lessons.metrics import record as metrics
 from viz_core.lessons.nstep import merging as nstep
@@ -48,18 +48,15 @@ def assert_caption_quotes_the_formula(frame, *others):
     assert {text.lstrip("−") for text in numbers_in(frame.caption)} <= known, frame.caption
 
 
-real_episode = cache(lambda: trajectories.real_episode(0))
-
-
 def trajectory(settings):
-    if settings.example == "real" and not settings.data:
-        return trajectories.rollout_of(trajectories.rows_of(real_episode()))
     return trajectories.rollout_of(gae.example_rows(settings))
 
 
 def gae_twins(figure, frame):
     t = frame.show["t"]
     cells = {
+        "agent": {},
+        "value": {"v": "value"},
         "delta": {"r": "reward", "v": "value", "next": "V′", "delta": "TD error"},
         "advantage": {
             "delta": "TD error",
@@ -95,7 +92,12 @@ def gae_rerun(settings, figure, names):
 def gae_claims(settings, figure):
     rollout, table = trajectory(settings), figure.data["table"]
     last, wrong = len(rollout.rewards) - 1, table.get("with the bug")
+    film = figure.data["film"]
+    assert bool(film) == (settings.example in ("real", "short") and not settings.data)
     for frame in figure.frames:
+        if frame.show["phase"] == "agent":
+            assert (rollout.rewards == 1).all() and abs(film.poses[-1, 2]) > 0.1
+            continue
         t, values = frame.show["t"], {k: value_of(text) for k, text in frame.values.items()}
         ended, cut = rollout.terminated[t], rollout.truncated[t] and not rollout.terminated[t]
         assert values["t"] == t + settings.first
@@ -116,11 +118,19 @@ def gae_claims(settings, figure):
             "trace stops": (ended or cut) and frame.formula == "cut",
             "is its own TD error": table["advantage"][t] == table["TD error"][t],
             "inherits γλ": values.get("carry", 0) > 0,
+            "made likelier": table["advantage"][t] > 0,
+            "made less likely": table["advantage"][t] < 0,
+            "neither likelier": table["advantage"][t] == 0,
+            "push left": film and film.actions[t] == "left",
+            "push right": film and film.actions[t] == "right",
+            "low just before the fall": table["value"][0] > 7 and table["value"][-1] == 1,
+            "terminated at": ended,
             "are left out": settings.first > 0,
             "cannot reveal": wrong is not None and (wrong == table["advantage"]).all(),
         }
         for phrase, holds in conditions.items():
             assert holds or not says(frame, phrase), frame.caption
+        assert says(frame, " is made ") == (frame.show["phase"] == "advantage")
     told = any(says(frame, "A mistake") or says(frame, "cannot reveal") for frame in figure.frames)
     assert told == (settings.mistake != "none")
 
@@ -297,7 +307,7 @@ FIRST = st.sampled_from([0, 0, 72])
 VIEWS = {
     "gae": View(
         gae.GaeSettings,
-        lambda settings: gae.recursion(trajectory(settings), settings),
+        gae.of_example,
         gae_claims,
         gae_twins,
         gae_rerun,
@@ -305,6 +315,7 @@ VIEWS = {
         drawn_from={"data": tables(trajectories.TABLE), "first": FIRST},
         always=[
             {"example": "real"},
+            {"example": "short"},
             {"lambda": 0.5},
             {"example": "random", "length": 256, "gamma": 0.99, "mistake": "trace-not-cut"},
             {"example": "sparse", "gamma": 0.01, "lambda": 1},
@@ -347,5 +358,7 @@ VIEWS = {
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_every_number_and_claim_holds_at_any_setting(name, monkeypatch):
+    one_real_episode = cache(partial(episodes.real_episode, 0))  # each would train a critic
+    monkeypatch.setattr(episodes, "real_episode", lambda seed: one_real_episode())
     monkeypatch.setattr(playing, "ROUND", 50)  # these walks ask for few episodes
     walk(VIEWS[name])

@@ -56,6 +56,9 @@ def breakdown(
     if after is not None:
         errors.append(dot(first + length, 0, "advantage", "share of all later steps"))
     curve = [Mark("line", LAMBDAS, [], "advantage"), dot(lambda_, 0, "advantage", labelled=False)]
-    lambda_axis = Axis(low=0, high=1, ticks=[(0, "λ = 0"), (0.5, "0.5"), (1, "1")])
-    panels = [Panel("", errors, Axis(whole=True)), Panel("", curve, lambda_axis)]
+    lambda_axis = Axis("λ", 0, 1, ticks=[(0, "0"), (0.5, "0.5"), (1, "1")])
+    panels = [
+        Panel("", errors, Axis("step", whole=True), Axis("share")),
+        Panel("", curve, lambda_axis, Axis("advantage")),
+    ]
     return {"chart": Chart(panels, stacked=True), "steps": steps, "byLambda": by_lambda}

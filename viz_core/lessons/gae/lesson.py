@@ -30,6 +30,7 @@ LESSON = Lesson(
             title="The recursion",
             question="How much better than expected was each action? Generalised advantage "
             "estimation (GAE) finds out.",
+            first_look={"example": "short"},
             settings=recursion.GaeSettings,
             figure=recursion.of_example,
             controls=recursion.controls,

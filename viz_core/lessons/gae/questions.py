@@ -18,7 +18,7 @@ QUESTIONS = (
         {"example": "limit", "mistake": "truncation-as-termination"},
         "advantage 0",
         "No: the task would have gone on. This critic is exactly right, so every advantage is 0. "
-        "Treat the limit as terminal and each of those blameless actions is punished.",
+        "Treat that step as terminated, and each of those blameless actions is punished.",
     ),
     Question(
         8,

@@ -14,7 +14,8 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
 from viz_core.figures.table import LARGEST_NUMBER, LONGEST_TEXT, MOST_STEPS, Row
-from viz_core.lessons.gae import trajectories, unknowns, yours
+from viz_core.lessons.film import Film
+from viz_core.lessons.gae import episodes, trajectories, unknowns, yours
 from viz_core.lessons.gae.breakdown import breakdown
 from viz_core.lessons.gae.shown_estimate import known_estimate
 from viz_core.lessons.gae.unknowns import UNKNOWN, shown, shown_sum
@@ -25,6 +26,7 @@ from viz_core.numerals import DIGITS, DUST, digits_apart, exact, operand, withou
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
 EXAMPLES = {
+    "short": "A pole that soon falls",
     "endings": "Both kinds of ending",
     "sparse": "One reward at the end",
     "limit": "A time limit",
@@ -34,7 +36,11 @@ EXAMPLES = {
 }
 
 
-EXAMPLE_CONTROLS = {"random": ("length", "batch", "agent", "seed"), "real": ("seed",)}
+EXAMPLE_CONTROLS = {
+    "random": ("length", "batch", "agent", "seed"),
+    "real": ("seed",),
+    "short": ("seed",),
+}
 
 
 class GaeSettings(Settings):
@@ -72,6 +78,16 @@ _SUM = (
     r"«advantage|@a»"
 )
 FORMULAS = {
+    "blend": formula(
+        r"\lambda = 0: ~~ \quad «advantage|\text{advantage}» \;=\; «delta|\text{TD error}»",
+        r"\lambda = 1: ~~ \quad «advantage|\text{advantage}» = «return|\text{return}» - "
+        r"«value|\text{value}»",
+    ),
+    "critic": formula(
+        r"«value|V(s_t)» \;\text{guesses}\; ~~ «reward|r_t» + «discount|\gamma»\,«reward|r_{t+1}» + "
+        r"«discount|\gamma^2»\,«reward|r_{t+2}» + \dots",
+        r"«value|V(s_{@t})» = «value|@v»",
+    ),
     "delta": formula(
         r"«delta|\delta_t» = «reward|r_t» + «discount|\gamma» \cdot «value|V(s_{t+1})» - "
         r"«value|V(s_t)»",
@@ -103,10 +119,17 @@ $$A_t = \sum_{l \ge 0} (\gamma\lambda)^l\,\delta_{t+l} = \delta_t + \gamma\lambd
 So one backward pass gives every advantage. At $\lambda = 0$ only $\delta_t$ is left. At
 $\lambda = 1$ the values in between cancel, leaving the discounted return minus $V(s_t)$.
 
-**Terminated:** the task ended, so the next state is worth 0. **Truncated:** a time limit cut the
-episode short, so the critic's value of the true final state stands in for the rest. Either one
-stops the sum, because the next row belongs to another episode.
+**Terminated:** the task ended, so the next state is worth 0. **Time limit:** the episode was cut
+short (`truncated`, in code), so the critic's value of the true final state stands in for the rest.
+Either one stops the sum, because the next row belongs to another episode.
+
+The critic of "A pole that soon falls" plays on at random from each state 200 times, and averages the
+returns at γ = 0.9. That of "A real CartPole episode" is a network that has trained for two updates.
 """
+BLEND = (
+    "GAE blends the return, which is noisy, with the temporal-difference (TD) error, which trusts "
+    "the critic's value: its guess of the reward still to come."
+)
 MOST_DIGITS_IN_A_ROW = 5
 
 
@@ -133,30 +156,46 @@ def example_rows(settings: GaeSettings) -> list[Row]:
     if settings.data or settings.example in trajectories.WRITTEN:
         data = settings.data or trajectories.WRITTEN[settings.example]
         return trajectories.TABLE.decode(data, settings.first)
-    if settings.example == "real":
-        playing = partial(trajectories.real_episode, settings.seed)
-        (episode,) = results_of("Training a critic…", [playing])
-        return trajectories.rows_of(episode)
+    if episode := _episode(settings):
+        return trajectories.rows_of(episode.rollout)
     batch = trajectories.random_batch(settings.seed, settings.length)
     return trajectories.rows_of(batch.at(slice(None), settings.batch, settings.agent))
 
 
+def _episode(settings: GaeSettings) -> episodes.Episode | None:
+    """What was really played. A table that has been edited or brought belongs to no episode."""
+    if settings.data or settings.yours:
+        return None
+    if settings.example == "real":
+        playing = partial(episodes.real_episode, settings.seed)
+        return results_of("Training a critic…", [playing])[0]
+    return episodes.short_episode(settings.seed) if settings.example == "short" else None
+
+
 def of_example(settings: GaeSettings) -> Figure:
-    return recursion(trajectories.rollout_of(example_rows(settings), settings.first), settings)
+    episode = _episode(settings)
+    rollout = trajectories.rollout_of(example_rows(settings), settings.first)
+    return recursion(rollout, settings, episode.film if episode else None)
 
 
-def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
+def recursion(rollout: Rollout, settings: GaeSettings, film: Film | None = None) -> Figure:
     brought = YourAdvantages.shown(settings)
     after = brought.carried_in if brought else None
     result = known_estimate(rollout, settings.gamma, settings.lambda_, after or 0.0)
     length = len(rollout.rewards)
     mistake = GAE_MISTAKES.get(settings.mistake)
     second = _second_row(rollout, result, settings, brought)
-    frames = [_delta_frame(rollout, result, settings, t, after) for t in range(length)]
+    pushes = [f"push {action}" for action in film.actions] if film else [""] * length
+    # Links count the frames of the other examples, so those have no room for an opening.
+    opening = _opening(rollout, settings) if film and settings.example == "short" else []
+    frames = [_delta_frame(rollout, result, settings, t, after, pushes[t]) for t in range(length)]
+    if not (opening or settings.data or settings.yours):
+        frames[0] = replace(frames[0], caption=f"{BLEND} {frames[0].caption}")
     apart = _digits_apart(second, result.advantages) if second else {}
     for t in reversed(range(length)):
         digits = apart.get(t, DIGITS)
         frame = _advantage_frame(rollout, result, settings, t, digits, after)
+        frame = _with_verdict(frame, pushes[t] or "action")
         if brought and second:
             frame = yours.beside(frame, brought, rollout, digits)
         elif mistake and second and second.differs[t]:
@@ -194,23 +233,58 @@ def recursion(rollout: Rollout, settings: GaeSettings) -> Figure:
         "breakdown": breakdown(
             rollout, result, settings.gamma, settings.lambda_, settings.first, after
         ),
-        "picks": [2 * length - 1 - t for t in range(length)],
+        "picks": [len(opening) + 2 * length - 1 - t for t in range(length)],
+        "film": film,
     }
     return Figure(
         "gae",
         "Rewards, values, TD errors and advantages for each step of a trajectory",
         "gae",
         data,
-        frames,
+        opening + frames,
         FORMULAS,
         LISTING.html,
         chapters=[
             (0, "TD errors"),
-            (length, "advantages, from the last step back"),
-            (2 * length, "returns"),
+            (len(opening) + length, "advantages, from the last step back"),
+            (len(opening) + 2 * length, "returns"),
         ],
         seconds=1.8 if length <= 16 else 0.6,
+        world=film.world if film else "",
     )
+
+
+def _opening(rollout: Rollout, settings: GaeSettings) -> list[Frame]:
+    """The scene is set for a reader who has just met the return and the TD error."""
+    question = (
+        "This agent pushes a cart at random, and earns 1 a step until its pole leans too far. Which "
+        "pushes were good? The return is an unbiased but noisy judge. The temporal-difference (TD) "
+        "error is quiet, but only as right as the critic. GAE blends the two."
+    )
+    critic = (
+        "The critic looks at each state and guesses how much reward is still to come. That guess is "
+        "the state's value V. It is high while the pole is upright, and low just before the fall."
+    )
+    values = {"t": str(settings.first), "v": shown(rollout.values[0])}
+    summing = LISTING.line("advantages = sum_backwards")
+    reading = LISTING.line("= rollout")
+    return [
+        Frame(question, "blend", {}, summing, {"phase": "agent", "t": 0}, "the episode"),
+        Frame(critic, "critic", values, reading, {"phase": "value", "t": 0}, "the critic"),
+    ]
+
+
+def _with_verdict(frame: Frame, action: str) -> Frame:
+    """Says what a step's advantage means for the action that was taken."""
+    advantage = frame.values["a"]
+    if advantage == UNKNOWN:
+        return frame
+    if advantage == "0":
+        verdict = f"That comes to 0, so this {action} is made neither likelier nor less likely."
+    else:
+        change = "less likely" if advantage.startswith("−") else "likelier"
+        verdict = f"That comes to {advantage}, so this {action} is made {change}."
+    return replace(frame, caption=f"{frame.caption} {verdict}")
 
 
 def _second_row(
@@ -249,9 +323,15 @@ def _mistaken(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Floa
 
 
 def _delta_frame(
-    rollout: Rollout, result: Estimate, settings: GaeSettings, t: int, after: float | None
+    rollout: Rollout,
+    result: Estimate,
+    settings: GaeSettings,
+    t: int,
+    after: float | None,
+    push: str,
 ) -> Frame:
     step = t + settings.first
+    after_push = f"after the {push}, " if push else ""
     is_last = t == len(result.deltas) - 1
     reward, gamma, next_value, value, delta = shown_sum(
         lambda reward, gamma, next_value, value: reward + gamma * next_value - value,
@@ -265,7 +345,8 @@ def _delta_frame(
     in_next_row = not stops and result.bootstraps[t] == rollout.values[t + 1]
     if rollout.terminated[t]:
         caption = (
-            f"The task ended at step {step}, so nothing follows and the next state counts as 0."
+            f"The episode terminated at step {step}: {after_push}nothing follows, so the next state "
+            "counts as 0."
         )
     elif settings.gamma == 0:
         caption = (
@@ -298,12 +379,15 @@ def _delta_frame(
             "in place of the next row's value."
         )
     elif delta == "0":
-        caption = f"Step {step} went just as the critic expected, so its TD error is 0."
+        caption = (
+            f"At step {step}, {after_push}things went just as the critic expected, so the TD error "
+            "is 0."
+        )
     else:
         gap = f"{delta[1:]} less" if delta.startswith("−") else f"{delta} more"
         caption = (
-            f"The critic expected {value} at step {step}; the reward and the discounted next "
-            f"state were worth {gap}: that is the TD error."
+            f"The critic expected {value} at step {step}; {after_push}the reward and the "
+            f"discounted next state were worth {gap}: that is the TD error."
         )
     if t == 0 and settings.first:
         caption = f"The steps before {step} are left out. {caption}"
@@ -364,13 +448,14 @@ def _advantage_frame(
         return cut(caption, summing)
     if rollout.terminated[t]:
         caption = (
-            f"The episode ended at step {step}: what follows is another one, so the trace stops."
+            f"The episode terminated at step {step}, so the trace stops: only the step's own TD "
+            "error counts."
         )
         return cut(caption, cutting)
     if rollout.truncated[t]:
         caption = (
             f"The episode hit its time limit at step {step}: what follows is another one, so the "
-            "trace stops here too."
+            "trace stops here too, and only the step's own TD error counts."
         )
         return cut(caption, cutting)
     delta, carry, next_advantage, advantage = advantage_sum(result, t, digits, after or 0.0)
@@ -398,8 +483,9 @@ def _advantage_frame(
 
 def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Frame:
     caption = (
-        "An advantage is measured from the critic's value, so adding the value back gives the "
-        "return that the critic trains towards. Pick any step to see what its advantage is made of."
+        "Each action now has an advantage, and adding the value back gives the return that the "
+        "critic trains towards. Pick any step to see what its advantage is made of. λ sets the "
+        "blend of TD error and return, so which λ is best?"
     )
     advantage, value, total = shown_sum(
         add, result.returns[0], result.advantages[0], rollout.values[0]

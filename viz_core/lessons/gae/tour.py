@@ -14,7 +14,7 @@ TOUR = (
         "Step 2 is terminated. Predict its TD error δ₂.",
         "TD error 1",
         "value",
-        ask=Ask("TD error 2", "delta", "Nothing follows a terminal step, so δ is just r − V."),
+        ask=Ask("TD error 2", "delta", "Nothing follows a terminated step, so δ is just r − V."),
         free=_DIALS,
     ),
     Stop(

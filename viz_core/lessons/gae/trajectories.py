@@ -1,4 +1,4 @@
-"""The trajectories that the GAE lesson can show: written, random, real, or the visitor's own."""
+"""The trajectories that the GAE lesson can show: written, random, or the visitor's own."""
 
 from functools import lru_cache
 
@@ -24,7 +24,6 @@ WRITTEN = {
 }
 ENVS = 4
 AGENTS = 3
-CRITIC_UPDATES = 2
 
 
 @lru_cache(32)
@@ -39,20 +38,6 @@ def random_batch(seed: int, length: int) -> Rollout:
     next_values = np.where(ending[..., None], finals, values[1:])
     rewards = rng.normal(0.4, 1, ending.shape).round(1)
     return checked_rollout(rewards, values[:-1], next_values, terminated, ending & ~terminated)
-
-
-def real_episode(seed: int) -> Rollout:
-    """A CartPole episode, with the values of a critic that has trained a little. Runs in a worker."""
-    from viz_core.runs.episodes import watch
-    from viz_core.runs.settings import Plan, TrainSettings
-    from viz_core.runs.slices import advance_state
-
-    settings = TrainSettings(seed=seed)
-    _, trained = advance_state(Plan(settings=settings), None, until=CRITIC_UPDATES)
-    played = watch(trained.policy, settings, seed, steps=2, most=MOST_STEPS).rollout
-    # Two decimals keep the sums on screen short.
-    values = np.append(played.values, played.next_values[-1]).astype(float).round(2)
-    return played._replace(values=values[:-1], next_values=values[1:])
 
 
 def rows_of(rollout: Rollout) -> list[Row]:

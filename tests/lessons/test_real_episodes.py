@@ -1,0 +1,64 @@
+"""The poses and actions on /gae and /nstep, replayed in Gymnasium's own environments."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from viz_core.lessons.gae import episodes, trajectories
+from viz_core.lessons.gae import recursion as gae
+
+
+def cartpole_step(pose, action):
+    """Gymnasium's action 0 pushes to the left."""
+    env = gym.make("CartPole-v1").unwrapped
+    env.state = np.array(pose, float)
+    return env.step(["left", "right"].index(action))[:3]
+
+
+@pytest.mark.parametrize(
+    ("example", "seed"),
+    [("short", 0), ("short", 5), pytest.param("real", 0, marks=pytest.mark.slow)],
+)
+def test_each_action_on_gae_leads_from_its_pose_to_the_next_and_the_last_to_the_fall(example, seed):
+    figure = gae.of_example(gae.GaeSettings(example=example, seed=seed))
+    film, table = figure.data["film"], figure.data["table"]
+    reached, rewards, ended = zip(*map(cartpole_step, film.poses, film.actions), strict=True)
+    assert np.abs(film.poses[0]).max() <= 0.05
+    assert_allclose(reached[:-1], film.poses[1:], atol=1e-5)
+    assert list(rewards) == table["reward"].tolist()
+    assert list(ended) == table["terminated"].tolist() == [False] * (len(ended) - 1) + [True]
+    assert np.ptp(table["value"]) > 0
+    assert_allclose(table["V′"][:-1], table["value"][1:])
+
+
+def test_the_short_episodes_critic_is_the_mean_return_of_random_pushes():
+    rollout, film = episodes.short_episode(0)
+    env, rng = gym.make("CartPole-v1").unwrapped, np.random.default_rng(1)
+    for t in (0, 5, 9):
+        returns = []
+        for _ in range(150):
+            env.reset()
+            env.state = film.poses[t].astype(float)
+            steps = 1
+            while not env.step(int(rng.integers(2)))[2]:
+                steps += 1
+            returns.append((1 - 0.9**steps) / (1 - 0.9))
+        assert rollout.values[t] == pytest.approx(np.mean(returns), abs=0.5)
+
+
+def test_a_beginner_first_meets_an_episode_whose_good_pushes_are_those_under_the_pole():
+    figure = gae.of_example(gae.GaeSettings(example="short"))
+    film, advantages = figure.data["film"], figure.data["table"]["advantage"]
+    under = (film.poses[:, 2] > 0) == (np.array(film.actions) == "right")
+    assert under.sum() >= 3 and ((advantages > 0) == under).all()
+    for t, index in enumerate(figure.data["picks"]):
+        assert figure.frames[index].name == f"advantage {t}"
+
+
+def test_an_edited_episode_on_gae_loses_its_poses():
+    rows = gae.example_rows(gae.GaeSettings(example="short"))
+    rows[3]["reward"] = 5
+    figure = gae.of_example(gae.GaeSettings(example="short", data=trajectories.TABLE.encode(rows)))
+    assert figure.data["film"] is None and not figure.world
+    assert not any("push" in frame.caption for frame in figure.frames)
