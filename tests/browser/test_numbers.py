@@ -80,11 +80,12 @@ def test_a_phone_shows_the_next_value_that_the_tour_asks_about_and_the_bugs_numb
 
 def test_a_long_trajectory_has_its_returns_and_a_pointed_step_its_numbers(visit):
     page = visit("/gae?example=random&length=100&step=200")
-    bars = page.locator(".lens rect[data-term=return][fill-opacity='0.85']")
-    assert bars.count() == 99
-    bars.nth(49).hover(force=True)
+    bars = page.locator("[data-layer=known] rect[data-term=return][fill-opacity='0.85']")
+    assert bars.count() == 100
+    bars.nth(50).hover(force=True)
     texts = page.locator(".lens").evaluate("(lens) => lens.player.figure.data.texts.return")
-    assert page.locator(".lens text[data-term=return]").last.text_content() == texts[50]
+    in_loupe = page.locator("[data-layer=numbers] text[data-term=return]")
+    assert in_loupe.all_text_contents() == texts[50:52]
 
 
 def exported(page, tmp_path):

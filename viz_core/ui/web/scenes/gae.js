@@ -1,10 +1,15 @@
-// Rewards, values, TD errors, advantages and returns in rows, one column a step. Terms travel between them.
+// The agent, and its rewards, values, TD errors, advantages and returns in rows, one column a step.
+// Terms travel between them. Where the columns are narrow, a loupe shows the current step and the next.
 
 import { bare, clamp, mix, textWidth } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
+import { filmstrip, still } from "./filmstrip.js";
+import { coin, shares, signpost, walker } from "./walker.js";
 
 const NARROW = 760;
+const ROOMY = 58;
+const NO_PANELS = { panels: [] };
 // Each row's term, its name in the table, and its symbol.
 const ROWS = [
   ["reward", "reward", "r"],
@@ -14,56 +19,58 @@ const ROWS = [
   ["return", "return", "R"],
 ];
 
-export const leastHeight = (_, width) => (width < NARROW ? 660 : 230);
+export const leastHeight = (_, width) => (width < NARROW ? 720 : 250);
 
-function layOut({ data: { table, second: other }, width, height }) {
+// The rows and columns of `count` steps, between `left` and `right`.
+function grid({ table, second: other }, page, left, right, count) {
   const wrong = other?.numbers;
-  const narrow = width < NARROW;
-  const left = narrow ? 22 : 100;
-  const right = narrow ? width - 2 : width - Math.max(255, width * 0.23);
-  const head = narrow ? 56 : 42;
-  const bottom = narrow ? height - 290 : height;
-  const column = (right - left) / table.reward.length;
-  const roomy = column >= 58;
-  const dense = column < 26;
+  const column = (right - left) / count;
+  const roomy = column >= ROOMY;
+  const dense = column < page.least;
   const extra = wrong ? 16 : 0;
   const rows = {};
-  let top = head;
+  let top = page.ground + 3;
+  const each = (page.bottom - top - extra) / ROWS.length;
   for (const [term, name] of ROWS) {
     const second = term === "advantage" ? extra : 0;
-    const tall = (bottom - head - extra) / ROWS.length + second;
+    const tall = each + second;
     const shared = [...table["TD error"], ...table.advantage, ...(wrong ?? [])];
     const all = term === "delta" || term === "advantage" ? shared : table[name];
     const [low, high] = [Math.min(0, ...all), Math.max(0, ...all)];
-    const [ceiling, floor] = [top + 5, top + tall - (roomy || dense ? 5 : 17 + second)];
+    const [ceiling, floor] = [top + 4, top + tall - (roomy || dense ? 4 : 19 + second)];
     const middle = top + tall / 2;
-    const line = roomy || dense ? middle - second * 0.65 : floor + 8;
+    const line = roomy || dense ? middle - second * 0.65 : floor + 10;
     const y = (value) => mix(floor, ceiling, (value - low) / (high - low || 1));
     rows[term] = { name, top, tall, middle, line, y };
     top += tall;
   }
-  rows.wrong = {
-    ...rows.advantage,
-    name: other?.name,
-    line: rows.advantage.line + (roomy || dense ? 21 : 17),
-  };
+  rows.wrong = { ...rows.advantage, name: other?.name, line: rows.advantage.line + (roomy ? 21 : 17) };
   const x = (t) => left + (t + 0.5) * column;
-  const side = narrow ? [0, bottom + 8, width, 282] : [right + 16, 0, width - right - 16, height];
-  return {
-    narrow,
-    left,
-    right,
-    head,
-    bottom,
-    column,
-    roomy,
-    dense,
-    inset: Math.min(column / 2 - 4, 32),
-    rows,
-    x,
-    side,
-  };
+  const steps = [...table.reward.keys()];
+  return { ...page, left, right, column, roomy, dense, inset: Math.min(column / 2 - 4, 32), rows, x, steps };
 }
+
+function layOut({ data, width, height }) {
+  const narrow = width < NARROW;
+  const left = narrow ? 22 : 100;
+  const right = narrow ? width - 2 : width - Math.max(255, width * 0.23);
+  const head = narrow ? 56 : 42;
+  const bottom = narrow ? height - 310 : height;
+  const ground = head + clamp((bottom - head) * 0.21, 42, 76);
+  const side = narrow ? [0, bottom + 8, width, 302] : [right + 16, 0, width - right - 16, height];
+  const least = narrow ? 26 : 40; // the narrowest column that holds its numbers
+  const page = { narrow, head, ground, bottom, side, least };
+  const count = data.table.reward.length;
+  if ((right - left) / count >= (narrow ? least : ROOMY)) return grid(data, page, left, right, count);
+  const edge = left + (narrow ? 150 : 172);
+  return { ...grid(data, page, edge + 14, right, count), loupe: grid(data, page, left, edge, 2) };
+}
+
+const loupeOn = ({ loupe }, t) => ({
+  ...loupe,
+  x: (step) => loupe.x(step - t),
+  steps: loupe.steps.slice(t, t + 2),
+});
 
 function bar(pen, at, term, t, value, style) {
   if (value === null) return;
@@ -87,11 +94,7 @@ function pins(at, t, given = []) {
   const size = at.roomy ? 14.5 : 12.5;
   const texts = given.filter(Boolean).map(bare);
   const widths = texts.map((text) => textWidth(text, size) + 12);
-  const start = (i) => {
-    if (at.roomy) return at.x(t + i) - at.inset + 16;
-    if (at.dense) return i ? at.x(t + 1) + 3 : at.x(t) - widths[0] - at.column / 2 - 2;
-    return at.x(t + i) - widths[i] / 2;
-  };
+  const start = (i) => (at.roomy ? at.x(t + i) - at.inset + 16 : at.x(t + i) - widths[i] / 2);
   let edge = at.left - 4;
   const placed = texts.map((text, i) => {
     const from = Math.max(edge, start(i));
@@ -102,16 +105,11 @@ function pins(at, t, given = []) {
   return placed.map((pin) => ({ ...pin, from: pin.from - excess }));
 }
 
-// A row's numbers for the `steps` that are known, with the formula's operands boxed.
-// Dense columns have no room for numbers, so a step shows its own while it is `pointed` at.
-function numbers(pen, at, data, row, steps, frame, pointed) {
-  const { texts, second } = data;
+// A row's numbers for the `steps` that are known. Those `given` to the formula at step `now` are boxed.
+function numbers(pen, at, { texts, second }, row, steps, now, given) {
   const { name, line } = at.rows[row];
   const termAt = (t) => (row === "wrong" && !second.differs[t] ? "wrong:muted" : row);
-  const now = frame.show.t;
-  const peeking = pointed !== null && pointed !== now;
-  const peeked = [steps.includes(pointed) && texts[name][pointed]];
-  const boxed = peeking ? pins(at, pointed, peeked) : pins(at, now, operands(frame, goesOn(data, now))[row]);
+  const boxed = pins(at, now, given);
   const fit = at.roomy ? at.column - 22 : at.column - 2;
   const size = at.roomy ? (at.column > 72 ? 16 : 13.5) : 12.5;
   for (const t of at.dense ? [] : steps) {
@@ -122,7 +120,7 @@ function numbers(pen, at, data, row, steps, frame, pointed) {
     pen.text(from + width / 2, line, texts[name][t], { term: termAt(t), size, fit, halo: true });
   }
   for (const { text, size, from, width } of boxed) {
-    const term = termAt(peeking ? pointed : now);
+    const term = termAt(now);
     pen.card(from, line - size * 0.68, width, size * 1.36, { term, round: 5, stroke: 1.2 });
     pen.text(from + width / 2, line, text, { term, size, bold: true });
   }
@@ -130,28 +128,31 @@ function numbers(pen, at, data, row, steps, frame, pointed) {
 
 const stops = (table, t) => table.terminated[t] || table["time limit"][t] || t === table.reward.length - 1;
 
+const isSumming = ({ phase }) => phase === "advantage" || phase === "return";
+
 const goesOn = ({ table, onward }, t) => onward && t === table.reward.length - 1;
 
 // Above each step whose V′ is not in the next column, a label gives it.
 // Where they crowd they are shortened. Then the current step has first claim, and a terminated step's plain 0 has the last.
-function nextValues(pen, at, { table, texts, onward }, { show, values }) {
-  const current = show.phase === "delta" && !show.inNextRow;
-  const endings = [...table.reward.keys()].filter((t) => stops(table, t));
+function nextValues(pen, at, { table, texts, onward }, { show, values }, working) {
+  const current = working && show.phase === "delta" && !show.inNextRow;
+  const endings = at.steps.filter((t) => stops(table, t));
   endings.sort((a, b) => table.terminated[a] - table.terminated[b]);
   const label = (t, short) => {
     const ended = table.terminated[t];
     const last = stops(table, t) ? (onward ? "goes on" : "data ends") : "as given";
     const kind = ended ? "terminated" : table["time limit"][t] ? "time limit" : last;
     const isOperand = current && t === show.t;
-    const isCarried = kind === "goes on" && show.phase !== "delta";
-    const carried = show.phase === "advantage" && t === show.t ? values.next : texts["carried in"]?.[t];
+    const isCarried = kind === "goes on" && isSumming(show);
+    const carried =
+      working && show.phase === "advantage" && t === show.t ? values.next : texts["carried in"]?.[t];
     const value = isCarried
       ? `${onward} = ${bare(carried ?? "")}`
       : `V′ = ${isOperand ? bare(values.next) : texts["V′"][t]}`;
     const brief = ended && !isOperand ? kind : value;
     const lines = at.narrow ? [kind, value] : [short ? brief : `${kind}: ${value}`];
     const half = Math.max(...lines.map((line) => textWidth(line, 12.5))) / 2 + (at.narrow ? 1 : 5);
-    const middle = clamp(at.x(t) + at.column / 2, half + 1, at.right - half + 1);
+    const middle = clamp(at.x(t) + at.column / 2, (at.loupe ? at.left : 1) + half, at.right - half + 1);
     return { t, ended, lines, half, middle, term: isOperand ? "value" : isCarried ? "advantage" : "ink" };
   };
   const meet = (a, b) => Math.abs(a.middle - b.middle) < a.half + b.half;
@@ -174,42 +175,86 @@ function nextValues(pen, at, { table, texts, onward }, { show, values }) {
   }
 }
 
-function backdrop(pen, at, { table, first, second, onward }) {
+function rowNames(pen, at, { second, film }, world) {
   const label = { bold: true, size: 15, anchor: "start" };
-  ROWS.forEach(([term, name, symbol], i) => {
-    const { top, tall, middle, y } = at.rows[term];
+  if (!at.narrow) {
+    const middle = (at.head + at.ground) / 2;
+    pen.text(10, film ? middle - 10 : middle, film ? "state s" : "agent", { ...label, term: "accent" });
+    if (film) pen.text(10, at.ground - 8, "action a", { ...label, term: "action:policy" });
+  } else if (film) {
+    pen.text(6, at.head + 20, "s", { ...label, term: "accent" });
+    pen.text(6, at.ground - 7, "a", { ...label, term: "action:policy" });
+  }
+  if (film && world.caveat && !at.narrow)
+    pen.text(10, at.head - 10, world.caveat, { term: "muted", size: 12, anchor: "start", fit: 86 });
+  for (const [term, name, symbol] of ROWS) {
+    const { top, tall, middle } = at.rows[term];
     const shared = second && term === "advantage";
     pen.rect(0, top + 1, at.right, tall - 2, { term, fill: 0.06, round: 7 });
     pen.text(at.narrow ? 6 : 10, middle - (shared ? 9 : 0), at.narrow ? symbol : `${name} ${symbol}`, {
       term,
       ...label,
     });
-    if (shared) {
-      pen.text(at.narrow ? 1 : 10, middle + 10, at.narrow ? second.brief : second.name, {
-        ...label,
-        term: second.differs.includes(true) ? "wrong" : "wrong:muted",
-        size: at.narrow ? 11 : 13,
-      });
-    }
-    pen.segment(at.left, y(0), at.right, y(0), { term, opacity: 0.25 });
-    const unknown = at.column < 8 ? { fill: 0.15 } : { stroke: 1, dash: "2 3", opacity: 0.55 };
-    table[name].forEach((value, t) => {
-      if (shared && second.differs[t]) bar(pen, at, "wrong", t, second.numbers[t], unknown);
-      bar(pen, at, term, t, value, i < 2 ? { fill: 0.85 } : unknown);
+    if (!shared) continue;
+    pen.text(at.narrow ? 1 : 10, middle + 10, at.narrow ? second.brief : second.name, {
+      ...label,
+      term: second.differs.includes(true) ? "wrong" : "wrong:muted",
+      size: at.narrow ? 11 : 13,
     });
+  }
+}
+
+// What is there from the start: the steps, their endings, and the outline of each number to come.
+function columns(pen, at, { table, first, second, onward, film }, world) {
+  ROWS.forEach(([term, name], i) => {
+    const { y } = at.rows[term];
+    const unknown = at.column < 8 ? { fill: 0.15 } : { stroke: 1, dash: "2 3", opacity: 0.55 };
+    if (!at.roomy) pen.segment(at.left, y(0), at.right, y(0), { term, opacity: 0.25 });
+    for (const t of at.steps) {
+      const from = at.x(t) - at.inset;
+      if (at.roomy) pen.segment(from - 2, y(0), from + 17, y(0), { term, opacity: 0.4 });
+      if (term === "advantage" && second?.differs[t]) bar(pen, at, "wrong", t, second.numbers[t], unknown);
+      bar(pen, at, term, t, table[name][t], i < 2 ? { fill: 0.85 } : unknown);
+    }
   });
-  const every = Math.ceil(Math.max(28, textWidth(first + table.reward.length, 13) + 12) / at.column);
-  table.reward.forEach((_, t) => {
+  const top = at.head + 4;
+  if (film) filmstrip(pen, world, film, at.steps, { ...at, top, height: at.ground - top });
+  else pen.segment(at.left, at.ground, at.right, at.ground, { term: "faint", stroke: 2 });
+  const every = Math.ceil(Math.max(26, textWidth(first + table.reward.length, 13) + 12) / at.column);
+  for (const t of at.steps) {
     const name = at.roomy && first < 1000 ? `t = ${t + first}` : t + first;
     if (t % every === 0) pen.text(at.x(t), at.head - 10, name, { term: "muted", size: 13 });
-    if (!stops(table, t) || goesOn({ table, onward }, t)) return;
+    if (!stops(table, t) || goesOn({ table, onward }, t)) continue;
     const [x, ended] = [at.x(t) + at.column / 2, table.terminated[t]];
-    pen.segment(x, at.head - (at.dense ? 1 : 21), x, at.bottom, {
+    const signed = !film && !at.dense && (ended || table["time limit"][t]);
+    if (signed) signpost(pen, Math.min(x, at.right - 6), at.ground, at.ground - top - 3, ended);
+    pen.segment(x, signed ? at.ground : at.head - (at.dense ? 1 : 21), x, at.bottom, {
       stroke: ended ? 3 : 1.8,
       dash: ended ? null : "5 5",
       cap: "butt",
     });
-  });
+  }
+}
+
+// The rewards that the agent has passed are faded.
+function coins(pen, at, { table }, show) {
+  const sizes = shares(table.reward);
+  for (const t of at.steps.filter((step) => step !== show.t)) {
+    const opacity = t < show.t || isSumming(show) ? 0.3 : 1;
+    coin(pen, at.x(t), at.ground - 13, sizes[t], { room: at.column * 0.4, opacity });
+  }
+}
+
+// It walks up to each reward and lifts it, and then walks back to judge its steps.
+function walking(pen, at, { table }, show, t) {
+  const facing = show.phase === "advantage" ? -1 : 1;
+  const from = show.t - facing;
+  const walks = show.phase !== "return" && at.steps.includes(from) && !stops(table, Math.min(from, show.t));
+  const x = at.x(show.t);
+  const size = Math.min(30, at.ground - at.head - 21);
+  const lifted = mix(at.ground - 13, at.ground - size - 9, t * t);
+  walker(pen, walks ? mix(at.x(from), x, t) : x, at.ground, size, { facing, stride: t });
+  if (!isSumming(show)) coin(pen, x, lifted, shares(table.reward)[show.t]);
 }
 
 // Each reward and value can be dragged, and the ring after a step sets its ending.
@@ -230,42 +275,42 @@ function handles(at, { table }) {
   });
 }
 
-// A term on its way from one cell to another; it fades as it lands.
-function travel(pen, from, to, bend, t, term, label) {
-  pen.arrow(from, to, bend, { term, stroke: 2, opacity: 0.8 });
-  const opacity = Math.min(1, 4 * (1 - t));
-  if (t < 1) pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, { term, opacity });
-}
-
 function motion(pen, at, data, { show, values }, t) {
   const { table } = data;
   const { reward, value, delta, advantage } = at.rows;
   const x = at.x(show.t);
   const wall = x + at.column / 2;
-  const reach = delta.tall * 0.27;
+  const reach = delta.tall * 0.3;
+  // A term on its way from one cell to another; it fades as it lands. Arrows need room between numbers.
+  const travel = (from, to, bend, term, label) => {
+    if (at.roomy) pen.arrow(from, to, bend, { term, stroke: 2, opacity: 0.8, head: 6 });
+    const opacity = Math.min(1, 4 * (1 - t));
+    if (t < 1) pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, { term, opacity });
+  };
   const factor = (y, text) => {
-    const half = textWidth(`× ${text}`, 13) / 2;
-    const middle = Math.min(x + Math.min(at.column, 42) + 12 + half, at.right + (at.narrow ? 0 : 14) - half);
-    pen.text(middle, y, `× ${text}`, { term: "discount", size: 13, bold: true, halo: true });
+    const width = textWidth(`× ${text}`, 12.5) + 8;
+    const after = wall + (at.roomy ? at.column / 2 - at.inset + 18 : 3);
+    const from = after + width <= at.right + 12 * !at.narrow ? after : wall - at.column - width - 12;
+    pen.card(from, y - 8, width, 16, { term: "discount", stroke: 0, round: 5 });
+    pen.text(from + width / 2, y, `× ${text}`, { term: "discount", size: 12.5, bold: true });
   };
   if (show.phase === "delta") {
-    const edge = Math.min(at.column / 2 - 3, 36);
+    const edge = at.column / 2;
     const [above, below] = [value.middle + reach, delta.middle - reach];
-    travel(pen, [x - edge, reward.middle], [x - edge, below], -16, t, "reward", values.r);
-    travel(pen, [x, above], [x, below], 0, t, "value", `− ${values.v}`);
-    const from = [show.inNextRow ? at.x(show.t + 1) - at.column / 5 : wall, above];
-    travel(pen, from, [x + edge * 0.7, below], 6, t, "value", `${values.gamma} × ${values.next}`);
+    travel([x - edge, reward.middle], [x - edge, below], -14, "reward", values.r);
+    travel([x + 4, above], [x + 4, below], 0, "value", `− ${values.v}`);
+    const from = [show.inNextRow ? at.x(show.t + 1) - at.inset + 16 : wall, above + 2];
+    travel(from, [x + Math.min(edge, 36) * 0.7, below], -4, "value", `${values.gamma} × ${values.next}`);
     factor(delta.top + 8, values.gamma);
   } else if (show.phase === "advantage") {
-    const y = advantage.top + delta.tall * 0.2;
-    travel(pen, [x, delta.middle + reach], [x, y], 0, t, "delta", values.delta);
+    const y = advantage.top + delta.tall * 0.17;
+    travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
     if (!stops(table, show.t) || goesOn(data, show.t)) {
-      const to = [x + Math.min(14, at.column / 4), y];
-      const from = [Math.min(at.x(show.t + 1), at.right), y];
-      travel(pen, from, to, -16, t, "advantage", `${values.carry} × ${values.next}`);
-      factor(advantage.top - (at.roomy ? 5 : -7), values.carry);
+      const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
+      travel(from, [x + 15, y], 10, "advantage", `${values.carry} × ${values.next}`);
+      factor(advantage.top + (at.roomy ? 0 : 9), values.carry);
     } else if (show.t < table.reward.length - 1) {
-      if (!at.dense) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], -8, { term: "advantage", dash: "3 3" });
+      if (at.roomy) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
       pen.circle(wall, y - 4, 8, { paper: true, stroke: 1.5 });
       pen.path(`M${wall - 3.5} ${y - 7.5}l7 7m0 -7l-7 7`, { stroke: 2 });
     }
@@ -273,26 +318,65 @@ function motion(pen, at, data, { show, values }, t) {
 }
 
 // The steps whose number in each row has been worked out by this frame.
-function known({ table, second }, { phase, t: now }) {
-  const all = [...table.reward.keys()];
+function known({ steps: all }, { second }, { phase, t: now }) {
   const advantage = all.filter((t) => phase === "return" || (phase === "advantage" && t >= now));
   return {
     reward: all,
     value: all,
-    delta: all.filter((t) => phase !== "delta" || t <= now),
+    delta: all.filter((t) => isSumming({ phase }) || (phase === "delta" && t <= now)),
     advantage,
     wrong: advantage.filter((t) => second?.printed[t]),
     return: phase === "return" ? all : [],
   };
 }
 
+// The bars that are known by this frame, but for the one that is `growing`.
+function progress(pen, at, data, show, growing) {
+  const { phase, t: now } = show;
+  for (const [term, steps] of Object.entries(known(at, data, show)).slice(2)) {
+    const style =
+      term === "wrong" ? { stroke: Math.min(1.8, at.column / 7) } : { fill: 0.85, stroke: at.dense ? 0 : 1 };
+    const grows = (step) => growing && term === phase && step === now;
+    for (const step of steps.filter((each) =>
+      term === "wrong" ? data.second.differs[each] : !grows(each),
+    )) {
+      bar(pen, at, term, step, data.table[at.rows[term].name][step], style);
+    }
+  }
+  if (!data.film) coins(pen, at, data, show);
+}
+
+// Frames the current step, or the whole row that an opening frame is about.
+function spotlight(pen, at, data, show) {
+  const style = { term: "accent", fill: 0.09, stroke: 1, round: 7 };
+  const row = { agent: { top: at.head, tall: at.ground - at.head + 3 }, value: at.rows.value }[show.phase];
+  if (row) return pen.rect(1, row.top, at.right - 1, row.tall, { ...style, fill: 0.05 });
+  const left = at.x(show.t) - at.column / 2;
+  const top = at.dense ? at.head : at.head - 20;
+  pen.rect(left, top, at.column, at.bottom - top - 1, style);
+  if (!isSumming(show)) return;
+  const reach = Math.min(data.breakdown.steps[show.t].shares.length * at.column, at.right - left);
+  const { delta } = at.rows;
+  pen.rect(left, delta.top + 1, reach, delta.tall - 2, { term: "delta", fill: 0.1, stroke: 1.5, round: 6 });
+}
+
+// Until there are advantages to take apart, the side shows the current step, large.
+function portrait(pen, world, { film, first }, t, [left, top, width, height]) {
+  const x = left + width / 2;
+  pen.text(x, top + 11, `Step ${t + first}: push ${film.actions[t]}`, { bold: true, size: 15 });
+  const tall = Math.min(height - 60, 170);
+  const y = top + (height - tall) / 2;
+  still(pen, world, film, t, [left, y, width, tall]);
+  if (world.caveat) pen.text(x, y + tall + 16, world.caveat, { term: "muted", size: 13 });
+}
+
 // The side panels, with the numbers of step t in their marks.
 function breakdownAt({ breakdown: { chart, steps, byLambda }, table, first }, t) {
-  const { name, titles, shares, rest } = steps[t];
-  const x = shares.map((_, i) => first + t + i);
-  const errors = table["TD error"].slice(t, t + shares.length);
+  const { name, titles, shares: parts, rest } = steps[t];
+  const x = parts.map((_, i) => first + t + i);
+  const errors = table["TD error"].slice(t, t + parts.length);
   const own = [
-    [{ x, y: errors }, { x, y: shares }, rest.length ? { y: rest } : { x: [], y: [], labelled: false }],
+    [{ x, y: errors }, { x, y: parts }, rest.length ? { y: rest } : { x: [], y: [], labelled: false }],
     [{ y: byLambda[t] }, { y: [table.advantage[t]], name }],
   ];
   const panels = titles.map((title, p) => {
@@ -304,57 +388,51 @@ function breakdownAt({ breakdown: { chart, steps, byLambda }, table, first }, t)
 }
 
 export function draw(stage) {
-  const { pen, data, frame, t, memory, width, height } = stage;
-  const { phase, t: now } = frame.show;
+  const { pen, data, world, frame, t, memory, width, height } = stage;
+  const { show } = frame;
   pen.layer("backdrop", [data, width, height], () => {
     memory.at = layOut(stage);
     memory.charts = [];
     memory.handles = handles(memory.at, data);
-    backdrop(pen, memory.at, data);
+    rowNames(pen, memory.at, data, world);
+    columns(pen, memory.at, data, world);
   });
   const { at } = memory;
-  const reach = data.breakdown.steps[now].shares.length;
+  // The loupe follows the pointer too. The frame's working is drawn only while its own step is there.
+  const looked = (at.loupe && stage.pointer ? stepAt(at, stage.pointer) : null) ?? show.t;
+  const working = looked === show.t;
+  const near = at.loupe ? loupeOn(at, looked) : at;
+  const depends = [data, width, height, frame, looked];
+  const pictured = data.film && !isSumming(show);
   pen.layer("known", [data, width, height, frame], () => {
-    const left = at.x(now) - at.column / 2;
-    pen.rect(left, at.head - 20, at.column, at.bottom - at.head + 19, {
-      term: "accent",
-      fill: 0.09,
-      stroke: 1,
-      round: 7,
-    });
-    if (phase !== "delta") {
-      const { top, tall } = at.rows.delta;
-      pen.rect(left, top + 2, reach * at.column, tall - 4, {
-        term: "delta",
-        fill: 0.1,
-        stroke: 1.5,
-        round: 6,
-      });
-    }
-    for (const [term, steps] of Object.entries(known(data, frame.show)).slice(2)) {
-      const style =
-        term === "wrong"
-          ? { stroke: Math.min(1.8, at.column / 7) }
-          : { fill: 0.85, stroke: at.dense ? 0 : 1 };
-      const drawn = (step) => (term === "wrong" ? data.second.differs[step] : term !== phase || step !== now);
-      for (const step of steps.filter(drawn)) {
-        bar(pen, at, term, step, data.table[at.rows[term].name][step], style);
-      }
+    spotlight(pen, at, data, show);
+    progress(pen, at, data, show, !at.loupe);
+    if (pictured) portrait(pen, world, data, show.t, at.side);
+  });
+  pen.layer("loupe", depends, () => {
+    if (!at.loupe) return;
+    const box = [near.left - 3, at.head - 20, near.right - near.left + 6, at.bottom - at.head + 19];
+    pen.rect(...box, { term: "accent", fill: 0.05, stroke: 1.5, round: 7 });
+    columns(pen, near, data, world);
+    progress(pen, near, data, show, working);
+  });
+  pen.layer("motion", null, () => {
+    if (!working) return;
+    if (!data.film) walking(pen, near, data, show, t);
+    const grown = data.table[at.rows[show.phase]?.name]?.[show.t];
+    if (grown !== undefined) bar(pen, near, show.phase, show.t, grown && grown * t, { fill: 1, stroke: 1 });
+    motion(pen, near, data, frame, t);
+  });
+  pen.layer("numbers", depends, () => {
+    const given = working ? operands(frame, goesOn(data, show.t)) : {};
+    for (const each of new Set([at, near])) {
+      for (const [term, steps] of Object.entries(known(each, data, show)))
+        numbers(pen, each, data, term, steps, show.t, each === near ? given[term] : []);
+      nextValues(pen, each, data, frame, working && each === near);
     }
   });
-  const grown = data.table[at.rows[phase].name][now];
-  pen.layer("growing", null, () =>
-    bar(pen, at, phase, now, grown && grown * t, { fill: 1, stroke: at.dense ? 0 : 1 }),
-  );
-  pen.layer("motion", null, () => motion(pen, at, data, frame, t));
-  const pointed = at.dense && stage.pointer ? stepAt(at, stage.pointer) : null;
-  pen.layer("numbers", [data, width, height, frame, pointed], () => {
-    for (const [term, steps] of Object.entries(known(data, frame.show)))
-      numbers(pen, at, data, term, steps, frame, pointed);
-    nextValues(pen, at, data, frame);
-  });
-  memory.charts[now] ??= breakdownAt(data, now);
-  drawPanels(stage, memory.charts[now], at.side);
+  memory.charts[show.t] ??= breakdownAt(data, show.t);
+  drawPanels(stage, pictured ? NO_PANELS : memory.charts[show.t], at.side);
 }
 
 const stepAt = (at, [x, y]) =>
