@@ -40,6 +40,14 @@ GAMMA = 0.9
 RATE = 0.5
 SCRIPT = "aaaarrarraarrarrr"
 """What happens, in order: "a" adds a tuple, and "r" replays one."""
+SCENE = (
+    "A replay buffer keeps tuples of past steps to learn from again. Each has a priority, which says "
+    "how often to draw it, and sits in a slot at the foot of this tree."
+)
+FINDING = (
+    "Each slot is drawn in proportion to its priority, and a draw follows just one path down the "
+    "tree, however large the buffer is."
+)
 LISTING = Listing(
     SumTree.__init__,
     "viz_core.algorithms.replay:SumTree.total",
@@ -158,9 +166,9 @@ class _Recorder:
             parent = node // 2
             self.shown[parent] = sums[parent]
             left, right, total = true_sum(add, sums[parent], sums[2 * parent], sums[2 * parent + 1])
-            caption = "On the way to the root, each parent is added up afresh from its children."
+            caption = "Each node holds the sum of the two below it, so the sums above that slot are redone."
             if parent == 1:
-                caption = f"The root now holds the total priority, {total}."
+                caption = f"The top node, the root, now holds the total priority, {total}."
                 self.count_draws()
             values = {"sum": total, "left": left, "right": right}
             cells = {parent: total, 2 * parent: left, 2 * parent + 1: right}
@@ -192,7 +200,10 @@ class _Recorder:
         index, masses = tree.descend(uniform * tree.total)
         digits = digits_apart(masses[0], tree.total)
         u, total, mass = true_sum(mul, masses[0], uniform, tree.total, digits=digits)
-        caption = f"To draw, pick a mass uniformly between 0 and the total, {total}. It is {mass}."
+        caption = (
+            f"To draw a tuple, pick a random number between 0 and the total, {total}. This is the "
+            f"mass m, here {mass}, and the dot carries it down."
+        )
         values = {"mass": mass, "u": u, "total": total}
         label = f"m = {u} × {total} = {mass}"
         self.add_frame(caption, "draw", "mass = uniform", values, {1: total}, mass=label)
@@ -290,16 +301,17 @@ def tree(settings: TreeSettings) -> Figure:
         Mark("points", [], [], "ink", "expected"),
     ]
     slots = Axis("slot", -0.6, CAPACITY - 0.4, ticks=[(i, str(i)) for i in range(CAPACITY)])
-    chart = Chart([Panel(f"{DRAWS:,} draws", keys, slots, Axis("", 0, 1))], 1)
-    draws = [i for i, frame in enumerate(recorder.frames) if frame.formula == "right"]
+    chart = Chart([Panel(f"{DRAWS:,} draws", keys, slots, Axis("share of the draws", 0, 1))], 1)
+    frames = recorder.frames
+    frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}")
+    frames[-1] = replace(frames[-1], caption=f"{frames[-1].caption} {FINDING}")
     return Figure(
         "tree",
         "A sum tree over eight tuples, with drawn and expected frequencies",
         "tree",
         {"chart": chart, "capacity": CAPACITY},
-        recorder.frames,
+        frames,
         FORMULAS,
         LISTING.html,
-        start=draws[len(draws) * 3 // 4] if draws else 0,
         seconds=1.4,
     )

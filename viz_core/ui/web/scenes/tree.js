@@ -1,6 +1,6 @@
 // A sum tree: sums climb towards the root, and a draw's mass descends to a leaf.
 
-import { clamp, mix, textWidth } from "../pen.js";
+import { mix } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
 
@@ -57,15 +57,13 @@ export function draw(stage) {
           size: 13.5,
         });
     }
-    for (const [i, [text, term]] of notes.entries()) {
+    for (const [i, [text, term]] of (mass ? [[mass, "mass:reward"]] : notes).entries()) {
       pen.text(2, 12 + 20 * i, text, { term, bold: true, anchor: "start", size: narrow ? 13 : 16 });
     }
     const [start, end] = [place(from ?? active), place(active)];
     const [x, y] = [mix(start[0], end[0], t), mix(start[1], end[1], t)];
     if (mass !== undefined) {
-      const half = textWidth(mass, 14) / 2 + 9;
-      const side = active === 1 && !narrow ? [box / 2 + half + 6, 0] : [0, -29];
-      pen.chip(clamp(x + side[0], half, across - half), y + side[1], mass, { term: "mass:reward" });
+      pen.circle(x, y - 20, 6.5, { term: "mass:reward", fill: 1 });
     } else if (frame.formula === "climb" && t < 1) pen.chip(x, y, texts[from], { term: "priority" });
   });
   drawPanels(
