@@ -11,6 +11,7 @@ from pydantic import model_validator
 
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.metrics import DiscountedReturns, MaxDiscountedReturn, Score, score
+from viz_core.envs import board
 from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
@@ -18,6 +19,7 @@ from viz_core.figures.listing import Listing
 from viz_core.lessons.metrics.playing import Episode, played
 from viz_core.numerals import counted, digits_needed, exact, num, operand, without_dust
 from viz_core.settings import Settings, choice, seed, slider
+from viz_core.tasks import TASKS
 
 
 class MetricSettings(Settings):
@@ -37,6 +39,27 @@ class MetricSettings(Settings):
 
 COLUMNS = 9
 RETURN_DIGITS = 6
+RULES = {
+    "board": (
+        f"Pick a cell. A free one pays {exact(board.MOVE)}. The last free one pays "
+        f"{exact(board.WIN)} and a taken one {exact(board.LOSS)}, and either ends the episode.",
+        f"The board's own discount, {exact(board.DISCOUNT)} (0 at the end), is one of its rules. "
+        "γ is your choice of how much later rewards matter. d is their product.",
+    ),
+    "cartpole": (
+        "Push the cart left or right. Each step pays 1, until the pole leans too far or the cart "
+        "leaves the rail.",
+        "CartPole has no discount of its own, so d is just γ: your choice of how much later "
+        "rewards matter.",
+    ),
+}
+"""How each task is played, and where its discounts come from."""
+MOVES = {
+    board.MOVE: "picks a free cell",
+    board.WIN: "fills the last cell",
+    board.LOSS: "picks a taken cell",
+}
+SCENE = "An agent plays at random, and we keep its record: the best return of any episode so far."
 LISTING = Listing(
     score,
     DiscountedReturns.__init__,
@@ -137,7 +160,8 @@ def record(settings: MetricSettings) -> Figure:
         sheet = _sheet(kinds[kind], discounts[kind], scores[kind], returns[index], index + 1)
         shown.append(sheet)
         name = "best episode" if index == records[-1] else f"episode {index + 1}"
-        frames += _scoring(sheet, place, num(naive[index], RETURN_DIGITS), name)
+        moves = _moves(settings.task, kinds[kind])
+        frames += _scoring(sheet, moves, place, num(naive[index], RETURN_DIGITS), name)
         caption = _new_record(totals[index], totals[records[place - 1]] if place else None)
         show = {"episode": place, "kind": "record", "upto": index + 1}
         line = LISTING.line("self.best = total")
@@ -146,7 +170,7 @@ def record(settings: MetricSettings) -> Figure:
     last = {**frames[-1].show, "upto": settings.episodes}
     line = LISTING.line("total > self.best")
     frames.append(Frame(caption, "record", standing(-1), line, last, "summary"))
-    frames[0] = replace(frames[0], name="first step")
+    frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}", name="first step")
 
     growing = partial(Mark, x=numbers, grows=True)
     marks = [
@@ -155,17 +179,17 @@ def record(settings: MetricSettings) -> Figure:
         growing("line", y=running["mean"], term="value", name="mean", dash=DASHED),
         growing("line", y=running["naive"], term="wrong", name="uncompounded", dash=DOTTED),
     ]
-    chart = Chart([Panel("Return", marks, Axis("episode", 1, settings.episodes, log=True))], 1)
+    episode_axis = Axis("episode", 1, settings.episodes, log=True)
+    chart = Chart([Panel("All episodes", marks, episode_axis, Axis("return G"))], 1)
     return Figure(
         "metrics",
         "An episode's rewards and discounts being scored, and the record over all episodes",
         "metrics",
-        {"episodes": shown, "chart": chart},
+        {"episodes": shown, "chart": chart, "rules": RULES[settings.task]},
         frames,
         FORMULAS,
         LISTING.html,
         chapters=chapters,
-        start=len(frames) - 1,
         seconds=1.0,
         world=settings.task,
     )
@@ -214,7 +238,16 @@ def _sheet(
     }
 
 
-def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[Frame]:
+def _moves(task: str, episode: Episode) -> list[str]:
+    """What the agent does at each step, in words."""
+    if task == "board":
+        return [MOVES[reward] for reward in episode.rewards]
+    return [f"pushes {TASKS['CartPole-v1'].actions[action]}" for action in episode.actions]
+
+
+def _scoring(
+    sheet: dict[str, Any], moves: list[str], place: int, naive: str, name: str
+) -> list[Frame]:
     """The frames in which an episode is collected, shifted, compounded and summed."""
     number = sheet["number"]
     texts = sheet["texts"]
@@ -229,12 +262,12 @@ def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[F
     for column, t in enumerate(sheet["steps"]):
         if t is None:
             continue
-        caption = (
-            f"Episode {number}, step {t}: the driver shows its observers a reward and a discount, "
-            "which are collected."
-        )
         reward = texts["reward r"][column]
         discount = texts["discount d"][column]
+        caption = (
+            f"At step {t} of episode {number} the agent {moves[t]} and gets {reward}. We note that "
+            "reward and the step's discount d."
+        )
         values = {"t": str(t), "r": operand(reward), "d": discount}
         add_frame(caption, "collect", "append(reward)", values, column=column)
     caption = (
@@ -247,6 +280,8 @@ def _scoring(sheet: dict[str, Any], place: int, naive: str, name: str) -> list[F
     )
     add_frame(caption, "compound", "weights = list", {"t": str(last), "w": texts["weight w"][-1]})
     caption = f"The weighted rewards of {counted(last + 1, 'step')} add up to {sheet['total']}."
+    if naive != sheet["total"]:
+        caption += f" Code that forgets to compound, a well-known mistake, gets {naive}."
     add_frame(caption, "sum", "total = math", {"total": sheet["total"], "naive": naive})
     return frames
 

@@ -4,7 +4,7 @@ from viz_core.lessons.declaration import Ask, Stop
 
 TOUR = (
     Stop(
-        "A driver plays episodes and shows each step's reward and discount to its observers.",
+        "The agent plays at random, and a metric is shown each step's reward and discount.",
         "first step",
         "reward",
     ),

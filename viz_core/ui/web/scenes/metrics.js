@@ -3,6 +3,7 @@
 import { mix, textWidth } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
+import { paragraphs } from "./paragraphs.js";
 
 const NARROW = 760;
 const STAGES = ["collect", "shift", "compound", "sum", "record"];
@@ -15,7 +16,7 @@ const ROWS = [
   ["w × r", "return", 3],
 ];
 
-export const leastHeight = (_, width) => (width < NARROW ? 600 : 210);
+export const leastHeight = (_, width) => (width < NARROW ? 710 : 240);
 
 export function draw(stage) {
   const { pen, data, frame, t, width, height } = stage;
@@ -23,18 +24,25 @@ export function draw(stage) {
   const reached = STAGES.indexOf(frame.show.kind);
   const newest = frame.show.column ?? episode.steps.length - 1;
   const narrow = width < NARROW;
-  const [left, top, right, bottom] = narrow
-    ? [0, 140, width, 390]
-    : [width * 0.135, 4, width * 0.69, height - 4];
+  const [left, right] = narrow ? [0, width] : [width * 0.135, width * 0.71];
+  pen.layer("rules", [data, width], () => {
+    stage.memory.below = paragraphs(pen, data.rules, [2, 0, right - 4], 13.5) + 4;
+  });
+  const { below } = stage.memory;
+  const [top, bottom] = narrow ? [below + 140, below + 390] : [below, height - 4];
   const margin = narrow ? 62 : 88;
   const pitch = (right - left - margin - (narrow ? 8 : 0)) / 9;
   const rowHeight = (bottom - top - 22) / ROWS.length;
   const x = (column) => left + margin + (column + 0.5) * pitch;
   const y = (row) => top + 22 + (row + 0.5) * rowHeight;
   pen.layer("episode", null, () => {
-    const box = narrow ? [0, 24, width, 110] : [0, 28, left - 14, Math.min(height - 56, 190)];
-    const [title, total] = narrow ? [width / 4, [width * 0.75, 12]] : [box[2] / 2, [box[2] / 2, height - 12]];
-    pen.text(title, 12, `episode ${episode.number}`, { bold: true, size: 15 });
+    const box = narrow
+      ? [0, below + 24, width, 110]
+      : [0, below + 24, left - 14, Math.min(height - below - 52, 190)];
+    const [title, total] = narrow
+      ? [width / 4, [width * 0.75, below + 12]]
+      : [box[2] / 2, [box[2] / 2, height - 12]];
+    pen.text(title, below + 11, `episode ${episode.number}`, { bold: true, size: 15 });
     if (reached >= 3)
       pen.text(...total, `G = ${episode.total}`, { term: "return", bold: true, size: 16, fit: box[2] });
     stage.world.draw(pen, box, episode.poses[newest]);
