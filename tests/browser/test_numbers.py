@@ -105,8 +105,8 @@ def exported(page, tmp_path):
             {"share"},
         ),
         ("/nstep?step=51&mistake=bootstrap-gamma-n", {"R", "bug: bootstrap ×"}, set()),
-        ("/nstep?view=tree", {"priority", "R"}, {"drawn", "expected"}),
-        ("/metrics", {"weight w", "w × r", "G"}, {"max", "mean", "uncompounded"}),
+        ("/nstep?view=tree&step=89", {"priority", "R"}, {"drawn", "expected"}),
+        ("/metrics?step=57", {"weight w", "w × r", "G"}, {"max", "mean", "uncompounded"}),
     ],
 )
 def test_the_csv_holds_every_number_drawn_under_its_name(visit, tmp_path, link, columns, series):

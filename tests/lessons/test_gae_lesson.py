@@ -1,6 +1,5 @@
 import inspect
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 

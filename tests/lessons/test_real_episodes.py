@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 from viz_core.lessons.gae import episodes, trajectories
 from viz_core.lessons.gae import recursion as gae
+from viz_core.lessons.nstep import merging as nstep
 
 
 def cartpole_step(pose, action):
@@ -62,3 +63,34 @@ def test_an_edited_episode_on_gae_loses_its_poses():
     figure = gae.of_example(gae.GaeSettings(example="short", data=trajectories.TABLE.encode(rows)))
     assert figure.data["film"] is None and not figure.world
     assert not any("push" in frame.caption for frame in figure.frames)
+
+
+def pendulum_step(pose, action):
+    env = gym.make("Pendulum-v1").unwrapped
+    env.state = np.array([np.arctan2(pose[1], pose[0]), pose[2]], float)
+    return env.step([float(action.replace("−", "-"))])[:3]
+
+
+@pytest.mark.parametrize(
+    ("example", "step", "rounding"),
+    [("cartpole", cartpole_step, 1e-5), ("pendulum", pendulum_step, 0.008)],
+)
+def test_each_action_on_nstep_leads_from_its_pose_to_its_reward_and_the_next(
+    example, step, rounding
+):
+    figure = nstep.merging(nstep.NStepSettings(example=example))
+    film, table = figure.data["film"], figure.data["table"]
+    entering = [frame for frame in figure.frames if frame.formula == "enter"]
+    assert any(table["done"][:-1])
+    for t, frame in enumerate(entering):
+        reached, reward, terminated = step(film.poses[t], film.actions[t])
+        assert reward == pytest.approx(table["r"][t], abs=0.006)
+        assert terminated == table["terminal"][t] and f" {film.actions[t]}. " in frame.caption
+        if not table["done"][t]:
+            assert_allclose(reached, film.poses[t + 1], atol=rounding)
+
+
+def test_edited_steps_on_nstep_lose_their_poses():
+    figure = nstep.merging(nstep.NStepSettings(example="cartpole", data="1~1~2"))
+    assert figure.data["film"] is None and not figure.world
+    assert not any("pushes" in frame.caption for frame in figure.frames)

@@ -130,7 +130,7 @@ def gae_claims(settings, figure):
         }
         for phrase, holds in conditions.items():
             assert holds or not says(frame, phrase), frame.caption
-        assert says(frame, " is made ") == (frame.show["phase"] == "advantage")
+        assert says(frame, "That comes to") == (frame.show["phase"] == "advantage")
     told = any(says(frame, "A mistake") or says(frame, "cannot reveal") for frame in figure.frames)
     assert told == (settings.mistake != "none")
 
@@ -164,16 +164,17 @@ def nstep_claims(settings, figure):
         t, newest = frame.show["oldest"], frame.show["newest"]
         terminal, done, k = table["terminal"][newest], table["done"][newest], table["k"][t]
         conditions = {
-            "is terminal": terminal,
-            "done but not terminal": done and not terminal,
+            "terminates the episode": terminal,
+            "would have gone on": done and not terminal,
             "fills the deque": newest - t + 1 == n,
             "waits for": not done and says(frame, f"waits for {n - (newest - t + 1)} more"),
-            "ends in a terminal": terminal,
+            "episode terminated": terminal,
             "R is the whole target": table["bootstrap ×"][t] == 0,
             "closed after": k < n and says(frame, f"after {k} of {n}"),
             ", not γ": gamma**k != gamma**n,
             "stands in for the rest": table["bootstrap ×"][t] > 0,
-            "flushed next": done and t < newest,
+            "shorter window next": done and t < newest,
+            "started exactly one": len(cards) == len(table["r"]),
             "cannot reveal": not any("wrong" in card for card in cards),
         }
         for phrase, holds in conditions.items():
@@ -281,8 +282,27 @@ def metrics_rerun(settings, figure, names):
         printed.assert_rounds_to(metric.best, sheet["total"], least=6, dust=1e-12)
 
 
+def assert_move_is_drawn(figure, frame):
+    poses = figure.data["episodes"][frame.show["episode"]]["poses"]
+    column = frame.show["column"]
+    *state, action, _ = poses[column]
+    if figure.world == "cartpole":
+        assert says(frame, ["pushes left", "pushes right"][action])
+    else:
+        was_taken = column > 0 and poses[column - 1][action] == 1
+        assert says(
+            frame, "a taken cell" if was_taken else "last cell" if all(state) else "a free cell"
+        )
+
+
 def metrics_claims(settings, figure):
     returns = figure.data["chart"].panels[0].marks[0].y
+    for frame in figure.frames:
+        if says(frame, "forgets to compound"):
+            assert frame.values["naive"] != frame.values["total"]
+            assert frame.caption.endswith(f"gets {frame.values['naive']}.")
+        if frame.formula == "collect":
+            assert_move_is_drawn(figure, frame)
     before = None
     for frame in (each for each in figure.frames if each.formula == "record"):
         best, mean = value_of(frame.values["best"]), value_of(frame.values["mean"])

@@ -224,8 +224,9 @@ def recursion(rollout: Rollout, settings: GaeSettings, film: Film | None = None)
         for t, digits in apart.items():
             texts[name][t] = shown(numbers[name][t], min(digits, MOST_DIGITS_IN_A_ROW))
     endings = {"terminated": rollout.terminated, "time limit": rollout.truncated}
+    actions = {"action": film.actions} if film else {}
     data = {
-        "table": numbers | endings | {"γλ": result.carries},
+        "table": numbers | endings | {"γλ": result.carries} | actions,
         "texts": texts,
         "second": second and second._asdict(),
         "onward": None if after is None else f"A_{{{settings.first + length}}}",

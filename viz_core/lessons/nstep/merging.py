@@ -16,6 +16,7 @@ from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
 from viz_core.figures.table import LONGEST_TEXT, Row
+from viz_core.lessons.film import Film, film_of
 from viz_core.lessons.mistakes import beside, mistake_choice, unrevealed
 from viz_core.lessons.nstep.yours import TABLE, YourTuples
 from viz_core.numerals import (
@@ -36,8 +37,11 @@ WRITTEN = {
     "endings": "1~2~4~3~5_1~2~1~6~2__1~3~8_1",
     "sparse": "0~" * 7 + "1_1",
 }
-RUNNING = {"cartpole": ("CartPole-v1", 20), "pendulum": ("Pendulum-v1", 8)}
-"""Each environment's id, and a time limit short enough to be seen."""
+RUNNING = {
+    "cartpole": ("CartPole-v1", 20, "pushes {}"),
+    "pendulum": ("Pendulum-v1", 8, "applies a torque of {}"),
+}
+"""Each environment's id, a time limit short enough to be seen, and the words for an action."""
 RUNNING_STEPS = 48
 MOST_TERMS = 6000
 """Each reward in each tuple is a frame."""
@@ -88,24 +92,32 @@ FORMULAS = {
 }
 DERIVATION = r"""
 One-step learning moves a reward back one state per update. Merging $n$ steps into one tuple
-$(s_0, a_0, R, s_k, \text{terminal})$ moves it $n$ states at once:
+$(s_0, a_0, R, s_k, \text{terminated})$ moves it $n$ states at once:
 
 $$R = \sum_{i<k} \gamma^i r_i \qquad \text{target} = R + \gamma^k\,V(s_k)$$
 
-$k$ is $n$, or fewer if the episode ends first. **done** marks any ending, and closes the window.
-**terminal** marks an ending after which nothing follows, and zeroes the bootstrap too. A time
-limit is done but not terminal.
+$k$ is $n$, or fewer if the episode ends first. Either ending closes the window. If the episode
+**terminated**, nothing follows, and the bootstrap is 0. After a **time limit** the task would have
+gone on, so the bootstrap stays. Rainbow's code calls the first `terminal`, and either one `done`.
 
 When an episode ends, the deque is flushed as ever shorter windows, so every step starts exactly
 one tuple. Each tuple keeps its own $\gamma^k$, which after a short window is not $\gamma^n$.
 """
+SCENE = (
+    "An agent keeps its steps in a replay buffer, a memory to learn from later. The learner Rainbow "
+    "first merges each step with those after it, while they wait in a short queue, the deque."
+)
+FINDING = (
+    "The last tuple drops into the replay buffer. Every step has started exactly one, and none "
+    "reaches past an ending. Which of them should the agent replay most often?"
+)
 
 
 @dataclass(frozen=True)
 class Source:
     rows: list[Row]
-    world: str = ""
-    poses: Any = None
+    film: Film | None = None
+    """Only for steps that were really played, and not edited since."""
 
 
 class Stored(NamedTuple):
@@ -124,20 +136,22 @@ class Stored(NamedTuple):
 
 @lru_cache(32)
 def _running(example: str, seed: int) -> Source:
-    name, limit = RUNNING[example]
+    name, limit, _ = RUNNING[example]
     env = gym.make(name, max_episode_steps=limit)
     env.action_space.seed(seed)
-    env.reset(seed=seed)
+    observation, _ = env.reset(seed=seed)
     rows = []
     poses = []
+    actions = []
     for _ in range(RUNNING_STEPS):
-        observation, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+        poses.append(observation)
+        actions.append(env.action_space.sample())
+        observation, reward, terminated, truncated, _ = env.step(actions[-1])
         reward = round(float(reward), 2)  # to keep the sums on screen short
         rows.append({"reward": reward, "terminated": bool(terminated), "truncated": truncated})
-        poses.append(observation)
         if terminated or truncated:
-            env.reset()
-    return Source(rows, TASKS[name].world, np.array(poses))
+            observation, _ = env.reset()
+    return Source(rows, film_of(TASKS[name], np.array(poses), np.array(actions)))
 
 
 def source(settings: NStepSettings) -> Source:
@@ -180,7 +194,7 @@ def merging(settings: NStepSettings) -> Figure:
     tuples: list[Merged] = []
     cards: list[dict[str, str]] = []
     for step in steps:
-        frames.append(_entering(step, len(tuples), given.rows[step.state], settings))
+        frames.append(_entering(step, len(tuples), given, settings))
         for merged in queue.push(step):
             start = merged.first.state
             window = steps[start : step.state + 1]
@@ -205,10 +219,14 @@ def merging(settings: NStepSettings) -> Figure:
             frames += [*_adding(window, totals, settings), completing, storing]
             tuples.append(merged._replace(total=right.total))
             cards.append(card)
+    if not (settings.data or settings.yours):
+        frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}")
+    if len(tuples) == len(steps):
+        frames[-1] = replace(frames[-1], caption=FINDING)
     if mistake and not any("wrong" in card for card in cards):
         frames[-1] = unrevealed(frames[-1], mistake)
 
-    table = {
+    table: dict[str, Any] = {
         "r": [step.reward for step in steps],
         "terminal": [step.terminal for step in steps],
         "done": [step.done for step in steps],
@@ -217,6 +235,8 @@ def merging(settings: NStepSettings) -> Figure:
         "tuple is terminal": [merged.last.terminal for merged in tuples],
         "bootstrap ×": [merged.discount for merged in tuples],
     }
+    if given.film:
+        table["action"] = given.film.actions
     whose = "yours" if theirs else "bug"
     if others := buggy or theirs[: len(tuples)]:
         table[f"{whose}: R"] = [stored.total for stored in others]
@@ -235,7 +255,7 @@ def merging(settings: NStepSettings) -> Figure:
         "weights": weights,
         "n": settings.n,
         "first": settings.first,
-        "poses": given.poses,
+        "film": given.film,
     }
     return Figure(
         "nstep",
@@ -245,9 +265,8 @@ def merging(settings: NStepSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=frame_of(frames, min(1, len(tuples) - 1)) - 1 if tuples else 0,
         seconds=1.3,
-        world=given.world,
+        world=given.film.world if given.film else "",
     )
 
 
@@ -288,10 +307,10 @@ def _accepted(frame: Frame, theirs: Stored, right: Stored) -> Frame:
 
 def _ending(step: Step, row: Row) -> str:
     if step.terminal:
-        return "terminal"
+        return "terminated"
     if row["truncated"]:
-        return "done: time limit"
-    return "done" if step.done else ""
+        return "time limit"
+    return "data ends" if step.done else ""
 
 
 def _totals(window: list[Step], gamma: float) -> list[float]:
@@ -332,15 +351,17 @@ def frame_of(frames: Any, t: int) -> int:
     return next(i for i, show in enumerate(shows) if (show["phase"], show["oldest"]) == ("seal", t))
 
 
-def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Frame:
+def _entering(step: Step, oldest: int, given: Source, settings: NStepSettings) -> Frame:
     held = step.state - oldest + 1
     name = f"Step {step.state + settings.first}"
     if step.terminal:
-        caption = f"{name} is terminal: the task is over, so the whole deque must be flushed."
+        caption = f"{name} terminates the episode, so the whole deque is merged and emptied."
     elif step.done:
-        cause = "hits the time limit" if row["truncated"] else "is the last of the data"
+        at_limit = given.rows[step.state]["truncated"]
+        cause = "hits the time limit" if at_limit else "is the last of the data"
         caption = (
-            f"{name} {cause}: done but not terminal, so we flush the deque and still bootstrap."
+            f"{name} {cause}, so the deque is emptied. The task would have gone on, so we still "
+            "bootstrap."
         )
     elif held == settings.n:
         caption = f"{name} fills the deque, so the oldest step in it can now be merged."
@@ -348,6 +369,9 @@ def _entering(step: Step, oldest: int, row: Row, settings: NStepSettings) -> Fra
         caption = (
             f"{name} enters the deque, which waits for {counted(settings.n - held, 'more step')}."
         )
+    if given.film:
+        *_, acts = RUNNING[settings.example]
+        caption = f"The agent {acts.format(given.film.actions[step.state])}. {caption}"
     show = {"phase": "enter", "newest": step.state, "oldest": oldest}
     values = {"held": str(held), "n": str(settings.n)}
     line = LISTING.line(".append(")
@@ -375,7 +399,8 @@ def _adding(window: list[Step], totals: list[float], settings: NStepSettings) ->
             )
         else:
             caption = (
-                f"The tuple for step {start} begins with that step's own reward, undiscounted."
+                f"Step {start} is merged into one record, a tuple. Its sum of rewards R begins with "
+                "that step's own, undiscounted."
             )
         values = {"before": before, "weight": weight, "r": operand(reward), "total": total}
         show = {"phase": "add", "term": i, **place}
@@ -391,7 +416,7 @@ def _completing(merged: Merged, card: dict[str, str], settings: NStepSettings) -
     discount = card["discount"]
     if merged.last.terminal:
         caption = (
-            f"The window ends in a terminal state after {counted(k, 'step')}, so there is no "
+            f"The episode terminated after {counted(k, 'step')} of this window, so there is no "
             "bootstrap: R is the whole target."
         )
     elif settings.gamma == 0:
@@ -423,7 +448,7 @@ def _storing(completing: Frame, merged: Merged, settings: NStepSettings) -> Fram
     """The tuple drops into the buffer. The formula stays as it was."""
     start = merged.first.state
     if merged.last.done and merged.k > 1:
-        caption = "The tuple drops into the buffer; the tail is flushed next, as a shorter window."
+        caption = "The tuple drops into the buffer; the steps left over make a shorter window next."
     else:
         caption = (
             f"The tuple drops into the replay buffer, and step {start + settings.first} leaves "

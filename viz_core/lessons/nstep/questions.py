@@ -17,7 +17,7 @@ QUESTIONS = (
         {},
         "tuple 7 is complete",
         "The window closes at the ending, whose reward counts, and the tail is flushed as shorter "
-        "windows. After a time limit the bootstrap gets γᵏ for the k steps merged; after a "
-        "terminal state, 0.",
+        "windows. After a time limit the bootstrap gets γᵏ for the k steps merged; if the episode "
+        "terminated, 0.",
     ),
 )

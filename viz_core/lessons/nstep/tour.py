@@ -4,7 +4,7 @@ from viz_core.lessons.declaration import Ask, Stop
 
 TOUR = (
     Stop(
-        "Steps wait in a deque until it holds n of them.",
+        "Steps wait in a queue, the deque, until it holds n of them.",
         "step 2 enters",
         "reward",
         free=("n", "gamma"),

@@ -9,7 +9,7 @@ from viz_core.figures.table import MOST_STEPS, Table
 from viz_core.lessons.yours import Notice, PerStep, Result, Yours
 from viz_core.numerals import exact
 
-TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag makes a step done.")
+TABLE = Table(("reward",), f"One row a step, up to {MOST_STEPS}. Either flag ends the episode.")
 
 
 class YourTuples(Yours):

@@ -2,20 +2,30 @@
 
 import { bare, clamp, mix } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
+import { still } from "./filmstrip.js";
+import { coin, shares, signpost, walker } from "./walker.js";
 
 const NARROW = 760;
-const MOST_SLOTS = 10;
+const STILL = 40; // the width of the picture on a step's card
 
-export const leastHeight = (data, width) => (width < NARROW ? 400 + (data.n > 5 ? 90 : 0) : 240);
+// The deque's slots in sight, and how many are in a row. Cards with pictures are wider.
+function slotsOf({ n, film }, width) {
+  const across = width < NARROW ? (film ? 3 : 5) : film ? Math.min(10, Math.floor((width - 378) / 116)) : 10;
+  return { slots: Math.min(n, width < NARROW ? 2 * across : across), across: Math.min(n, across) };
+}
 
-function layOut({ data, width, height }) {
+export function leastHeight(data, width) {
+  const { slots, across } = slotsOf(data, width);
+  return width < NARROW ? 310 + 90 * Math.ceil(slots / across) : 250;
+}
+
+function layOut({ data, world, width, height }) {
   const narrow = width < NARROW;
   const left = narrow ? 2 : 112;
-  const slots = Math.min(data.n, MOST_SLOTS);
-  const across = narrow ? Math.min(slots, 5) : slots;
+  const { slots, across } = slotsOf(data, width);
   const tuple = { width: narrow ? 172 : 196, height: 58 };
   const room = narrow ? width - 16 : width - left - tuple.width - 70;
-  const card = { width: Math.min(104, room / across - 8), height: 52 };
+  const card = { width: Math.min(data.film ? 132 : 104, room / across - 8), height: 52 };
   const pitch = card.width + 8;
   const dequeTop = narrow ? 112 : height / 2 - 52;
   const slot = (i) => [left + 8 + (i % across) * pitch, dequeTop + 8 + Math.floor(i / across) * 90];
@@ -26,38 +36,32 @@ function layOut({ data, width, height }) {
   const tape = narrow ? 24 : Math.max(4, dequeTop / 2 - 32);
   const shelf = narrow ? height - 62 : Math.min(height - 62, (dequeTop + dequeHeight + height) / 2 - 26);
   const places = { slot, slots, dequeTop, dequeHeight, forge, tape, shelf };
-  return { narrow, left, across, card, pitch, tuple, ...places, handles: [] };
+  const scene = narrow ? [left, tape - 2, 66, 62] : [left, 2, 110, dequeTop - 10];
+  return { narrow, world, scene, left, across, card, pitch, tuple, ...places, handles: [] };
 }
 
 // After an ending, the state reached is not the one that the next step starts from.
 const reached = (table, t, first) => (table.done[t] ? "s_{end}" : `s_{${t + first + 1}}`);
 
-function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, reward = texts.rewards[t]) {
+function stepCard(pen, at, { table, texts, first, film }, t, [x, y], style = {}, reward = texts.rewards[t]) {
   const { width, height } = at.card;
   const ending = texts.endings[t];
   const { opacity } = style;
   pen.card(x, y, width, height, { term: "reward", stroke: 1.2, ...style });
   if (opacity ?? 1) {
-    const knob = width > 80 ? [x + 9, y + height / 2] : null;
+    const knob = width > 80 && !film ? [x + 9, y + height / 2] : null;
     at.handles.push({ name: "reward", step: t, box: [x, y, width, height], knob });
     at.handles.push({ name: "ending", step: t, box: [x + width - 11, y - 11, 22, 22], knob: [x + width, y] });
   }
-  const line = ending ? [11, 27, 43] : [16, 36];
-  pen.text(x + width / 2, y + line[0], `s_{${t + first}} → ${reached(table, t, first)}`, {
-    term: "muted",
-    size: 12.5,
-    fit: width - 4,
-    opacity,
-  });
-  pen.text(x + width / 2, y + line[1], `r = ${reward}`, {
-    fit: width - 6,
-    term: "reward",
-    bold: true,
-    size: width > 80 ? 16 : 13,
-    opacity,
-  });
+  if (film && (opacity ?? 1) > 0.5) still(pen, at.world, film, t, [x + 3, y + 3, STILL, height - 5]);
+  const room = width - (film ? STILL + 2 : 0);
+  const write = (down, text, more) =>
+    pen.text(x + width - room / 2, y + down, text, { fit: room - 6, opacity, ...more });
+  const line = ending ? [10, 27, 43] : [16, 36];
+  write(line[0], `s_{${t + first}} → ${reached(table, t, first)}`, { term: "muted", size: 12.5 });
+  write(line[1], `r = ${reward}`, { term: "reward", bold: true, size: room > 80 ? 16 : 13 });
   if (!ending) return;
-  pen.text(x + width / 2, y + line[2], ending, { size: 12, bold: true, fit: width - 8, opacity });
+  write(line[2], ending, { size: 12, bold: true });
   pen.segment(x + width, y - 2, x + width, y + height + 2, {
     stroke: 3.5,
     dash: table.terminal[t] ? null : "4 4",
@@ -67,15 +71,16 @@ function stepCard(pen, at, { table, texts, first }, t, [x, y], style = {}, rewar
 }
 
 // An `open` tuple is still being summed, and shows the formula's values.
-function tupleCard(pen, at, { table, cards, texts, first }, t, [x, y], { open } = {}) {
+function tupleCard(pen, at, { table, cards, texts, first, film }, t, [x, y], { open } = {}) {
   const { width, height } = at.tuple;
   const { total, discount, wrong, agreeing } = open || cards[t];
   const line = (down, text, style) =>
     pen.text(x + width / 2, y + down, text, { size: 12.5, fit: width - 8, ...style });
   pen.card(x, y, width, height, { term: wrong ? "wrong" : "return", dash: open ? "5 4" : null });
   const last = t + table.k[t] - 1;
-  const end = `${reached(table, last, first)}, ${table.terminal[last] ? "terminal" : "not terminal"}`;
-  line(12, `(s_{${t + first}}, a_{${t + first}}, R, ${open ? "…" : end})`, { term: "muted" });
+  const end = `${reached(table, last, first)}${table.terminal[last] ? ", terminated" : ""}`;
+  const action = film ? film.actions[t] : `a_{${t + first}}`;
+  line(11, `(s_{${t + first}}, ${action}, R, ${open ? "…" : end})`, { term: "muted" });
   line(30, wrong || agreeing ? `R = ${total}, × ${discount}` : `R = ${total}`, {
     term: "return",
     bold: true,
@@ -88,10 +93,23 @@ function tupleCard(pen, at, { table, cards, texts, first }, t, [x, y], { open } 
 }
 
 function outOfSight(pen, at, earlier, later) {
-  const y = at.dequeTop + at.dequeHeight;
-  const style = { term: "accent", size: 12 };
-  if (earlier) pen.chip(at.left + 56, y, `← ${earlier} more`, style);
-  if (later) pen.chip(at.left + at.across * at.pitch - 48, y, `${later} more →`, style);
+  const y = at.dequeTop + at.dequeHeight + 9;
+  const style = { term: "accent", size: 12, bold: true };
+  if (earlier) pen.text(at.left + 8, y, `← ${earlier} more`, { ...style, anchor: "start" });
+  if (later) pen.text(at.left + at.across * at.pitch, y, `${later} more →`, { ...style, anchor: "end" });
+}
+
+// The agent at step t: at its real task, or else walking up to the step's reward and its ending.
+function agent(pen, at, { table, texts, film }, t, arrival) {
+  if (film) return still(pen, at.world, film, t, at.scene);
+  const [left, top, width, height] = at.scene;
+  const ground = Math.min(top + height, at.tape + 56);
+  const x = left + width * 0.4;
+  pen.segment(left, ground, left + width - 6, ground, { term: "faint", stroke: 2 });
+  walker(pen, mix(left + 10, x, arrival), ground, 34, { stride: arrival });
+  coin(pen, x, mix(ground - 12, ground - 45, arrival ** 2), shares(table.r)[t]);
+  if (table.terminal[t] || texts.endings[t] === "time limit")
+    signpost(pen, left + width - 9, ground, 46, table.terminal[t]);
 }
 
 const between = (from, to, t) => [mix(from[0], to[0], t), mix(from[1], to[1], t)];
@@ -102,7 +120,6 @@ export function draw(stage) {
   stage.memory.handles = at.handles;
   const { phase, newest, oldest, term } = frame.show;
   const { values } = frame;
-  const world = data.poses && !at.narrow ? 190 : 0;
   pen.layer("backdrop", [data, width, height], () => {
     const title = (y, name, note) => {
       pen.text(2, at.narrow ? y - 13 : y + 18, name, { anchor: "start", bold: true, size: 15 });
@@ -114,7 +131,7 @@ export function draw(stage) {
         fit: at.narrow ? width / 2 : at.left - 6,
       });
     };
-    title(at.tape, "environment", "steps to come");
+    title(at.tape, "agent", stage.world?.caveat ?? "steps to come");
     title(at.dequeTop, "deque", `n = ${data.n}, γ = ${data.texts.gamma}`);
     title(at.shelf, "replay buffer", "newest first");
     pen.rect(at.left, at.dequeTop, at.across * at.pitch + 8, at.dequeHeight, {
@@ -135,9 +152,8 @@ export function draw(stage) {
   pen.layer("cards", null, () => {
     const entering = phase === "enter" ? 1 - t : 0;
     const dropping = phase === "drop" ? t : 0;
-    const tapeAt = (i) => [at.left + 8 + world + i * at.pitch, at.tape];
-    if (world)
-      stage.world.draw(pen, [at.left, at.tape - 4, world - 10, at.dequeTop - at.tape], data.poses[newest]);
+    const tapeAt = (i) => [at.left + 8 + at.scene[2] + i * at.pitch, at.tape];
+    agent(pen, at, data, newest, 1 - entering);
     for (let step = newest + 1; step < data.table.r.length; step++) {
       const spot = tapeAt(step - newest - 1 + entering);
       if (spot[0] + at.card.width > width - 2) break;
