@@ -230,7 +230,7 @@ def lit_by(figure):
     lit = defaultdict(set)
     for term, name in re.findall(r'data-term="(\w+)"[^>]*>([^<]*)', figure.listing):
         lit[term].add(name)
-    if figure.scene == "chart":
+    if hasattr(figure.data, "panels"):
         for frame in figure.frames:
             for _, mark in marks_of(figure.data, frame):
                 lit[mark.term.split(":")[0]] |= {mark.name} - {""}

@@ -68,7 +68,7 @@ def check(view, given):
         assert found or frame.formula not in view.sums, f"no sum found in {frame.formula}"
         if view.twins:
             printed.assert_twins(frame, view.twins(figure, frame))
-        if figure.scene == "chart":
+        if hasattr(figure.data, "panels"):
             printed.assert_named(figure.data, frame)
     names = printed.run_listing(figure)
     if view.rerun:
