@@ -44,13 +44,13 @@ RULES = {
         f"Pick a cell. A free one pays {exact(board.MOVE)}. The last free one pays "
         f"{exact(board.WIN)} and a taken one {exact(board.LOSS)}, and either ends the episode.",
         f"The board's own discount, {exact(board.DISCOUNT)} (0 at the end), is one of its rules. "
-        "γ is your choice of how much later rewards matter. d is their product.",
+        "γ is your choice of how much the future counts. d is their product.",
     ),
     "cartpole": (
         "Push the cart left or right. Each step pays 1, until the pole leans too far or the cart "
         "leaves the rail.",
-        "CartPole has no discount of its own, so d is just γ: your choice of how much later "
-        "rewards matter.",
+        "CartPole has no discount of its own, so d is just γ: your choice of how much the future "
+        "counts.",
     ),
 }
 """How each task is played, and where its discounts come from."""

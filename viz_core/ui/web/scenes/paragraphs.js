@@ -10,7 +10,7 @@ export function paragraphs(pen, texts, [left, top, width], size, term = "ink") {
     lines.push(first);
     for (const word of words) {
       const longer = `${lines.at(-1)} ${word}`;
-      if (textWidth(longer, size) * 0.92 > width) lines.push(word);
+      if (textWidth(longer, size) * 0.88 > width) lines.push(word);
       else lines[lines.length - 1] = longer;
     }
   }
