@@ -268,11 +268,12 @@ def trade_claims(settings, figure):
             "perfect critic": not bias.any() and i > best and variance[i] > variance[i - 1],
             "mostly bias": more_bias > more_variance,
             "mostly variance": more_variance >= more_bias,
-            "leans too hard": i < best and settings.critic_error > 0,
-            "more steps": i > best and settings.gamma > 0,
+            "trusts the critic too much": i < best and settings.critic_error > 0,
+            "too many steps": i > best and settings.gamma > 0,
+            "TD error alone did best": best == 0 and not is_flat,
+            "A blend": 0 < best < len(error) - 1 and f"λ = {best / 20:g}, did" in frame.caption,
         }
         claimed(frame, conditions)
-        assert "starting state is taken out" in frame.caption
         bars = named(figure, frame, 1, "share")
         assert bars.y.sum() == pytest.approx(1)
         spread = np.sqrt(np.cov(bars.x, aweights=bars.y, ddof=0))
@@ -281,6 +282,8 @@ def trade_claims(settings, figure):
     marked = [mark.x[0] for mark in marks(figure, figure.frames[0], 0, "moment")]
     assert marked == ([] if is_flat else [experiment.LAMBDAS[best]])
     assert bias[-1] == 0
+    assert "starting state is taken out" in figure.data.footnote
+    assert figure.frames[best].name == "least error"
 
 
 def trade_twins(figure, frame):

@@ -1,11 +1,12 @@
-"""The poses and actions on /gae and /nstep, replayed in Gymnasium's own environments."""
+"""The poses and actions on /gae and /nstep, held to their own environments."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from viz_core.lessons.gae import episodes, trajectories
+from viz_core.envs import hill
+from viz_core.lessons.gae import bias_variance, episodes, estimate_errors, trajectories
 from viz_core.lessons.gae import recursion as gae
 from viz_core.lessons.nstep import merging as nstep
 
@@ -94,3 +95,17 @@ def test_edited_steps_on_nstep_lose_their_poses():
     figure = nstep.merging(nstep.NStepSettings(example="cartpole", data="1~1~2"))
     assert figure.data["film"] is None and not figure.world
     assert not any("pushes" in frame.caption for frame in figure.frames)
+
+
+def test_the_drawn_hill_has_the_values_that_its_episodes_earn_and_the_critic_that_is_measured():
+    drawn = bias_variance.trade(bias_variance.TradeSettings(gamma=0.9, seed=3)).data.hill
+    table = drawn["table"]
+    ledges, actions = hill.sample(0.6, 20_000, np.random.default_rng(0))
+    climbs = actions == drawn["moves"].index("climb")
+    assert np.diff(ledges, axis=0)[climbs].mean() > 0
+    returns = 0.9 ** np.arange(9) @ (table["reward"][ledges[:-1]] - 0.3 * climbs)[1:]
+    for ledge in (0, 1):  # one move reaches no other
+        mean = returns[ledges[1] == ledge].mean()
+        assert table["true value"][ledge] == pytest.approx(mean, abs=0.05)
+    mistakes = table["critic's value"] - table["true value"]
+    assert_allclose(mistakes, estimate_errors.critic_offsets(1.5, 3)[1])

@@ -14,10 +14,12 @@ from viz_core.algorithms.inputs import Array, Floats, Ints
 STEPS = 10
 LEDGES = 5
 SLIP = 0.2
+CLIMBING_COST = 0.3
+ACTIONS = ("descend", "climb")
 _ledges = np.arange(LEDGES)
 _lands = np.eye(LEDGES)[np.clip(_ledges[:, None] + [-1, 1], 0, LEDGES - 1)]
 TRANSITIONS = (1 - SLIP) * _lands + SLIP * _lands[:, ::-1]
-REWARDS = _ledges[:, None] / (LEDGES - 1) - [0, 0.3]
+REWARDS = _ledges[:, None] / (LEDGES - 1) - [0, CLIMBING_COST]
 
 
 class Solution(NamedTuple):

@@ -1,16 +1,26 @@
 """What lambda trades: bias from a wrong critic against variance from the rewards."""
 
 import operator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from viz_core.algorithms.gae import estimate, sum_backwards
-from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
+from viz_core.envs import hill
+from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.lessons.gae.estimate_errors import EPISODES, LAMBDAS, Errors, measure
-from viz_core.numerals import DUST, num, percent, true_sum, without_dust
+from viz_core.lessons.gae.estimate_errors import (
+    CLIMB,
+    EPISODES,
+    LAMBDAS,
+    Errors,
+    critic_offsets,
+    measure,
+)
+from viz_core.numerals import DUST, exact, num, percent, true_sum, without_dust
 from viz_core.settings import Settings, seed, slider
 
 
@@ -28,8 +38,20 @@ BIAS = "bias:value"
 VARIANCE = "variance:reward"
 NEAR = 0.01
 """An error within this share of the least is as good as the least."""
+SHOWN_STEP = 1
+"""A ledge's value depends on the steps that are left. These are the values after the first move."""
+RULES = (
+    f"An episode is {hill.STEPS} steps. Each pays its ledge's reward plus noise, and climbing costs "
+    f"{exact(hill.CLIMBING_COST)}. The agent climbs {percent(CLIMB)} of the time, and "
+    f"{percent(hill.SLIP)} of its moves slip the other way."
+)
+SCENE = (
+    "On this small hill we know every true advantage, so we can measure how far off GAE is over "
+    f"{EPISODES:,} episodes."
+)
 TAKEN_OUT = (
-    "Here the critic's error about each step's starting state is taken out of GAE's estimate."
+    "In both charts the critic's error about an action's starting state is taken out: it is only a "
+    "baseline."
 )
 LISTING = Listing(
     estimate, sum_backwards, terms={"lambda:discount": "lambda_", "advantage": "advantages"}
@@ -59,6 +81,29 @@ start, so its variance is not the formula's.
 A smaller γ cuts variance too, but it changes the question: the truth here is the advantage at
 that γ, which ignores rewards that come late. λ changes only how the answer is estimated.
 """
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HillChart(Chart):
+    hill: dict[str, Any]
+    footnote: str = TAKEN_OUT
+
+
+def _drawn_hill(settings: TradeSettings) -> dict[str, Any]:
+    true_values = without_dust(hill.solve(CLIMB, settings.gamma).values[SHOWN_STEP], 1)
+    offsets = critic_offsets(settings.critic_error, settings.seed)[SHOWN_STEP]
+    table = {
+        "reward": hill.REWARDS[:, 0],
+        "true value": true_values,
+        "critic's value": true_values + offsets,
+    }
+    texts = {name: [num(each) for each in column] for name, column in table.items()}
+    return {
+        "table": {"ledge": np.arange(hill.LEDGES), **table},
+        "texts": {**texts, "when": f"at step {SHOWN_STEP}"},
+        "moves": hill.ACTIONS,
+        "rules": RULES,
+    }
 
 
 def _measured(settings: TradeSettings) -> Errors:
@@ -97,17 +142,27 @@ def _why(settings: TradeSettings, result: Errors, i: int) -> str:
     more_variance = result.variance[i] - result.variance[best]
     if more_bias > more_variance:
         return (
-            "the extra error is mostly bias: the estimate leans too hard on the critic, whose "
-            "mistakes never average out"
+            "GAE trusts the critic too much. The extra error is mostly bias: the critic's mistakes "
+            "are the same in every episode, so they never average out"
         )
     if i < best:
         return (
-            "the extra error is mostly variance: the estimate leans too hard on the critic, whose "
-            "mistake depends on where the step happens to land"
+            "GAE trusts the critic too much. The extra error is mostly variance: the critic's "
+            "mistake depends on where the agent happens to land"
         )
     return (
-        "the extra error is mostly variance: the estimate sums the luck of more steps than it "
-        "needs to get past the critic's mistakes"
+        "GAE adds up the luck of too many steps. The extra error is mostly variance: the estimates "
+        "scatter from one episode to the next"
+    )
+
+
+def _finding(result: Errors) -> str:
+    best = LAMBDAS[result.error.argmin()]
+    if not _lambda_matters(result) or best == 1:
+        return "Change the critic's error or the noise, and see what λ can do."
+    found = "The TD error alone" if best == 0 else f"A blend, λ = {num(best)},"
+    return (
+        f"{found} did best. Change the critic's error or the noise, and see where the best λ goes."
     )
 
 
@@ -131,16 +186,19 @@ def trade(settings: TradeSettings) -> Figure:
             dot(lambda_, parts[0], BIAS, "bias² at this λ"),
             dot(lambda_, parts[1], VARIANCE, "variance at this λ"),
             dot(lambda_, result.error[i], ERROR, "error at this λ"),
-            note(lambda_, result.error[i], label, ERROR),
+            reading(label, ERROR),
         ]
         histogram = [
             Mark("bars", centres, shares[i], "advantage", "share of the estimates", opacity=0.6),
             Mark("line", [means[i]] * 2, [0, 0.85 * tallest], "advantage", "mean", labelled=False),
-            note(edges[0], tallest, f"its variance: {num(own_variances[i])}", "advantage"),
+            reading(f"its variance: {num(own_variances[i])}", "advantage"),
         ]
-        caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}. {TAKEN_OUT}"
+        caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}."
         line = LISTING.line("carries =")
-        frames.append(Frame(caption, "split", values, line, {"marks": [probe, histogram]}))
+        name = "least error" if i == best else ""
+        frames.append(Frame(caption, "split", values, line, {"marks": [probe, histogram]}, name))
+    frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}")
+    frames[-1] = replace(frames[-1], caption=f"{frames[-1].caption} {_finding(result)}")
 
     curves = [
         Mark("line", LAMBDAS, result.bias_squared, BIAS, "bias²", dash=DASHED),
@@ -154,17 +212,17 @@ def trade(settings: TradeSettings) -> Figure:
         Mark("line", [], [], "advantage", "mean"),
     ]
     top = 1.3 * result.error.max() or 1
+    lambda_axis = Axis("λ, from the TD error at 0 to the return at 1", -0.02, 1.02)
+    error_axis = Axis("mean squared error", 0, top)
     panels = [
-        Panel("Mean squared error, all steps", curves, Axis("λ"), Axis("", 0, top), seeks=True),
+        Panel("All actions", curves, lambda_axis, error_axis, seeks=True),
         Panel(
-            "One advantage: the first climb",
+            "One action: the first climb",
             histogram_marks,
-            Axis("estimate, with the starting state's error taken out", edges[0], edges[-1]),
-            Axis(low=0, high=tallest),
+            Axis("estimated advantage", edges[0], edges[-1]),
+            Axis("share of estimates", 0, tallest),
         ),
     ]
-    title = "Bias, variance and error of GAE against lambda, and a histogram of its estimates"
-    chart = Chart(panels, stops=LAMBDAS)
-    return Figure(
-        "trade", title, "chart", chart, frames, FORMULAS, LISTING.html, start=best, seconds=0.7
-    )
+    title = "The hill, GAE's bias, variance and error on it, and a histogram of its estimates"
+    chart = HillChart(panels, stops=LAMBDAS, hill=_drawn_hill(settings))
+    return Figure("trade", title, "hill", chart, frames, FORMULAS, LISTING.html, seconds=0.7)

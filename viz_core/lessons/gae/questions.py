@@ -32,7 +32,7 @@ QUESTIONS = (
         9,
         "How do gamma and lambda trade bias for variance?",
         {"view": "trade"},
-        None,
+        "least error",
         "A small λ trusts the critic, and is biased only if the critic is wrong; a large λ sums "
         "more noise. A smaller γ also cuts variance, by changing the goal. Turn the dials: the "
         "best λ moves.",
