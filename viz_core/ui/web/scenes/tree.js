@@ -16,7 +16,7 @@ export function draw(stage) {
   const depthOf = (node) => Math.floor(Math.log2(node));
   const place = (node) => [
     ((node - 2 ** depthOf(node) + 0.5) / 2 ** depthOf(node)) * across,
-    mix(narrow ? 46 : 24, down - (narrow ? 40 : 58), depthOf(node) / depthOf(data.capacity)),
+    mix(narrow ? 52 : 31, down - (narrow ? 40 : 58), depthOf(node) / depthOf(data.capacity)),
   ];
   const box = Math.min(70, across / data.capacity - 5);
   pen.layer("tree", null, () => {
@@ -63,7 +63,7 @@ export function draw(stage) {
     const [start, end] = [place(from ?? active), place(active)];
     const [x, y] = [mix(start[0], end[0], t), mix(start[1], end[1], t)];
     if (mass !== undefined) {
-      pen.circle(x, y - 20, 6.5, { term: "mass:reward", fill: 1 });
+      pen.circle(x, y - 23, 6, { term: "mass:reward", fill: 1 });
     } else if (frame.formula === "climb" && t < 1) pen.chip(x, y, texts[from], { term: "priority" });
   });
   drawPanels(
