@@ -95,7 +95,7 @@ def note(x: float, y: float, name: str, term: str = "ink") -> Mark:
 def reading(name: str, term: str = "ink") -> Mark:
     """A text that belongs to no point. It has a place of its own, above the panel's data.
 
-    It shows the key of an unlabelled series with the same term, and so serves as its legend.
+    It shows the key of an unlabelled line with the same term, and so serves as its legend.
     """
     return Mark("reading", (), (), term, name)
 

@@ -35,8 +35,9 @@ export class Legend {
     Object.assign(this, { panel, left, top, width, size });
     const series = panel.marks.filter(({ kind }) => SERIES.includes(kind));
     this.keys = series.filter((mark) => mark.name && mark.labelled).map((mark) => ({ mark, key: mark }));
-    // A reading serves as the legend of a series with its term that has none.
-    const keyOf = ({ term }) => series.find((mark) => mark.term === term && mark.name && !mark.labelled);
+    // A reading serves as the legend of a line with its term that has none.
+    const lines = series.filter((mark) => mark.kind === "line" && mark.name && !mark.labelled);
+    const keyOf = ({ term }) => lines.find((mark) => mark.term === term);
     this.places = longestReadings(panel, frames).map((mark) => ({ mark, key: keyOf(mark) }));
 
     const room = ({ mark, key }) => textWidth(mark.name, size) + (key ? KEY : 0) + 14;
