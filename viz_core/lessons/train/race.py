@@ -48,7 +48,10 @@ def race(policies: Sequence[tuple[int, Policy]], settings: TrainSettings, seed: 
         verb = "crashes after" if crashed else "drives"
         results.append(f"update {update} {verb} {distance(progress[-1])}")
     longest = max(len(car["poses"]) for car in cars)
-    caption = f"From the same start, with actions sampled as in training: {'; '.join(results)}."
+    caption = (
+        "Each car is the same agent, after a different number of updates. From the same start, "
+        f"with actions sampled as in training: {'; '.join(results)}."
+    )
     return Figure(
         "race",
         "Policies from different updates racing on one track",

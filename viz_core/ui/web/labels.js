@@ -89,11 +89,12 @@ function leaderOf(box, anchor) {
   return length(to[0] - from[0], to[1] - from[1]) > FAR ? [from, to] : null;
 }
 
-function crosses(leader, boxes) {
+function crosses(leader, box) {
   let found = false;
-  along(...leader, (x, y) => {
-    found ||= boxes.some((box) => overlap(box, [x, y, x, y]));
-  });
+  if (leader)
+    along(...leader, (x, y) => {
+      found ||= overlap(box, [x, y, x, y]);
+    });
   return found;
 }
 
@@ -116,7 +117,10 @@ function cheapest(space, { anchor, home, within, across, down }, last, others) {
     if (!within && overlap(box, anchor)) cost += COVERING;
     if (cost >= best.cost) return;
     const leader = leaderOf(box, anchor);
-    if (leader && crosses(leader, others)) cost += COVERING;
+    for (const other of others) {
+      if (overlap(box, other.box)) cost += 100 * COVERING;
+      if (crosses(leader, other.box) || crosses(other.leader, box)) cost += COVERING;
+    }
     if (cost < best.cost) best = { cost, centre: [x, y], box, leader };
   };
   const widest = Math.max(right - left, bottom - top, 0);
@@ -145,22 +149,20 @@ export function reachOf({ text, size, chip }) {
 // it names and stands beside or `within`, and a `home`, where its centre would best be.
 // The map `offsets` lasts between drawings.
 export function drawLabels(pen, space, labels, offsets) {
-  const boxes = [];
+  const placed = [];
   for (const label of labels) {
     const { key, text, chip, home, term, size, bold } = label;
     const [across, down] = reachOf(label);
     const last = offsets.get(key)?.map((offset, i) => home[i] + offset);
-    const { centre, box, leader } = cheapest(space, { ...label, across, down }, last, boxes);
+    const { centre, box, leader } = cheapest(space, { ...label, across, down }, last, placed);
     if (!centre) continue;
     offsets.set(key, [centre[0] - home[0], centre[1] - home[1]]);
-    boxes.push(box);
-    space.take(box);
-    if (leader) space.takeLine(leader, 1);
+    placed.push({ box, leader });
     pen.line(leader ?? [], { term, opacity: 0.6 });
     if (chip) pen.chip(...centre, text, { term, size });
     else pen.text(...centre, text, { term, size, bold, halo: true });
   }
-  return boxes;
+  return placed.map(({ box }) => box);
 }
 
 // An upright line as `Pen.line` takes it, with a gap wherever it would run through one of the boxes.

@@ -1,5 +1,6 @@
 // Ghost cars on one track. They pass through each other; a cross marks where one left the road.
 
+import { around, drawLabels, Space } from "../labels.js";
 import { car, road } from "./worlds/racing_car.js";
 
 const NARROW = 700;
@@ -9,9 +10,16 @@ export const leastHeight = () => 330;
 export function draw({ pen, data, index, t, width, height, memory }) {
   const narrow = width < NARROW;
   pen.layer("road", [data, width, height], () => {
-    memory.map = road(pen, narrow ? [0, 0, width, height - 100] : [0, 0, width - 230, height], data.scenery);
+    const area = narrow ? [0, 0, width, height - 100] : [0, 0, width - 230, height];
+    memory.map = road(pen, area, data.scenery);
+    // Names keep to the roadside, where they hide no car, trail or radar.
+    const centre = data.scenery.centre.map(memory.map.place);
+    memory.roadside = new Space(area);
+    memory.roadside.takeLine([...centre, centre[0]], data.scenery.road * memory.map.scale + 4);
+    memory.offsets = new Map();
   });
   pen.layer("cars", null, () => {
+    const names = [];
     for (const [i, { name, term, poses, laps, crashed }] of [...data.cars.entries()].reverse()) {
       const step = Math.min(index, poses.length - 1);
       const out = crashed && index >= poses.length - 1;
@@ -21,12 +29,15 @@ export function draw({ pen, data, index, t, width, height, memory }) {
       const pose = poses[step].map((value, k) => (k < 3 ? before[k] + (value - before[k]) * t : value));
       car(pen, memory.map, pose, data.scenery, { term, radars: i === 0 && !out, opacity: i ? 0.65 : 1 });
       const [x, y] = memory.map.place(pose);
-      pen.text(x, y - 20, out ? `× ${name}` : name, { term, bold: true, size: narrow ? 11 : 14, halo: true });
+      const place = { anchor: around([x, y], 5), home: [x, y - 20] };
+      const style = { term, bold: true, size: narrow ? 11 : 14 };
+      names.unshift({ key: i, text: out ? `× ${name}` : name, ...place, ...style });
       const row = narrow ? [4, height - 86 + i * 24] : [width - 215, 40 + i * 58];
       pen.text(...row, name, { term, bold: true, size: 17, anchor: "start" });
       const score = `${laps[step]} laps${out ? ", crashed" : ""}`;
       pen.text(row[0] + (narrow ? 120 : 0), row[1] + (narrow ? 0 : 22), score, { size: 16, anchor: "start" });
     }
+    drawLabels(pen, memory.roadside, names, memory.offsets);
   });
 }
 
