@@ -4,9 +4,11 @@ import { mix } from "../pen.js";
 import { Plot } from "../plot.js";
 
 const NARROW = 560;
+const MIDDLING = 800;
 
 function cells({ panels, columns }, width) {
-  const across = width < NARROW ? (panels.length > 4 ? 2 : 1) : columns;
+  const most = width < MIDDLING && columns > 3 ? 2 : columns;
+  const across = width < NARROW ? (panels.length > 4 ? 2 : 1) : most;
   let [row, column] = [0, 0];
   const placed = panels.map((panel) => {
     const span = Math.min(panel.span, across);
