@@ -25,13 +25,13 @@ HINTS = {
 
 
 def label(kind: str) -> str:
-    """Such as "terminated step", "first step" or "truncated step before an ending"."""
+    """Such as "terminated step", "first step" or "time-limit step before an ending"."""
     plain, mark = split(kind)
-    words = mark.split()
+    words = mark.replace("truncated", "at a time limit").split()
     at = 1 if words[:1] in (["first"], ["last"]) else 0
     words.insert(at, "step")
     if plain != "ordinary" or not mark:
-        words.insert(0, plain)
+        words.insert(0, plain.replace("truncated", "time-limit"))
     return " ".join(words)
 
 

@@ -83,7 +83,7 @@ def arrange(columns: Columns, limits: Limits) -> Recording:
     notes.append(
         f"{len(cells):,} steps in {envs}: "
         f"{terminated.sum():,} {'done' if ambiguous.any() else 'terminated'}, "
-        f"{(truncated & ~terminated).sum():,} truncated."
+        f"{(truncated & ~terminated).sum():,} at a time limit."
     )
     numbers = {role: grids[role] for role in _NUMBERS if role in grids.keys() - empty}
     rollout = Rollout(grids["reward"], values, next_values, terminated, truncated)

@@ -132,9 +132,14 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     if unseen.any():
         marks.append(points(unseen, "wrong", "wrong, with no bar to see", 3, hollow=False))
     across = Axis(f"step{excerpt.of_env}", whole=True)
-    panel = Panel("Residuals", marks, across, Axis("", -reach, reach))
+    panel = Panel("Where errors arise", marks, across, Axis("yours minus right", -reach, reach))
     return Figure(
-        "residuals", "Residuals by step", "chart", Chart([panel], 1), [Frame(caption)], size="fixed"
+        "residuals",
+        "The error that arises at each step",
+        "chart",
+        Chart([panel], 1),
+        [Frame(caption)],
+        size="fixed",
     )
 
 
