@@ -1,71 +1,79 @@
 """From the on-policy gradient to PPO's surrogate, with each step's cost measured exactly."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, dot, moment, note
+from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, moment, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.lessons.importance.surrogate import Gradients, gains, gradients, solved
+from viz_core.lessons.importance.surrogate import gains, gradients, solved
 from viz_core.numerals import num
 from viz_core.settings import Settings, slider
 
 
 class DerivationSettings(Settings):
-    move: float = slider(-1.0, "How far the policy has moved", -3, 3, 0.1)
+    move: float = slider(-1.0, "Move from the old policy", -3, 3, 0.1)
 
 
 THETAS = np.linspace(-3, 3, 61)
+SURROGATE_TERM = "surrogate:objective"
+MOVE_AXIS = Axis("move from the old policy (to the right, it climbs more often)")
 LISTING = Listing(
     gradients, terms={"ratio": "ratio", "states:delta": "state_ratio", "advantage": "advantages"}
 )
 _RESULT = r"= «objective|@value» ~~ \qquad \text{true gradient:}\; «truth:value|@truth»"
-_SCORE = r"\,\nabla\log\pi\,]"
+_SCORE = r"\,\nabla\,\text{log}\,\pi\,]"
 STEPS = (
     (
-        r"\nabla J = \text{E}_{\pi}[\,«advantage|A^{\pi}»" + _SCORE,
+        r"\text{gradient} = \text{E}_{\text{new}}[\,«advantage|A^{\text{new}}»" + _SCORE,
         "on_policy =",
-        "The policy gradient is a mean over the current policy's own samples, so every gradient "
-        "step would need a fresh batch.",
+        "An agent on a hill climbed half of the time under its old policy, and the slider moves it "
+        "to a new one. The true gradient is a mean over the new policy's own actions, so every "
+        "gradient step would need fresh episodes.",
     ),
     (
-        r"\nabla J = \text{E}_{\text{old}}[\,«paths:ratio|\frac{p_{\pi}(\tau)}{p_{\text{old}}(\tau)}»"
-        r"\,«advantage|A^{\pi}»" + _SCORE,
+        r"\text{gradient} = \text{E}_{\text{old}}[\,"
+        r"«paths:ratio|\frac{\text{new chance of episode}}{\text{old chance of episode}}»"
+        r"\,«advantage|A^{\text{new}}»" + _SCORE,
         "ratio = new",
-        "Weighting each old trajectory τ by how likely it is now lets old samples serve. That is "
-        "exact, but a product of many ratios can have a large variance.",
+        "Old episodes can serve, if each is weighted by how much likelier the new policy makes it. "
+        "That is exact, but the weight is a product of one ratio for each action, and can be very "
+        "noisy.",
     ),
     (
-        r"\nabla J = \text{E}_{\text{old}}[\,«states:delta|\frac{d_{\pi}(s)}{d_{\text{old}}(s)}»"
+        r"\text{gradient} = \text{E}_{\text{old}}[\,"
+        r"«states:delta|\frac{\text{new visits}}{\text{old visits}}»"
         r"\,«ratio|\frac{\pi(a|s)}{\pi_{\text{old}}(a|s)}»"
-        r"\,«advantage|A^{\pi}»" + _SCORE,
+        r"\,«advantage|A^{\text{new}}»" + _SCORE,
         "reweighted =",
-        "Per step, the weight splits into a state ratio and an action ratio. Still exact, but "
-        "outside a toy task nobody knows the state ratio.",
+        "For a single step the weight is two ratios, new over old: of how often the agent visits "
+        "the state, and of how likely it is to take the action. That is still exact, but outside a "
+        "toy task nobody knows the first.",
     ),
     (
-        r"\nabla J \approx \text{E}_{\text{old}}[\,«ratio|\rho»"
-        r"\,«advantage|A^{\pi}»" + _SCORE,
+        r"\text{gradient} \approx \text{E}_{\text{old}}[\,«ratio|\rho»"
+        r"\,«advantage|A^{\text{new}}»" + _SCORE,
         "same_states =",
-        "Approximation 1: drop the state ratio, as if the new policy visited the same states as "
-        "the old.",
+        "Approximation 1: keep only the action's ratio, ρ, as if the new policy visited the same "
+        "states as the old.",
     ),
     (
-        r"\nabla J \approx \text{E}_{\text{old}}[\,«ratio|\rho»\,«advantage|A^{\text{old}}»"
+        r"\text{gradient} \approx \text{E}_{\text{old}}[\,«ratio|\rho»\,«advantage|A^{\text{old}}»"
         + _SCORE,
         "surrogate =",
-        "Approximation 2: use the old policy's advantages, the only ones that the batch can "
-        "estimate.",
+        "Approximation 2: use the old policy's advantages, the only ones that the old "
+        "episodes can estimate.",
     ),
     (
-        r"\nabla J \approx \nabla\,«surrogate:objective|\text{E}_{\text{old}}[\,\rho\,A^{\text{old}}\,]»",
+        r"\text{gradient} \approx \nabla\,"
+        r"«surrogate:objective|\text{E}_{\text{old}}[\,\rho\,A^{\text{old}}\,]»",
         "return",
-        "That is the gradient of the surrogate E[ρA]. It is right at the old policy and drifts "
-        "away from there, which is why PPO keeps the policy close and then collects afresh.",
+        "What is left is the gradient of the mean of ρA, a stand-in for the gain in return that is "
+        "called the surrogate. It is right at the old policy and drifts away from there, so the new "
+        "policy must stay close. What can keep it close?",
     ),
 )
 TRUE_GRADIENT, REWEIGHTED, SAME_STATES, SURROGATE, TRUE_GAIN, PROMISE = range(6)
@@ -75,7 +83,8 @@ FORMULAS = {str(i): formula(latex, _RESULT) for i, (latex, _, _) in enumerate(ST
 NOTES = """
 The numbers are exact, for a small task: ten steps on a hill of five ledges. Each step pays the
 ledge's height, climbing costs 0.3, and one move in five slips the other way. The policy has one
-parameter θ, and climbs with probability sigmoid(θ); the old policy has θ = 0.
+parameter θ, and climbs with probability sigmoid(θ); the old policy has θ = 0, and the
+slider sets that of the new one.
 
 PPO reuses one fresh batch for a few epochs and then throws it away. The ratio only corrects for
 the small drift within those epochs, so PPO is still classed as on-policy.
@@ -106,7 +115,6 @@ def to_ppo(settings: DerivationSettings) -> Figure:
     move = settings.move
     curves = _curves()
     here = _quantities(move)
-    top = curves[: len(Gradients._fields)].max()
     frames: list[Frame] = []
     for i, (row, (_, line, caption)) in enumerate(zip(ROWS, STEPS, strict=True)):
         values = {"value": num(here[row]), "truth": num(here[TRUE_GRADIENT])}
@@ -115,39 +123,51 @@ def to_ppo(settings: DerivationSettings) -> Figure:
         gradient = [
             Mark("line", THETAS, curves[row], "objective", "this step's formula", 3, DASHED),
             dot(move, here[row], "objective", "this step's formula, here"),
-            note(THETAS[-1], 0.85 * top, f"true {values['truth']}", "truth:value"),
-            note(THETAS[-1], 0.7 * top, f"formula {values['value']}", "objective"),
+            reading(f"true {values['truth']}", "truth:value"),
+            reading(f"formula below {values['value']}", "objective"),
         ]
-        gain = []
+        gain = [reading(f"true {num(here[TRUE_GAIN])}", "gain:value")]
         if i == len(STEPS) - 1:
-            gain = [
-                Mark(
-                    "line", THETAS, curves[PROMISE], "surrogate:objective", "surrogate", 3, DASHED
-                ),
-                dot(move, here[PROMISE], "surrogate:objective", "surrogate, here"),
+            gain += [
+                Mark("line", THETAS, curves[PROMISE], SURROGATE_TERM, "surrogate", 3, DASHED),
+                dot(move, here[PROMISE], SURROGATE_TERM, "surrogate, here"),
+                reading(f"the surrogate promises {num(here[PROMISE])}", SURROGATE_TERM),
             ]
         show = {"marks": [gradient, gain]}
         name = {0: "true gradient", len(STEPS) - 1: "surrogate"}.get(i, "")
         frames.append(Frame(caption, str(i), values, LISTING.line(f" {line}"), show, name))
 
-    def panel(title: str, true: int, term: str, last: int, key: Mark) -> Panel:
-        faint: dict[str, Any] = {"width": 1, "dash": DOTTED, "labelled": False}
+    def panel(title: str, height: str, true: int, last: int, term: str, guess: str) -> Panel:
+        """Its axis holds every curve from the `true` one to the `last`, whichever is shown."""
         marks = [
             moment(0, "old policy"),
-            Mark("line", THETAS, curves[true], term, "true", 5, opacity=0.6),
-            key,
-            Mark("line", THETAS, curves[last], "faint", "after both approximations", **faint),
+            moment(move, "new policy", "policy"),
+            Mark("line", THETAS, curves[true], term, "true", 5, opacity=0.6, labelled=False),
+            Mark("line", [], [], guess, "approximation", 3, DASHED, labelled=False),
             dot(move, here[true], term, "true, here", labelled=False),
         ]
         drawn = curves[true : last + 1]
-        above_the_curves = drawn.max() + 0.2 * np.ptp(drawn)
-        return Panel(title, marks, Axis("θ − θ_{old}"), Axis(high=above_the_curves))
+        margin = 0.1 * np.ptp(drawn)
+        heights = Axis(height, drawn.min() - margin, drawn.max() + margin)
+        return Panel(title, marks, MOVE_AXIS, heights)
 
-    this_step = Mark("line", [], [], "objective", "this step's formula", 3, DASHED)
-    surrogate = Mark("line", [], [], "surrogate:objective", "surrogate", 3, DASHED)
     panels = [
-        panel("Gradient", TRUE_GRADIENT, "truth:value", SURROGATE, this_step),
-        panel("Gain in return", TRUE_GAIN, "gain:value", PROMISE, surrogate),
+        panel(
+            "Which way is better?",
+            "policy gradient",
+            TRUE_GRADIENT,
+            SURROGATE,
+            "truth:value",
+            "objective",
+        ),
+        panel(
+            "What the move gains",
+            "gain in return",
+            TRUE_GAIN,
+            PROMISE,
+            "gain:value",
+            SURROGATE_TERM,
+        ),
     ]
     return Figure(
         "derivation",

@@ -21,7 +21,18 @@ from viz_core.algorithms.importance import (
     tails_too_thin,
 )
 from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import DASHED, DOTTED, Axis, Chart, Mark, Panel, level, note
+from viz_core.figures.chart import (
+    DASHED,
+    DOTTED,
+    Axis,
+    Chart,
+    Mark,
+    Panel,
+    level,
+    moment,
+    note,
+    reading,
+)
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -31,28 +42,35 @@ from viz_core.settings import Settings, choice, seed, slider
 
 class ImportanceSettings(Settings):
     f: str = choice(
-        "square", "f(x)", {"line": "x", "square": "x²", "tail": f"1 if x > {num(TAIL)}"}
+        "square",
+        "How good action x is, f(x)",
+        {"line": "x", "square": "x²", "tail": f"1 if x > {num(TAIL)}"},
     )
-    q_mean: float = slider(1.0, "Mean of q", -5, 5, 0.1)
-    q_spread: float = slider(1.1, "Spread of q", 0.3, 3, 0.05)
-    p_mean: float = slider(0.0, "Mean of p", -2, 2, 0.1)
-    p_spread: float = slider(1.0, "Spread of p", 0.5, 2, 0.05)
+    q_mean: float = slider(1.0, "Old policy q: mean", -5, 5, 0.1)
+    q_spread: float = slider(1.1, "Old policy q: spread", 0.3, 3, 0.05)
+    p_mean: float = slider(0.0, "New policy p: mean", -2, 2, 0.1)
+    p_spread: float = slider(1.0, "New policy p: spread", 0.5, 2, 0.05)
     seed: int = seed()
 
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "Same mean, more spread": {},
-    "q helps: a rare event": {"f": "tail", "q_mean": 3.2, "q_spread": 1.0},
-    "q misleads": {"f": "line", "q_mean": 4.5, "q_spread": 1.0},
+    "Same answer, more noise": {},
+    "The old policy helps": {"f": "tail", "q_mean": 3.2, "q_spread": 1.0},
+    "The old policy misleads": {"f": "line", "q_mean": 4.5, "q_spread": 1.0},
     "Infinite variance": {"q_mean": 0.0, "q_spread": 0.5},
 }
 SAMPLES = 10_000
 DOTS = 250
 COUNTS = np.unique(np.geomspace(1, SAMPLES, 45).round().astype(int))
 DRAWN = np.union1d(np.geomspace(1, SAMPLES, 200).astype(int), COUNTS)
-SAMPLE_AXIS = Axis("samples", 1, SAMPLES, log=True)
+SAMPLE_AXIS = Axis("samples so far", 1, SAMPLES, log=True)
 ONE_BY_ONE = 4
 """The first few samples get a caption each."""
+OPENING = (
+    "An agent's action is a number x, and f(x) says how good it is. We want the mean of f under "
+    "its new policy p, but only the old policy q has acted."
+)
+CLOSING = "Can the policy gradient reuse old samples in the same way?"
 LISTING = Listing(
     reweight,
     effective_sample_size,
@@ -67,9 +85,9 @@ LISTING = Listing(
 FORMULAS = {
     "mean": formula(
         r"\text{E}_{«p:value|p»}[f] = \text{E}_{«q:reward|q»}[f \cdot «ratio|w»] = @truth, "
-        r"~~ \quad «ratio|w» = «p:value|p» / «q:reward|q»",
-        r"\text{plain:}\; «plain:value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate» "
-        r"~~ \quad \text{ESS:}\; «ess:ratio|@ess» \;\text{of}\; @n",
+        r"~~ \quad «ratio|w» = «p:value|p_{\text{new}}» / «q:reward|q_{\text{old}}»",
+        r"\text{fresh:}\; «plain:value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate» "
+        r"~~ \quad \text{effective:}\; «ess:ratio|@ess» \;\text{of}\; @n",
     )
 }
 _COIN = [
@@ -77,8 +95,9 @@ _COIN = [
     for heads in (0.5, 0.1, 0.9)
 ]
 DERIVATION = rf"""
-Samples of $q$ can stand in for samples of $p$ if each is weighted by $w = p/q$, provided that
-$q > 0$ wherever $p f \ne 0$. The means agree. The variances do not:
+Each sample is one action $x$. The old policy $q$ took it, and we ask about the new policy $p$. Old
+samples can stand in for fresh ones if each is weighted by the ratio $w = p/q$, which PPO calls
+$\rho$, provided that $q > 0$ wherever $p f \ne 0$. The means agree. The variances do not:
 
 $$\text{{Var}}_p[f] = E_p[f^2] - E_p[f]^2 \qquad \text{{Var}}_q[fw] = E_p[f^2 w] - E_p[f]^2$$
 
@@ -88,6 +107,9 @@ and reweigh: {_COIN[1]}. One that shows heads nine times in ten: {_COIN[2]}. So 
 For unit Gaussians $d$ apart, $E_q[w^2] = e^{{d^2}}$, and it is infinite once $q$'s variance is at
 most half of $p$'s. The effective sample size (ESS), $(\sum w)^2 / \sum w^2$, says how many equally
 weighted samples the batch is worth. It ignores $f$, and cannot see weights that were never drawn.
+
+The shading, "usual error", reaches two standard errors to either side of the true mean. With enough
+samples, an estimate lies within it 19 times in 20.
 """
 
 
@@ -124,10 +146,6 @@ def sampling(settings: ImportanceSettings) -> Figure:
     reach = _reach(truth, plain, weighted, settings.f == "tail")
     variances = _variances(plain, weighted)
     densities = _densities(p, q, x[:DOTS], weighted.run.weights[:DOTS])
-    corner = densities.marks[0].x[-1], densities.y.high or 0
-    floor = variances.y.low or 0
-    # The readings go on the side that the weighted estimate leaves free.
-    edge = truth + reach if weighted.run.estimates[-1] < truth else truth - reach
 
     frames = []
     for n in COUNTS.tolist():
@@ -139,33 +157,37 @@ def sampling(settings: ImportanceSettings) -> Figure:
             "n": num(n),
         }
         marks = [
-            [note(*corner, f"ESS {values['ess']} of {values['n']}", "ess:ratio")],
+            [reading(f"effective samples: {values['ess']} of {values['n']}", "ess:ratio")],
             [
-                note(SAMPLES, edge, f"weighted {values['estimate']}", "return"),
-                note(1, edge, f"plain {values['plain']}", plain.estimate_term),
+                reading(f"fresh from p: {values['plain']}", plain.estimate_term),
+                reading(f"weighted from q: {values['estimate']}", weighted.estimate_term),
             ],
             [],
         ]
         if n <= ONE_BY_ONE:
             caption = _arrival(n, x[n - 1], weighted.run.weights[n - 1])
             line = LISTING.line("weights = np")
+            marks[0] += _weighing(p, q, x[n - 1], weighted.run.weights[n - 1])
         else:
             caption = _verdict(p, q, plain, weighted, f.at(x[:n]))
             line = LISTING.line("estimates =")
-            looks = f"weighted looks like {num(weighted.sampled[n - 1])}"
-            marks[2].append(note(SAMPLES, floor, looks, weighted.variance_term))
+            looks = f"weighted looks like {num(weighted.sampled[n - 1])} so far"
+            marks[2].append(reading(looks, weighted.variance_term))
+        if n == 1:
+            caption = f"{OPENING} {caption}"
+        if n == SAMPLES:
+            caption = f"{caption} {CLOSING}"
         show = {"upto": n, "marks": marks}
         frames.append(Frame(caption, "mean", values, line, show, f"sample {n}"))
 
     return Figure(
         "importance",
-        "Samples of q with their weights, and the running estimates and variances",
+        "Actions of the old policy with their weights, and the running estimates and variances",
         "chart",
         Chart([densities, _estimates(truth, reach, plain, weighted), variances], 3, stops=COUNTS),
         frames,
         FORMULAS,
         LISTING.html,
-        start=len(frames) - 1,
         seconds=0.6,
     )
 
@@ -179,7 +201,7 @@ def _noise(seed: int) -> Floats:
 @lru_cache(4)  # it stays the same while q is dragged
 def _plain(p: Gaussian, f: Function, seed: int) -> Estimator:
     x = p.mean + p.std * _noise(seed)[0]
-    return Estimator("plain", "plain", "value", DASHED, *_measured(x, p, p, f))
+    return Estimator("fresh", "plain", "value", DASHED, *_measured(x, p, p, f))
 
 
 def _measured(x: Floats, p: Gaussian, q: Gaussian, f: Function) -> tuple[Weighted, float, Floats]:
@@ -203,12 +225,24 @@ def _densities(p: Gaussian, q: Gaussian, x: Floats, weights: Floats) -> Panel:
     arrivals = np.arange(1, len(x) + 1)
     dots: dict[str, Any] = {"opacity": 0.5, "sizes": sizes, "when": arrivals, "grows": True}
     marks = [
-        Mark("line", grid, of_p, "p:value", "p", dash=DOTTED, width=2.6),
-        Mark("line", grid, of_q, "q:reward", "q"),
-        Mark("points", x, heights, "ratio", "area: weight", **dots),
+        Mark("line", grid, of_p, "p:value", "new policy p", dash=DOTTED, width=2.6),
+        Mark("line", grid, of_q, "q:reward", "old policy q"),
+        Mark("points", x, heights, "ratio", "samples", labelled=False, **dots),
     ]
-    top = 1.35 * max(of_p.max(), of_q.max())
-    return Panel("Samples of q", marks, Axis(f"x (the first {DOTS} samples)"), Axis("", 0, top))
+    top = 1.08 * max(of_p.max(), of_q.max())
+    across = Axis(f"action x (dots: q's first {DOTS}, sized by weight)")
+    return Panel("Actions", marks, across, Axis("probability density", 0, top))
+
+
+def _weighing(p: Gaussian, q: Gaussian, x: float, weight: float) -> list[Mark]:
+    """One sample, and the two heights whose ratio is its weight."""
+    of_p, of_q = (np.exp(policy.log_density(np.array([x]))) for policy in (p, q))
+    return [
+        moment(x, "this sample", "ratio", labelled=False),
+        Mark("points", [x], of_p, "p:value", "p at this sample", 4.5),
+        Mark("points", [x], of_q, "q:reward", "q at this sample", 4.5),
+        note(x, max(of_p[0], of_q[0]), f"p / q = {num(weight)}", "ratio"),
+    ]
 
 
 def _reach(truth: float, plain: Estimator, weighted: Estimator, is_rare: bool) -> float:
@@ -225,14 +259,16 @@ def _estimates(truth: float, reach: float, *estimators: Estimator) -> Panel:
         term = each.estimate_term
         if each.variance < 1e30:
             error = 2 * np.sqrt(each.variance / DRAWN)
-            name = f"{each.name} ± 2 s.e."
+            name = f"{each.name}, usual error"
             style: dict[str, Any] = {"top": truth + error, "opacity": 0.7, "labelled": False}
             bands.insert(0, Mark("band", DRAWN, truth - error, term, name, **style))
         heights = each.run.estimates[DRAWN - 1]
-        lines.append(Mark("line", DRAWN, heights, term, each.name, dash=each.dash, grows=True))
-    marks = [*bands, level(truth, f"true mean {num(truth)}", "ink"), *lines]
-    heights_axis = Axis("", truth - reach, truth + reach)
-    return Panel("Estimate ± 2 s.e.", marks, SAMPLE_AXIS, heights_axis, seeks=True)
+        style = {"dash": each.dash, "grows": True, "labelled": False}
+        lines.append(Mark("line", DRAWN, heights, term, each.name, **style))
+    key = Mark("band", [], [], "muted", "usual error", opacity=0.4, top=[])
+    marks = [*bands, key, level(truth, f"true mean {num(truth)}", "ink"), *lines]
+    heights_axis = Axis("estimated mean of f(x)", truth - reach, truth + reach)
+    return Panel("How good is the new policy?", marks, SAMPLE_AXIS, heights_axis, seeks=True)
 
 
 @lru_cache(8)  # every frame asks
@@ -260,17 +296,18 @@ def _variances(plain: Estimator, weighted: Estimator) -> Panel:
         marks.append(key)
     lowest = min(plain.variance, weighted.variance, weighted.sampled[-1] or math.inf)
     highest = max(each.variance for each in (plain, weighted) if math.isfinite(each.variance))
-    # The lowest quarter of the log scale is left free for the reading.
+    # Early on, the sampled variance may be far below the exact one.
     floor = max(lowest * min(0.01, (lowest / highest) ** (1 / 3)), sys.float_info.min)
-    return Panel("Variance", marks, SAMPLE_AXIS, Axis(low=floor, log=True), seeks=True)
+    heights_axis = Axis("variance of one sample", low=floor, log=True)
+    return Panel("Noise", marks, SAMPLE_AXIS, heights_axis, seeks=True)
 
 
 def _arrival(n: int, x: float, weight: float) -> str:
-    opening = f"Sample {n} from q lands at {num(x)}"
+    opening = f"Sample {n} is the action {num(x)}"
     if num(weight) == "1":
-        return f"{opening}, where p and q have the same density, so it counts once."
+        return f"{opening}. The new policy is just as likely to take it, so it counts once."
     return (
-        f"{opening}, where p's density is {num(weight)} times q's, "
+        f"{opening}. The new policy is {num(weight)} times as likely to take it as the old one, "
         f"so it counts {num(weight)} times."
     )
 
@@ -288,28 +325,34 @@ def _verdict(
         exact = "finite but too large to compute"
     if not f_values.any():
         return (
-            f"{opening} none from q lies above {num(TAIL)}, so the weighted estimate is 0. Its "
-            f"variance looks like 0 too, but it is {exact}."
+            f"{opening} the old policy has taken no action above {num(TAIL)}, so the weighted "
+            f"estimate is 0. Its variance looks like 0 too, but it is {exact}."
         )
     if p == q:
-        return f"{opening} both estimates are equally good: q is p, so every weight is 1."
-    looks = f"{opening} the variance looks like {num(sampled)}, but it is {exact}"
+        return (
+            f"{opening} both estimates are equally good: the two policies are the same, so every "
+            "weight is 1."
+        )
+    looks = f"{opening} the weighted variance looks like {num(sampled)}, but it is {exact}"
     if tails_too_thin(p, q):
-        return f"{looks}: q's tails are so thin that the weights out there have no limit."
+        return (
+            f"{looks}: the old policy takes far-out actions so rarely that their weights have no "
+            "limit."
+        )
     # Once large terms have come, a later dip in the variance is only chance.
     if weighted.sampled[ONE_BY_ONE : len(f_values)].max() < weighted.variance / 100:
         return (
-            f"{looks}: the rare samples with the largest f · w have not come yet, so the estimate "
+            f"{looks}: the rare actions that count most have not come yet, so the estimate "
             "cannot be trusted."
         )
     if times == "1":
         return f"{opening} both estimates are equally good: their variances are about the same."
     if weighted.variance < plain.variance:
         return (
-            f"{opening} both aim at the same mean, and q helps: it samples where f matters, "
-            f"so its variance is {times} times smaller."
+            f"{opening} both estimates aim at the same mean, and the old policy helps: it acts "
+            f"where f matters, so the weighted variance is {times} times smaller."
         )
     return (
-        f"{opening} both aim at the same mean, but uneven weights make the variance "
-        f"{times} times larger."
+        f"{opening} the weighted old samples aim at the same mean as fresh ones would, but "
+        f"uneven weights make their variance {times} times larger."
     )

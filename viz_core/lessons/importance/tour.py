@@ -4,13 +4,14 @@ from viz_core.lessons.declaration import Ask, Stop
 
 TOUR = (
     Stop(
-        "We want a mean under p, but hold samples of q. Each counts p/q times: that is its area.",
+        "We ask about the new policy p, but hold actions of the old policy q. Each counts p/q "
+        "times: that is its dot's area.",
         "sample 4",
         "ratio",
         free=("f", "q_mean", "q_spread", "p_mean", "p_spread", "seed"),
     ),
     Stop(
-        "Let q equal p. Of 10,000 samples, how many are effective (the ESS)?",
+        "Let the two policies be the same. Of 10,000 samples, how many are effective?",
         "sample 28",
         "ratio",
         {"q_mean": "0", "q_spread": "1"},
@@ -18,7 +19,7 @@ TOUR = (
         free=("f", "seed"),
     ),
     Stop(
-        "Move q away, and the weighted estimate still finds the mean, with more spread.",
+        "Move the old policy away, and the weighted estimate still finds the mean, with more noise.",
         "sample 10000",
         "return",
     ),
