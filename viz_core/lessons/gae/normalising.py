@@ -7,7 +7,7 @@ import numpy as np
 from viz_core.algorithms.gae import normalise
 from viz_core.algorithms.inputs import Floats
 from viz_core.envs import hill
-from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
+from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -64,11 +64,13 @@ def _captions(offset: float, mean: str, flips: int) -> tuple[str, str, str]:
     else:
         effect = "flips no sign in this batch. It would be harmless if it did"
     return (
-        f"A batch of advantages, {origin}: their mean is {mean}.",
-        f"Subtracting the mean {effect}: any fixed shift leaves the expected gradient as it was, "
-        "because probabilities sum to 1.",
+        "Each bar is the advantage of one action that the agent took on the hill: above zero, "
+        f"training makes that action likelier. They are {origin}, and their mean is {mean}.",
+        f"Subtracting the mean {effect}: like any baseline, a fixed shift changes the gradient's "
+        "noise but not its mean, as the flat line shows.",
         "Dividing by the spread only rescales the step. The order of the actions never changed. "
-        "(A batch's own mean adds a small bias, which fades as batches grow.)",
+        "(A batch's own mean adds a small bias, which fades as batches grow.) Can one batch serve "
+        "for more than one gradient step?",
     )
 
 
@@ -89,7 +91,7 @@ def normalising(settings: NormaliseSettings) -> Figure:
     final = normalise(raw)
     flipped = raw * final < 0
     gradient, noise = _one_samples_gradient(settings.offset)
-    reach = 1.6 * max(np.abs(raw).max(), np.abs(final).max())
+    reach = 1.1 * max(np.abs(raw).max(), np.abs(final).max())
     captions = _captions(settings.offset, num(mean), int(flipped.sum()))
     stages = {"raw": raw, "shifted": raw - mean, "scaled": final}
 
@@ -104,26 +106,36 @@ def normalising(settings: NormaliseSettings) -> Figure:
         bars = [
             Mark("bars", steps, heights, "advantage", "advantage", opacity=0.7),
             Mark("bars", steps, outlined, "ink", "sign flipped", hollow=True),
-            note(0, reach, f"sample 0: {first}", "advantage"),
-            note(0, -reach, f"mean {texts['mean']}", "mean:value"),
+            reading(f"action 0: {first}", "advantage"),
+            reading(f"mean {texts['mean']}", "mean:value"),
         ]
         if stage == "raw":
             bars.insert(2, level(mean, "mean", "mean:value", labelled=False))
         if stage == "scaled":
-            bars.append(note(len(raw), -reach, f"spread {texts['spread']}", "spread:delta"))
+            bars.append(reading(f"spread {texts['spread']}", "spread:delta"))
         shift = 0 if stage == "raw" else mean
-        here = dot(shift, gradient[0], "gradient:objective", "exact mean, at this stage")
+        here = dot(shift, gradient[0], "gradient:objective", "its mean, at this stage")
         values = texts | {"mean": operand(texts["mean"])}
         show = {"marks": [bars, [here]]}
         frames.append(Frame(caption, stage, values, LISTING.line(LINES[stage]), show, stage))
 
     lines = [
-        Mark("line", SHIFTS, gradient, "gradient:objective", "exact mean", 3),
-        Mark("line", SHIFTS, noise, "noise:reward", "noise", dash=DASHED),
+        Mark("line", SHIFTS, gradient, "gradient:objective", "its mean", 3),
+        Mark("line", SHIFTS, noise, "noise:reward", "its noise", dash=DASHED),
     ]
     panels = [
-        Panel("Advantages", [], Axis("sample", -1, len(raw)), Axis("", -reach, reach)),
-        Panel("One sample's gradient", lines, Axis("amount subtracted"), Axis(low=0)),
+        Panel(
+            "Advantages",
+            [],
+            Axis("action in the batch", -1, len(raw)),
+            Axis("advantage A", -reach, reach),
+        ),
+        Panel(
+            "The gradient from one action",
+            lines,
+            Axis("amount subtracted from every advantage"),
+            Axis("size of the gradient", low=0),
+        ),
     ]
     title = "A batch of advantages being normalised, and the gradient against the amount subtracted"
     return Figure(
@@ -134,6 +146,5 @@ def normalising(settings: NormaliseSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=1,
         seconds=4,
     )

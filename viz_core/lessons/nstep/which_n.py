@@ -8,7 +8,7 @@ import numpy as np
 
 from viz_core.algorithms.confidence import interval
 from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, note
+from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, dot, level, method, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.lessons.nstep import merging as nstep
@@ -51,10 +51,22 @@ REPLAY_FORMULAS = {
         r"n = @n: ~~ \;@sparse \;\text{sparse}, ~~ \;@dense \;\text{dense, on average}",
     )
 }
+WALK_OPENING = (
+    "An agent steps left or right at random, and is paid only at the two ends. It learns each "
+    "state's value from the next n rewards and the value of the state after them."
+)
+REPLAY_OPENING = (
+    "An agent learns that going right is the best action in every cell of a corridor. Sparse rewards "
+    "come only at the far end; dense ones come at every step."
+)
+REPLAY_SCORES = (
+    "With n = {n}, on average over its training, it prefers right in {sparse} of the cells with "
+    "sparse rewards, and in {dense} with dense ones."
+)
 WALK_NOTES = """
 Figure 7.2 of Sutton and Barto's *Reinforcement Learning: An Introduction* (2018), computed here.
 A walker starts in the middle of 19 states and steps at random; the left end pays −1 and the right
-end +1. The error is the root mean square over the states, averaged over the first ten episodes.
+end +1. The typical error is the root mean square over the states, averaged over the first ten episodes.
 Every n and step size sees the same walks.
 """
 REPLAY_NOTES = """
@@ -124,24 +136,37 @@ def walk(results: Sequence[Floats]) -> Figure:
     winner = int(least.argmin())
     frames = []
     floor = min(0.24, least.min() - 0.01)
-    heights = Axis("", floor, 0.56)
+    heights = Axis("typical error", floor, 0.56)
     for i, n in enumerate(ns):
         values = {"n": num(n), "error": num(least[i]), "alpha": num(alphas[best[i]])}
         label = f"n = {n}: {values['error']} at α = {values['alpha']}"
         lit = [
             Mark("line", alphas, errors[i], METHODS[i], f"{n}, highlighted", 5),
-            note(1, floor, label, METHODS[i]),
+            reading(label, METHODS[i]),
             dot(alphas[best[i]], least[i], METHODS[i], f"{n}, at its best"),
         ]
         show = {"marks": [lit, [dot(n, least[i], METHODS[i], f"n = {n}")]]}
         line = nstep.LISTING.line("total +=")
-        frames.append(Frame(_walk_caption(i, winner, at_best), "td", values, line, show))
+        caption = _walk_caption(i, winner, at_best)
+        if i == 0:
+            caption = f"{WALK_OPENING} {caption}"
+        frames.append(Frame(caption, "td", values, line, show))
     lines = [method(i, alphas, errors[i], num(n), width=1.8) for i, n in enumerate(ns)]
     summary = [Mark("band", ns, low, "muted", "95% interval", top=high), Mark("line", ns, least)]
     panels = [
-        Panel("RMS error, for n =", lines, Axis("step size α", 0, 1), heights, span=2),
         Panel(
-            "Best error", summary, Axis("n", log=True, ticks=[(n, num(n)) for n in ns]), seeks=True
+            "Error of the values, for n =",
+            lines,
+            Axis("step size α: how far each update moves a value", 0, 1),
+            heights,
+            span=2,
+        ),
+        Panel(
+            "At the best α",
+            summary,
+            Axis("window n", log=True, ticks=[(n, num(n)) for n in ns]),
+            Axis("typical error"),
+            seeks=True,
         ),
     ]
     title = "Error of n-step TD on a random walk, against step size and against n"
@@ -153,7 +178,6 @@ def walk(results: Sequence[Floats]) -> Figure:
         frames,
         WALK_FORMULAS,
         nstep.LISTING.html,
-        start=winner,
         seconds=2.5,
     )
 
@@ -199,7 +223,6 @@ def replay(scores: Floats) -> Figure:
     mean, low, high = interval(scores)
     steps = np.arange(mean.shape[-1]) * q_learning.EVERY
     average = mean.mean(-1)
-    caption = _replay_caption(scores.mean(-1))
     frames = []
     for i, n in enumerate(ns):
         values = {"n": num(n), "sparse": percent(average[0, i]), "dense": percent(average[1, i])}
@@ -207,12 +230,22 @@ def replay(scores: Floats) -> Figure:
             [
                 Mark("line", steps, mean[task, i], METHODS[i], f"n = {n}, highlighted", 4.5),
                 level(average[task, i], f"n = {n}, on average", METHODS[i], labelled=False),
-                note(steps[-1], 0, f"n = {n} averages {percent(average[task, i])}", METHODS[i]),
+                reading(f"n = {n} averages {percent(average[task, i])}", METHODS[i]),
             ]
             for task in (0, 1)
         ]
+        caption = REPLAY_SCORES.format_map(values)
+        if i == 0:
+            caption = f"{REPLAY_OPENING} {caption}"
+        if i == len(ns) - 1:
+            caption = _replay_caption(scores.mean(-1))
         frames.append(Frame(caption, "q", values, nstep.LISTING.line("total +="), {"marks": lit}))
-    shares = Axis("", 0, 1.03, ticks=[(share, percent(share)) for share in (0, 0.25, 0.5, 0.75, 1)])
+    shares = Axis(
+        "cells where it prefers right",
+        0,
+        1.03,
+        ticks=[(share, percent(share)) for share in (0, 0.25, 0.5, 0.75, 1)],
+    )
     panels = []
     for task, title in enumerate(("Sparse rewards", "Dense rewards")):
         marks = []
@@ -223,7 +256,7 @@ def replay(scores: Floats) -> Figure:
                 Mark("band", steps, low[task, i], METHODS[i], name, top=top, labelled=False)
             )
         marks += [method(i, steps, mean[task, i], f"n = {n}") for i, n in enumerate(ns)]
-        panels.append(Panel(f"{title}: cells learned", marks, Axis("steps"), shares))
+        panels.append(Panel(title, marks, Axis("steps taken"), shares))
     title = "Learning curves of n-step Q-learning on a sparse task and a dense one"
     return Figure(
         "replay",
@@ -233,6 +266,5 @@ def replay(scores: Floats) -> Figure:
         frames,
         REPLAY_FORMULAS,
         nstep.LISTING.html,
-        start=1,
         seconds=2.5,
     )
