@@ -39,11 +39,17 @@ def exact_slopes(ratio, advantage, epsilon):
 
 def clip_claims(settings, figure):
     epsilon, size = Fraction(str(settings.epsilon)), Fraction(str(settings.advantage))
+    best_on_the_edge = all(
+        exact_objective(Fraction(tenths, 10), sign * size, epsilon)
+        <= exact_objective(1 + sign * epsilon, sign * size, epsilon)
+        for sign in (1, -1)
+        for tenths in range(21)
+    )
     for i, frame in enumerate(figure.frames):
         ratio = Fraction(frame.values["ratio"])
         slopes = [exact_slopes(ratio, advantage, epsilon) for advantage in (size, -size)]
         for side, (left, right) in enumerate(slopes):
-            said = numbers_in(label(figure, frame, side, "value"))[1:]
+            said = numbers_in(marks(figure, frame, side, "note")[0].name)
             for slope, text in zip([left] if left == right else [left, right], said, strict=True):
                 assert_rounds_to(slope, text)
         full, full_bad, flat = (size, size), (-size, -size), (0, 0)
@@ -54,8 +60,13 @@ def clip_claims(settings, figure):
             "upper edge": ratio == 1 + epsilon and slopes == [(size, 0), full_bad],
             "With ε = 0": epsilon == 0 and slopes == [(size, 0), (0, -size)],
             "Above the band": ratio > 1 + epsilon and slopes == [flat, full_bad],
+            "still the old one": ratio == 1,
+            "no action gains by leaving the band": best_on_the_edge,
         }
         claimed(frame, conditions)
+        probabilities = ["40", str(40 * ratio)]
+        assert numbers_in(named(figure, frame, 0, "ρ =").name)[1:] == probabilities
+        assert ratio == 1 or numbers_in(frame.caption)[1:3] == probabilities
         chapter = [name for start, name in figure.chapters if start <= i][-1]
         assert (chapter == "inside") == (abs(ratio - 1) <= epsilon)
     assert all(start < len(figure.frames) for start, _ in figure.chapters)
@@ -65,7 +76,7 @@ def clip_twins(figure, frame):
     twins = {"ratio": named(figure, frame, 0, "ρ =").name}
     for side, panel in enumerate(figure.data.panels):
         twins[f"a{side}"] = panel.title
-        for slot, start in (("u", "unclipped"), ("c", "clipped"), ("o", "value")):
+        for slot, start in (("u", "unclipped"), ("c", "clipped"), ("o", "minimum")):
             twins[f"{slot}{side}"] = label(figure, frame, side, start)
     return twins
 
@@ -164,25 +175,28 @@ def importance_claims(settings, figure):
     for frame in figure.frames:
         n = int(parsed(frame.values["n"]))
         assert 1 <= parsed(frame.values["ess"]) <= n
-        if frame.caption.startswith("Sample"):
+        if f"Sample {n} is" in frame.caption:
             _, place, *counts = numbers_in(frame.caption)
+            of_p, of_q = (named(figure, frame, 0, f"{each} at this").y[0] for each in "pq")
+            assert (of_p, of_q) == pytest.approx((p.pdf(x[n - 1]), q.pdf(x[n - 1])))
+            assert_rounds_to(weights[n - 1], numbers_in(label(figure, frame, 0, "p / q"))[0])
             assert_rounds_to(x[n - 1], place)
             assert_rounds_to(weights[n - 1], counts[0] if counts else "1")
             continue
         sampled = terms[:n].var(ddof=1)
         conditions = {
-            "none from q lies above 3": settings.f == "tail" and x[:n].max() <= 3,
+            "no action above 3": settings.f == "tail" and x[:n].max() <= 3,
             "every weight is 1": np.allclose(weights, 1, rtol=1e-9),
             "it is infinite": too_thin,
             "too large to compute": not too_thin and np.isinf(weighted),
             "have not come yet": not too_thin and sampled < weighted / 90,
             "about the same": weighted == pytest.approx(plain, rel=0.006, abs=0),
-            "q helps": weighted < plain,
+            "old policy helps": weighted < plain,
             "uneven weights": weighted > plain and np.ptp(np.log(weights + 1e-300)) > 0,
         }
         claimed(frame, conditions)
         assert not re.search(r"it is 0[.:](?!\d)", frame.caption)
-        if looks := re.search(f"the variance looks like ({NUMBER})", frame.caption):
+        if looks := re.search(f"weighted variance looks like ({NUMBER})", frame.caption):
             assert parsed(looks[1]) == pytest.approx(sampled, rel=0.01, abs=1e-300)
             assert looks[1] in numbers_in(label(figure, frame, 2, "weighted looks"))
         if times := re.search(f"({NUMBER}) times (smaller|larger)", frame.caption):
@@ -193,10 +207,10 @@ def importance_claims(settings, figure):
 def importance_twins(figure, frame):
     return {
         "truth": named(figure, frame, 1, "true mean").name,
-        "plain": label(figure, frame, 1, "plain"),
+        "plain": label(figure, frame, 1, "fresh"),
         "estimate": label(figure, frame, 1, "weighted"),
-        "ess": label(figure, frame, 0, "ESS"),
-        "n": label(figure, frame, 0, "ESS"),
+        "ess": label(figure, frame, 0, "effective"),
+        "n": label(figure, frame, 0, "effective"),
     }
 
 
@@ -233,6 +247,9 @@ def derivation_claims(settings, figure):
         }
         claimed(frame, conditions)
     assert_rounds_to(promised, figure.frames[5].values["value"], dust=1e-8)
+    gains = surrogate.gains(old, surrogate.solved(settings.move))
+    for gain, start in zip(gains, ("true", "the surrogate"), strict=True):
+        assert_rounds_to(gain, numbers_in(label(figure, figure.frames[5], 1, start))[0], dust=1e-12)
 
 
 def derivation_twins(figure, frame):
@@ -322,7 +339,7 @@ def normalising_claims(settings, figure):
 
 
 def normalising_twins(figure, frame):
-    starts = {"before": "sample 0", "after": "sample 0", "mean": "mean", "spread": "spread"}
+    starts = {"before": "action 0", "after": "action 0", "mean": "mean", "spread": "spread"}
     return {slot: label(figure, frame, 0, starts[slot]) for slot in frame.values}
 
 
@@ -418,7 +435,7 @@ def test_a_chance_dip_in_the_variance_raises_no_warning_but_a_misleading_q_does(
         return ["cannot be trusted" in frame.caption for frame in frames[importance.ONE_BY_ONE :]]
 
     assert not any(warnings())
-    assert all(warnings(**importance.PRESETS["q misleads"]))
+    assert all(warnings(**importance.PRESETS["The old policy misleads"]))
 
 
 @pytest.mark.parametrize(
@@ -427,14 +444,15 @@ def test_a_chance_dip_in_the_variance_raises_no_warning_but_a_misleading_q_does(
         ("trade", "variance", {"variance", "variance at this λ"}),
         ("trade", "bias", {"bias²", "bias² at this λ"}),
         ("trade", "lambda", {"lambda_"}),
-        ("importance", "p", {"p"}),
-        ("importance", "q", {"q"}),
-        ("importance", "ratio", {"weights", "log_weights", "area: weight"}),
+        ("importance", "p", {"p", "new policy p", "p at this sample"}),
+        ("importance", "q", {"q", "old policy q", "q at this sample"}),
+        ("importance", "ratio", {"weights", "log_weights", "samples", "this sample"}),
         ("derivation", "states", {"state_ratio"}),
-        ("normalising", "noise", {"noise"}),
+        ("normalising", "noise", {"its noise"}),
         ("clip", "flat", {"zero gradient"}),
     ],
 )
 def test_a_term_lights_only_itself(name, term, lights):
     view = VIEWS[name]
-    assert printed.lit_by(view.build(view.settings()))[term] == lights
+    lit = printed.lit_by(view.build(view.settings()))[term]
+    assert {name for name in lit if not name.startswith("p / q =")} == lights

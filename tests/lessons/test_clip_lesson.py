@@ -26,7 +26,7 @@ def test_the_probe_reads_what_autograd_gives(epsilon):
             if "corner" not in frame.caption:
                 assert np.diff(tangent.y) / np.diff(tangent.x) == pytest.approx(slopes[-1])
         expected = {"Below": [2, 0], "Inside": [2, -2], "Above": [0, -2]}
-        assert slopes == expected.get(frame.caption.split()[0], slopes)
+        assert all(slopes == each for word, each in expected.items() if word in frame.caption)
 
 
 @pytest.mark.parametrize("epsilon", [0.2, 0.3, 0.7, 0.85])
@@ -34,8 +34,8 @@ def test_every_corner_is_treated_alike(epsilon):
     low, high = round(1 - epsilon, 2), round(1 + epsilon, 2)
     figure = clip.objective(clip.ClipSettings(epsilon=epsilon, points=f"-{low}_{high}_2.5"))
     frames = {float(frame.values["ratio"]): frame for frame in figure.frames}
-    assert label(figure, frames[low], 1, "value").endswith("corner: slope 0, then −1")
-    assert label(figure, frames[high], 0, "value").endswith("corner: slope 1, then 0")
+    assert label(figure, frames[low], 1, "corner") == "corner: slope 0, then −1"
+    assert label(figure, frames[high], 0, "corner") == "corner: slope 1, then 0"
     assert [panel.marks[-1].name for panel in figure.data.panels] == [
         "2 real samples, 1 with no gradient, 1 off the chart",
         "1 real sample, 0 with no gradient",
@@ -70,7 +70,10 @@ def points_of(trace):
 
 def test_surfaces_are_valid_plotly_figures():
     data = sent()
-    assert [trace.name for trace in go.Figure(data["figure"]).data] == ["A > 0", "A < 0"]
+    assert [trace.name for trace in go.Figure(data["figure"]).data] == [
+        "Good action, A > 0",
+        "Bad action, A < 0",
+    ]
     assert [trace.colorbar.title.text for trace in go.Figure(data["figure"]).data] == [
         "A > 0",
         "A < 0",

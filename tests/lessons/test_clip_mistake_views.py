@@ -81,9 +81,9 @@ def assert_effect(caption, kind, right, wrong):
     )
 
 
-def assert_label(text, right, wrong):
-    texts = re.fullmatch("mistaken (.*), right (.*)|both (.*)", text).groups()
-    for value, said in zip((wrong, right), texts[2:] * 2 if texts[2] else texts[:2], strict=True):
+def assert_readings(figure, frame, panel, right, wrong):
+    for value, start in ((right, "right "), (wrong, "mistaken ")):
+        said = label(figure, frame, panel, start).removeprefix(start)
         if np.isnan(value):
             assert said == "corner"
         else:
@@ -115,7 +115,7 @@ def claims(settings, figure):
         claimed(frame, conditions)
         assert named(figure, frame, 0, "ρ =").x == [ratios[i]]
         for panel in range(4):
-            assert_label(label(figure, frame, panel, ""), right[panel, i], wrong[panel, i])
+            assert_readings(figure, frame, panel, right[panel, i], wrong[panel, i])
         assert_effect(frame.caption, "good", right[2, i], wrong[2, i])
         assert_effect(frame.caption, "bad", right[3, i], wrong[3, i])
         assert ("both slopes are right" in frame.caption) == np.allclose(right[2:, i], wrong[2:, i])
@@ -130,7 +130,8 @@ def rerun(settings, figure, names):
         ratios = np.full(2, ratio_of(frame))
         values = names[function](Batch(ratios, advantages, settings.epsilon, np.log(0.5)))
         for side, value in enumerate(values):
-            assert_rounds_to(value, numbers_in(label(figure, frame, side, ""))[0], dust=1e-12)
+            (said,) = numbers_in(label(figure, frame, side, "mistaken"))
+            assert_rounds_to(value, said, dust=1e-12)
     above = listing_text(figure).splitlines()[: figure.frames[0].line]
     assert [line for line in above if line.startswith("def")][-1].startswith(f"def {function}")
 
@@ -155,11 +156,9 @@ def test_a_real_batch_stays_on_the_right_curve():
 
 
 @pytest.mark.parametrize("mistake", CLIP_MISTAKES)
-def test_the_probes_note_has_a_strip_that_no_curve_enters(mistake):
+def test_the_probe_is_read_out_above_the_curves_in_their_colours(mistake):
     figure = with_any_mistake(ClipSettings(mistake=mistake))
     for panel, marks in zip(figure.data.panels, figure.frames[0].show["marks"], strict=True):
-        (pin,) = marks[-1].y
-        assert pin in (panel.y.low, panel.y.high)
-        lines = [mark for mark in panel.marks if mark.kind == "line"]
-        assert [line.term for line in lines] == ["objective:advantage", "wrong"]
-        assert np.nanmin([abs(line.y - pin) for line in lines]) > 0.2 * (panel.y.high - panel.y.low)
+        lines = [mark.term for mark in panel.marks if mark.kind == "line"]
+        readings = [mark.term for mark in marks if mark.kind == "reading"]
+        assert lines == readings == ["objective:advantage", "wrong"]

@@ -115,7 +115,7 @@ def test_a_slider_adds_pieces_and_keeps_the_full_ones():
     list(
         zip(
             importance.PRESETS,
-            ["times larger", "q helps", "cannot be trusted", "it is infinite"],
+            ["times larger", "old policy helps", "cannot be trusted", "it is infinite"],
             strict=True,
         )
     ),
@@ -127,13 +127,13 @@ def test_each_importance_preset_shows_what_it_says(preset, claim):
     estimate, truth = parsed(last.values["estimate"]), parsed(last.values["truth"])
     assert claim in last.caption
     if "infinite" not in claim:
-        assert (estimate == pytest.approx(truth, rel=0.1, abs=1e-4)) == (preset != "q misleads")
+        assert (estimate == pytest.approx(truth, rel=0.1, abs=1e-4)) == ("misleads" not in preset)
 
 
 def test_beta_rises_and_falls_as_the_learner_used_it():
     frames = penalty.iterations(penalty.PenaltySettings()).frames
     assert [f.values["next"] for f in frames[:-1]] == [f.values["beta"] for f in frames[1:]]
-    assert {f.caption.split()[-1] for f in frames} == {"rises.", "falls.", "stays."}
+    assert {re.search(r"so β (\w+)", f.caption)[1] for f in frames} == {"rises", "falls", "stays"}
 
 
 def test_the_loss_is_the_sum_of_its_parts():

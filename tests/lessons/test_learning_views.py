@@ -48,6 +48,9 @@ def epochs_claims(settings, figure):
             least, most = numbers_in(label(figure, frame, panel, "ρ from"))
             assert_rounds_to(each.min(), least, dust=epochs.SMALLEST)
             assert_rounds_to(each.max(), most)
+    last = figure.frames[-1]
+    kls = "{unclipped} with no constraint, {penalty} with the penalty and {clip} with the clip."
+    assert last.caption.endswith(kls.format_map(last.values))
 
 
 def epochs_twins(figure, frame):
@@ -143,8 +146,8 @@ def penalty_claims(settings, figure):
 
 
 def penalty_twins(figure, frame):
-    assert label(figure, frame, 3, "") == f"{frame.values['beta']} → {frame.values['next']}"
-    return {"kl": label(figure, frame, 2, "")}
+    assert label(figure, frame, 3, "β") == f"β {frame.values['beta']} → {frame.values['next']}"
+    return {"kl": label(figure, frame, 2, "KL")}
 
 
 def penalty_rerun(settings, figure, names):
@@ -220,7 +223,7 @@ def walk_rerun(settings, figure, names):
 
 def replay_claims(settings, figure):
     averages = np.concatenate(RESULTS["last"])[: settings.seeds].mean(-1)
-    caption = figure.frames[0].caption
+    caption = figure.frames[-1].caption
     assert caption.startswith(f"Over {settings.seeds} seeds")
     for task, sentence in enumerate(caption.split(". ")):
         scores = dict(zip(q_learning.NS, averages[:, task].T, strict=True))
@@ -239,6 +242,9 @@ def replay_claims(settings, figure):
         for task, slot in enumerate(("sparse", "dense")):
             percent = float(re.search(NUMBER, frame.values[slot])[0])
             assert abs(percent - 100 * averages[:, task, i].mean()) <= 0.5 + 1e-6
+    for frame in figure.frames[:-1]:
+        shown = " ".join(frame.values[slot] for slot in ("n", "sparse", "dense"))
+        assert numbers_in(frame.caption) == numbers_in(shown)
 
 
 def replay_twins(figure, frame):

@@ -7,7 +7,7 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import clip_terms, penalty_objective, sampled_kl
-from viz_core.figures.chart import Axis, Chart, Mark, Panel, note, region
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, reading, region
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -35,6 +35,10 @@ FORMULAS = {
     )
 }
 TITLES = {"unclipped": "No constraint", "penalty": "KL penalty", "clip": "Clip"}
+CLOSING = (
+    " The policy has moved by a KL of {unclipped} with no constraint, {penalty} with the penalty "
+    "and {clip} with the clip."
+)
 GRID = np.linspace(0.02, 2.2, 37)
 SMALLEST = float(np.finfo(np.float32).tiny)
 """The learner's smallest ratio. One that fell further is drawn as this."""
@@ -56,8 +60,9 @@ def _heights(objective: str, ratios: Floats, advantages: Floats, settings: Epoch
 def _caption(epoch: int, ratios: Floats, epsilon: float) -> str:
     if epoch == 0:
         return (
-            "Before the first gradient step the policy is the old policy, so every ratio is "
-            "exactly 1."
+            "Each dot is one action in a batch that the old policy collected, and an epoch is one "
+            "pass of training over that batch. Before the first, the new policy is still the old "
+            "one, so every ratio is exactly 1."
         )
     outside = int((np.abs(ratios - 1) > epsilon).sum())
     if outside == 0:
@@ -66,8 +71,8 @@ def _caption(epoch: int, ratios: Floats, epsilon: float) -> str:
         )
     return (
         f"After epoch {epoch}, {outside} of {len(ratios)} ratios {'is' if outside == 1 else 'are'} "
-        "outside the band even with clipping: a step can overshoot, and samples share the weights "
-        "that it moves."
+        "outside the band even with clipping: a step can overshoot, and one network serves all the "
+        "actions."
     )
 
 
@@ -81,11 +86,12 @@ def _panel(objective: str, advantages: Floats, reach: float, settings: EpochSett
     y = _heights(objective, ratios, advantages[:, None], settings).ravel()
     nothing = np.empty(0)
     marks = [
-        region(low, high, "1 ± ε", "accent", labelled=False),
+        region(low, high, "band", labelled=False),
         Mark("line", x, y, "faint", "each sample's curve", 0.7, opacity=0.6, labelled=False),
         *samples(nothing, nothing, nothing),  # for the legend
     ]
-    return Panel(TITLES[objective], marks, Axis("ratio ρ", 0, GRID[-1]), Axis("", -reach, reach))
+    across = Axis("ratio ρ, new / old (shaded: the band 1 ± ε)", 0, GRID[-1])
+    return Panel(TITLES[objective], marks, across, Axis("objective", -reach, reach))
 
 
 def _optimised(settings: EpochSettings) -> dict[str, Optimised]:
@@ -100,7 +106,7 @@ def _optimised(settings: EpochSettings) -> dict[str, Optimised]:
 
 
 def _by_epoch(
-    objective: str, run: Optimised, reach: float, settings: EpochSettings
+    objective: str, run: Optimised, settings: EpochSettings
 ) -> Iterator[tuple[str, list[Mark]]]:
     """The text of the KL, and the marks of one panel."""
     ratios = run.ratios.astype(float).clip(SMALLEST)
@@ -111,7 +117,7 @@ def _by_epoch(
     for epoch, kl in enumerate(map(num, kls)):
         text = kl if least[epoch] > SMALLEST else f"over {kl}"
         span = f"ρ from {num(least[epoch])} to {num(most[epoch])}"
-        labels = [note(0, -reach, span, "ratio"), note(0, reach, f"KL {text}", KL)]
+        labels = [reading(f"KL {text}", KL), reading(span, "ratios:ratio")]
         yield text, samples(ratios[epoch], heights[epoch], run.advantages) + labels
 
 
@@ -119,12 +125,14 @@ def three_ways(settings: EpochSettings) -> Figure:
     runs = _optimised(settings)
     advantages = runs["clip"].advantages
     reach = 1.7 * float(np.abs(advantages).max())
-    panels = [_by_epoch(name, run, reach, settings) for name, run in runs.items()]
+    panels = [_by_epoch(name, run, settings) for name, run in runs.items()]
     frames = []
     for epoch, drawn in enumerate(zip(*panels, strict=True)):
         kls, marks = zip(*drawn, strict=True)
         values = dict(zip(TITLES, kls, strict=True))
         caption = _caption(epoch, runs["clip"].ratios[epoch].astype(float), settings.epsilon)
+        if epoch == EPOCHS:
+            caption += CLOSING.format_map(values)
         line = LISTING.line("expm1")
         frames.append(Frame(caption, "kl", values, line, {"marks": marks}, f"epoch {epoch}"))
 
@@ -137,6 +145,5 @@ def three_ways(settings: EpochSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=EPOCHS,
         seconds=0.45,
     )

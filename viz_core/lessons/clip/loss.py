@@ -51,8 +51,9 @@ def _printed_sum(actor: float, c1: float, error: float, c2: float, entropy: floa
 def _caption(epoch: int, terms: Floats) -> str:
     if epoch == 0:
         return (
-            "At the start the actor's term is 0: every ratio is 1, and normalised advantages "
-            "average 0."
+            "The agent learns from one loss with three terms: the actor's improves the policy, the "
+            "critic's fits the values, and the entropy's keeps it trying other actions. At the "
+            "start the actor's term is 0: every ratio is 1, and normalised advantages average 0."
         )
     *moved, change = terms[:, epoch] - terms[:, 0]
     start = num(terms[-1, 0])
@@ -61,7 +62,10 @@ def _caption(epoch: int, terms: Floats) -> str:
     if start == now:
         total = f"is {now}, as at the start"
     most = list(PARTS)[np.abs(moved).argmax()]
-    return f"After epoch {epoch} the total {total}; the {most} term has moved most."
+    caption = f"After epoch {epoch} the total {total}; the {most} term has moved most."
+    if epoch == EPOCHS:
+        caption += " Now the agent would collect a fresh batch. What does it learn from many?"
+    return caption
 
 
 def parts(settings: LossSettings) -> Figure:
@@ -95,10 +99,10 @@ def parts(settings: LossSettings) -> Figure:
         Panel(
             "The terms now",
             [],
-            Axis("", -0.6, 3.6, ticks=list(enumerate(PARTS))),
-            Axis("", terms.min() - room / 3, terms.max() + room),
+            Axis("term of the loss", -0.6, 3.6, ticks=list(enumerate(PARTS))),
+            Axis("loss", terms.min() - room / 3, terms.max() + room),
         ),
-        Panel("Over the epochs", lines, Axis("epoch", whole=True), seeks=True),
+        Panel("Over the epochs", lines, Axis("epoch", whole=True), Axis("loss"), seeks=True),
     ]
     title = "The actor, critic and entropy terms of the loss on one batch"
     return Figure(
@@ -109,6 +113,5 @@ def parts(settings: LossSettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=8,
         seconds=0.45,
     )

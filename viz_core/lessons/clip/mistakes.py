@@ -11,7 +11,7 @@ import numpy as np
 from viz_core.algorithms.clip_mistakes import CLIP_MISTAKES, Batch, right_objective, right_slope
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import clip_terms
-from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, moment, note, region
+from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, moment, reading, region
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -31,8 +31,6 @@ STEP = 0.005
 RATIOS = np.arange(STEP / 2, 2, STEP)
 REACH = 2.1
 """No axis goes further than so many times the advantage."""
-STRIP = 0.3
-"""The room kept for the probe's note, as a share of the curves' height."""
 
 
 class Story(NamedTuple):
@@ -144,7 +142,7 @@ def _mistaken(settings: ClipSettings) -> Figure:
     for i, ratio in enumerate(PROBES.tolist()):
         heights = [Pair(*each) for each in zip(right.value[i], wrong.value[i], strict=True)]
         slopes = [Pair(*each) for each in zip(right.slope[i], wrong.slope[i], strict=True)]
-        marks = [_probe(ratio, *each) for each in zip(heights + slopes, panels, strict=True)]
+        marks = [_probe(ratio, pair) for pair in heights + slopes]
         caption = f"{story.harm} At ρ = {num(ratio)}, {_at_the_probe(*slopes)}."
         line = listing.line(story.source)
         name = f"ratio {num(ratio)}"
@@ -154,7 +152,7 @@ def _mistaken(settings: ClipSettings) -> Figure:
         "clip",
         f"The objective and its slope against the ratio, right and with a mistake: {title}",
         "chart",
-        Chart(panels, stops=PROBES),
+        Chart(panels, 4, stops=PROBES),
         frames,
         formulas,
         listing.html,
@@ -187,44 +185,35 @@ def _right_and_wrong(ratios: Floats, settings: ClipSettings) -> tuple[Curves, Cu
 
 
 def _panels(settings: ClipSettings) -> list[Panel]:
-    """The objectives of the good and the bad action, and under each its slope."""
+    """The objectives of the good and the bad action, and then their slopes."""
     right, wrong = _right_and_wrong(RATIOS, settings)
     axis = objective.ratio_axis(settings.epsilon)
     size = settings.advantage
-    upper = []
-    lower = []
+    objectives = []
+    slopes = []
     for side, (kind, advantage) in enumerate((("Good", size), ("Bad", -size))):
-        marks, heights = _lines(right.value[:, side], wrong.value[:, side], size)
+        marks, heights = _lines(right.value[:, side], wrong.value[:, side], size, "objective")
         batch = objective.real_samples(settings, advantage)
         marks += [replace(mark, name="real samples") for mark in batch]
         title = f"{kind} action, A = {exact(advantage)}"
-        upper.append(Panel(title, marks, replace(axis, label=""), heights, seeks=True))
+        objectives.append(Panel(title, marks, axis, heights, seeks=True))
 
-        marks, heights = _lines(right.slope[:, side], wrong.slope[:, side], size)
-        marks = [replace(mark, labelled=False) for mark in marks]
+        marks, heights = _lines(right.slope[:, side], wrong.slope[:, side], size, "slope")
         shaded = _shaded(right.slope[:, side], wrong.slope[:, side])
         title = f"{kind} action's slope, {'shaded where wrong' if shaded else 'right throughout'}"
-        lower.append(Panel(title, shaded + marks, axis, heights, seeks=True))
-    return upper + lower
+        slopes.append(Panel(title, shaded + marks, axis, heights, seeks=True))
+    return objectives + slopes
 
 
-def _lines(right: Floats, wrong: Floats, size: float) -> tuple[list[Mark], Axis]:
-    """Both curves, and an axis that holds 0 and all of them that is within reach.
-
-    Its strip for the note lies above the curves, unless the mistaken one leaves that way.
-    """
+def _lines(right: Floats, wrong: Floats, size: float, label: str) -> tuple[list[Mark], Axis]:
+    """Both curves, and an axis that holds 0 and all of them that is within reach."""
     drawn = np.concatenate([right, wrong, [0]]).clip(-REACH * size, REACH * size)
     margin = 0.15 * size
     marks = [
-        Mark("line", RATIOS, right, RIGHT, "right", 7, opacity=0.6),
-        Mark("line", RATIOS, wrong, WRONG, "mistaken", 2.6, DASHED),
+        Mark("line", RATIOS, right, RIGHT, "right", 7, opacity=0.6, labelled=False),
+        Mark("line", RATIOS, wrong, WRONG, "mistaken", 2.6, DASHED, labelled=False),
     ]
-    low = np.nanmin(drawn) - margin
-    high = np.nanmax(drawn) + margin
-    strip = STRIP * (high - low)
-    if np.nanmax(wrong) > high:
-        return marks, Axis("", low - strip, high)
-    return marks, Axis("", low, high + strip)
+    return marks, Axis(label, np.nanmin(drawn) - margin, np.nanmax(drawn) + margin)
 
 
 def _shaded(right: Floats, wrong: Floats) -> list[Mark]:
@@ -239,22 +228,14 @@ def _texts(pair: Pair) -> list[str]:
     return ["corner" if math.isnan(x) else text for x, text in zip(pair, texts, strict=True)]
 
 
-def _probe(ratio: float, pair: Pair, panel: Panel) -> list[Mark]:
+def _probe(ratio: float, pair: Pair) -> list[Mark]:
     right, wrong = _texts(pair)
     marks = [moment(ratio, f"ρ = {num(ratio)}", "ratio", labelled=False)]
     if not math.isnan(pair.right):
         marks.append(dot(ratio, pair.right, RIGHT, "right at the probe"))
     if not math.isnan(pair.wrong):
         marks.append(Mark("points", [ratio], [pair.wrong], WRONG, "mistaken at the probe", 4))
-    text = f"both {right}" if right == wrong else f"mistaken {wrong}, right {right}"
-    height = _end_with_the_strip(panel)
-    return [*marks, note(ratio, height, text, "ink" if right == wrong else WRONG)]
-
-
-def _end_with_the_strip(panel: Panel) -> float:
-    highest = max(np.nanmax(mark.y) for mark in panel.marks if mark.kind == "line")
-    low, high = np.array([panel.y.low, panel.y.high], float)
-    return float(low if highest > high else high)
+    return [*marks, reading(f"right {right}", RIGHT), reading(f"mistaken {wrong}", WRONG)]
 
 
 def _at_the_probe(good: Pair, bad: Pair) -> str:

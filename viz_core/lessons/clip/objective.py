@@ -18,13 +18,14 @@ from viz_core.figures.chart import (
     dot,
     moment,
     note,
+    reading,
     region,
 )
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
 from viz_core.lessons.mistakes import mistake_choice
-from viz_core.numerals import counted, exact, num
+from viz_core.numerals import counted, exact, num, percent
 from viz_core.settings import Settings, slider, text
 
 
@@ -67,19 +68,27 @@ direction that the advantage asks for. A move the wrong way is always corrected.
 away the incentive to go further; it does not hold the ratio inside the band.
 """
 PROBES = np.linspace(0, 2, 41).round(2)
-RATIO_AXIS = Axis("ratio ρ = π / π_{old}", 0, 2)
+RATIO_AXIS = Axis("ratio ρ = new probability / old probability", 0, 2)
+OLD_PROBABILITY = 0.4
+"""Only an example, to say what a ratio means. The objective does not depend on it."""
 TOLERANCE = 1e-9
 """A ratio this near to an edge of the band is on it. In floats, 1 − 0.7 is not quite 0.3."""
+OPENING = (
+    f"At two steps, an agent took an action that its old policy gave a {percent(OLD_PROBABILITY)} "
+    "chance. One turned out good and one bad. Training moves each one's probability uphill on the "
+    "thick line, starting from ρ = 1, where the new policy is still the old one."
+)
+CLOSING = "So no action gains by leaving the band."
 CAPTIONS = {
     "below": "Below the band, a bad action has become rare enough, so its slope is 0; a good "
     "action has moved the wrong way, and its full slope still pulls it back up.",
     "lower edge": "On the band's lower edge both terms are equal. The bad action is at its corner: "
     "flat to the left, and sloping to the right.",
-    "inside": "Inside the band clipping changes nothing: both terms are equal, and the slope is A.",
+    "inside": "Inside the band clipping changes nothing: the good action is pushed up and the bad "
+    "one down, each with its advantage A as the slope.",
     "upper edge": "On the band's upper edge both terms are equal. The good action is at its "
     "corner: sloping to the left, and flat to the right.",
-    "both edges": "With ε = 0 the band is the single ratio 1. Both actions are at a corner: flat on "
-    "the side that the advantage asks for, and sloping on the other.",
+    "both edges": "With ε = 0 the band is that single ratio, so both are at a corner.",
     "above": "Above the band, a good action has become likely enough, so its slope is 0; a bad "
     "action has moved the wrong way, and its full slope still pushes it back down.",
 }
@@ -107,8 +116,18 @@ def samples(ratios: Floats, heights: Floats, advantages: Floats, size: float = 4
     """Good actions as filled points, bad ones as rings."""
     good = advantages > 0
     return [
-        Mark("points", ratios[good], heights[good], "ratio:advantage", "A > 0", size, opacity=0.85),
-        Mark("points", ratios[~good], heights[~good], "ratio", "A < 0", size - 0.5, hollow=True),
+        Mark(
+            "points",
+            ratios[good],
+            heights[good],
+            "ratio:advantage",
+            "good action",
+            size,
+            opacity=0.85,
+        ),
+        Mark(
+            "points", ratios[~good], heights[~good], "ratio", "bad action", size - 0.5, hollow=True
+        ),
     ]
 
 
@@ -147,6 +166,18 @@ def _place(ratio: float, epsilon: float) -> str:
     return "lower edge" if ratio < 1 else "upper edge"
 
 
+def _caption(ratio: float, place: str) -> str:
+    if ratio == 1:
+        return OPENING if place == "inside" else f"{OPENING} {CAPTIONS[place]}"
+    before, after = _probabilities(ratio)
+    caption = f"At ρ = {num(ratio)}, {before} has become {after}. {CAPTIONS[place]}"
+    return f"{caption} {CLOSING}" if ratio == PROBES[-1] else caption
+
+
+def _probabilities(ratio: float) -> tuple[str, str]:
+    return percent(OLD_PROBABILITY), percent(OLD_PROBABILITY * ratio)
+
+
 def ratio_axis(epsilon: float) -> Axis:
     edges = [(1 - epsilon, "1−ε"), (1 + epsilon, "1+ε")] if 0.08 <= epsilon <= 0.9 else []
     return replace(RATIO_AXIS, ticks=[(0, "0"), (1, "1"), (2, "2"), *edges])
@@ -181,16 +212,15 @@ def _probe(
     half_width = 0.14
     tangent_x = np.array([ratio - half_width, ratio, ratio + half_width])
     tangent_y = np.array([height - half_width * left, height, height + half_width * right])
-    # The two terms are read out in the corner that the curves leave empty.
-    size = abs(advantage)
-    upper, lower = (1.5 * size, 1.15 * size) if advantage > 0 else (-1.7 * size, -2.05 * size)
+    before, after = _probabilities(ratio)
     marks = [
-        moment(ratio, f"ρ = {num(ratio)}", "ratio"),
+        moment(ratio, f"ρ = {num(ratio)}: {before} → {after}", "ratio"),
         Mark("line", tangent_x, tangent_y, "ink", "slope", 2.5),
         dot(ratio, height, "objective", "minimum at the probe"),
-        note(ratio, height, f"value {texts[2]}, {slopes}", "objective"),
-        note(0, upper, f"unclipped {texts[0]}", "unclipped"),
-        note(0, lower, f"clipped {texts[1]}", "clipped"),
+        note(ratio, height, slopes, "objective"),
+        reading(f"unclipped {texts[0]}", "unclipped"),
+        reading(f"clipped {texts[1]}", "clipped"),
+        reading(f"minimum {texts[2]}", "objective"),
     ]
     return texts, marks
 
@@ -211,13 +241,16 @@ def objective(settings: ClipSettings) -> Figure:
             marks.append(probe)
         line = LISTING.line("objective =" if place in ("below", "above") else "unclipped =")
         name = f"ratio {values['ratio']}"
-        frames.append(Frame(CAPTIONS[place], "probe", values, line, {"marks": marks}, name))
+        frames.append(Frame(_caption(ratio, place), "probe", values, line, {"marks": marks}, name))
 
     axis = ratio_axis(epsilon)
 
     def panel(kind: str, advantage: float) -> Panel:
-        marks = curves(advantage, epsilon) + real_samples(settings, advantage)
-        heights = Axis("", min(0, 2.1 * advantage), max(0, 2.1 * advantage))
+        flat, *lines = curves(advantage, epsilon)
+        marks = [region(1 - epsilon, 1 + epsilon, "band"), flat]
+        marks += [replace(line, labelled=False) for line in lines]  # the readings name them
+        marks += real_samples(settings, advantage)
+        heights = Axis("objective L", min(0, 2.1 * advantage), max(0, 2.1 * advantage))
         return Panel(f"{kind} action, A = {exact(advantage)}", marks, axis, heights, seeks=True)
 
     return Figure(
@@ -229,6 +262,6 @@ def objective(settings: ClipSettings) -> Figure:
         FORMULAS,
         LISTING.html,
         chapters=chapters(PROBES, epsilon),
-        start=30,
+        start=PROBES.tolist().index(1),
         seconds=0.35,
     )

@@ -10,7 +10,7 @@ from viz_core.algorithms.objectives import (
     penalty_objective,
     sampled_kl,
 )
-from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, note
+from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel, dot, level, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -30,6 +30,10 @@ RATIOS = np.linspace(0.02, 2.5, 63)
 KL = "kl:policy"
 BETA = "beta:delta"
 PENALISED = "penalised:delta"
+OPENING = (
+    "This agent does not clip. It pays a penalty of β times the KL, which measures how far its new "
+    "policy is from the old one, and after each update it steers β to keep the KL near a target."
+)
 LISTING = Listing(
     adapt_beta,
     penalty_objective,
@@ -93,23 +97,32 @@ def iterations(settings: PenaltySettings) -> Figure:
         next_beta = adapt_beta(beta, kl, settings.kl_target)
         text, verdict, line = _judged(kl, low, high, next_beta - beta)
         caption = f"Update {num(update)} moved the policy by a KL of {text}, {verdict}."
+        if update == 1:
+            caption = f"{OPENING} {caption}"
+        if update == ITERATIONS:
+            caption += " Which holds the policy closer on one batch, the penalty or the clip?"
         values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(next_beta)}
         marks = [[curve] for curve in lines[beta]]
         step = f"{values['beta']} → {values['next']}"
-        marks.append([dot(update, kl, KL, "KL at this update"), note(update, kl, text, KL)])
-        marks.append([dot(update, beta, BETA, "β at this update"), note(update, beta, step, BETA)])
+        marks.append([dot(update, kl, KL, "KL at this update"), reading(f"KL {text}", KL)])
+        marks.append([dot(update, beta, BETA, "β at this update"), reading(f"β {step}", BETA)])
         frames.append(
             Frame(caption, "beta", values, LISTING.line(line), {"upto": update, "marks": marks})
         )
 
-    def objective(advantage: int) -> Panel:
+    def objective(kind: str, advantage: int) -> Panel:
         clipped = clip_terms(RATIOS, advantage, settings.epsilon).objective
         marks = [
             Mark("line", RATIOS, clipped, "objective", "clip", dash=DASHED),
             Mark("line", [], [], PENALISED, "penalty", 3.2),
         ]
-        heights = Axis("", advantage * 0.8 - 1.7, advantage * 0.8 + 1.2)
-        return Panel(f"A = {num(advantage)}", marks, Axis("ratio ρ", 0, 2.5), heights)
+        heights = Axis("objective L", advantage * 0.8 - 1.7, advantage * 0.8 + 1.2)
+        return Panel(
+            f"{kind} action, A = {num(advantage)}",
+            marks,
+            Axis("ratio ρ, new / old", 0, 2.5),
+            heights,
+        )
 
     axis = Axis("update", 1, ITERATIONS, whole=True)
     limits = Mark("band", [1, ITERATIONS], [low] * 2, "limits:policy", "limits", top=[high] * 2)
@@ -120,10 +133,24 @@ def iterations(settings: PenaltySettings) -> Figure:
     ]
     powers = [(beta, _power_of_two(beta)) for beta in lines]
     panels = [
-        objective(1),
-        objective(-1),
-        Panel("KL", moves, axis, Axis(log=True), KL, seeks=True),
-        Panel("β", weights, axis, Axis(log=True, ticks=powers), BETA, seeks=True),
+        objective("Good", 1),
+        objective("Bad", -1),
+        Panel(
+            "How far the policy moved",
+            moves,
+            axis,
+            Axis("KL of the update", log=True),
+            KL,
+            seeks=True,
+        ),
+        Panel(
+            "How hard the penalty pulls back",
+            weights,
+            axis,
+            Axis("penalty weight β", log=True, ticks=powers),
+            BETA,
+            seeks=True,
+        ),
     ]
     title = "The penalised objective beside the clipped one, with KL and beta over real updates"
     chart = Chart(panels, 4, stops=updates)
@@ -135,6 +162,5 @@ def iterations(settings: PenaltySettings) -> Figure:
         frames,
         FORMULAS,
         LISTING.html,
-        start=len(frames) - 1,
         seconds=1.2,
     )

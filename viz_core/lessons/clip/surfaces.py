@@ -36,10 +36,11 @@ COLOURS = [[0, "#1f4fb8"], [0.3, "#6aa5e8"], [0.5, "#ece7dc"], [0.7, "#f29a5c"],
 INK = "#40445a"
 LIGHTING = {"ambient": 0.85, "diffuse": 0.45, "specular": 0.05}
 CAPTIONS = {
-    ("ratio", "objective"): "Each slice at one advantage is the curve from the first tab: the "
-    "advantage scales its height, but the fold stays at 1 + ε or 1 − ε.",
-    ("ratio", "gradient"): "The gradient with respect to the ratio is the advantage itself, and "
-    "drops to exactly 0 past the fold.",
+    ("ratio", "objective"): "The height is the objective for one of the agent's actions, and each "
+    "dark line across it is a curve of the first tab. A larger advantage makes it steeper, but the "
+    "fold stays at 1 + ε or 1 − ε. Drag to turn it.",
+    ("ratio", "gradient"): "The height is how hard training pushes an action's ratio. That is the "
+    "advantage itself, and it drops to exactly 0 past the fold.",
     ("probability", "objective"): "The band is a wedge: the rarer an action was, the less its "
     "probability can change before the fold. For a bad action made likelier, no fold limits the "
     "loss.",
@@ -184,7 +185,8 @@ def surfaces(settings: SurfaceSettings) -> Figure:
     )
     maps, meshes, layout = [], [], {}
     for sign, scene, name in zip((1, -1), ("scene", "scene2"), names, strict=True):
-        labels = {"name": name, "hovertemplate": readout, "hoverlabel": {"bgcolor": INK}}
+        title = f"{'Good' if sign > 0 else 'Bad'} action, {name}"
+        labels = {"name": title, "hovertemplate": readout, "hoverlabel": {"bgcolor": INK}}
         box = _box(settings, sign)
         maps.append({**_map(settings, sign, name, box), **labels})
         meshes += [{**trace, **labels, "scene": scene} for trace in _traces(settings, sign, box)]
