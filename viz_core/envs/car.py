@@ -87,6 +87,15 @@ class RacingCars(VectorEnv[Any, Any, Any]):
         observations, info = self._observe()
         return observations, rewards, terminated, truncated, info
 
+    def place(self, x: Floats, y: Floats, heading: Floats, speed: float) -> Floats:
+        """Put the cars somewhere on the road, and give what they observe there."""
+        self.x[:] = x
+        self.y[:] = y
+        self.heading[:] = heading
+        self.speed[:] = speed
+        self.progress[:] = tracks.track(self.track).at(self.x, self.y)
+        return self._observe()[0]
+
     def _line_up(self, cars: Array) -> None:
         track = tracks.track(self.track)
         x, y = track.centre[0]
