@@ -51,8 +51,7 @@ class Figure:
 
     @cached_property
     def json(self) -> bytes:
-        """Arrays travel in single precision, and NaN as null."""
-        return orjson.dumps({f.name: getattr(self, f.name) for f in fields(self)}, _from_numpy)
+        return as_json({f.name: getattr(self, f.name) for f in fields(self)})
 
 
 class Cue(NamedTuple):
@@ -62,6 +61,11 @@ class Cue(NamedTuple):
     frame: int | str
     """Its place or its name."""
     term: str | None = None
+
+
+def as_json(data: Any) -> bytes:
+    """Arrays travel in single precision, and NaN as null."""
+    return orjson.dumps(data, _from_numpy)
 
 
 def _from_numpy(value: Any) -> Any:
