@@ -9,6 +9,7 @@ from gymnasium.vector import VectorEnv
 from pydantic import Field, FiniteFloat
 
 from viz_core.settings import Settings
+from viz_core.tasks.state_map import StateMap
 
 
 class Goal(NamedTuple):
@@ -46,6 +47,8 @@ class Task:
     """How long a step lasts on screen."""
     scenery: Callable[..., Any] = lambda **options: None
     """Given the options, what the picture needs beside the observation."""
+    state_map: Callable[..., StateMap] | None = None
+    """Given the options, the states over which the page draws the policy and its values."""
 
     def options_in(self, settings: Settings) -> dict[str, Any]:
         return {name: settings.value(name) for name in self.options.fields()}
