@@ -1,7 +1,35 @@
 """Swing the tip of two links above a line, with a motor only at the elbow."""
 
+import numpy as np
+
 from viz_core.envs.acrobots import Acrobots
+from viz_core.tasks.state_map import NO_ACTION, Coordinate, Habit, Leaning, StateMap, nearest, plane
 from viz_core.tasks.task import Task
+
+
+def state_map() -> StateMap:
+    angle, speed = plane(120, 250)
+    shoulder = np.radians(angle)
+    zero = np.zeros_like(angle)
+    angles = [np.cos(shoulder), np.sin(shoulder), np.cos(zero), np.sin(zero)]
+    return StateMap(
+        shape="plane",
+        x=Coordinate("upper link's angle (° from hanging)", angle),
+        y=Coordinate("angular speed (°/s)", speed),
+        observations=np.column_stack([*angles, np.radians(speed), zero]),
+        about="The elbow is held straight and still.",
+        locate=lambda poses: (np.degrees(np.arctan2(poses[1], poses[0])), np.degrees(poses[4])),
+        leaning=Leaning("mean torque at the elbow", -1, 1, ("−", "+"), worth=(-1, 0, 1)),
+        habit=Habit(
+            "The policy twists the elbow against the swing {} of the time, which pumps it up.",
+            np.select([speed > 0, speed < 0], [0, 2], NO_ACTION),
+        ),
+        landmarks={
+            "when hanging still": nearest(angle, speed, (0, 0)),
+            "when swinging fast": nearest(angle, speed, (0, 250)),
+        },
+    )
+
 
 TASK = Task(
     env="Acrobot-v1",
@@ -26,4 +54,5 @@ TASK = Task(
     actions=("torque −1", "torque 0", "torque +1"),
     world="acrobot",
     seconds=0.1,
+    state_map=state_map,
 )

@@ -1,7 +1,36 @@
 """Swing a pendulum up and hold it there, with a continuous torque."""
 
-from viz_core.envs.pendulums import Pendulums
+import numpy as np
+
+from viz_core.envs.pendulums import STRONGEST, Pendulums
+from viz_core.tasks.state_map import NO_ACTION, Coordinate, Habit, Leaning, StateMap, nearest, plane
 from viz_core.tasks.task import Task
+
+
+def state_map() -> StateMap:
+    angle, speed = plane(180, 450)
+    radians = np.radians(angle)
+    near_the_top = (np.abs(angle) < 40) & (np.abs(speed) < 100)
+    falls_left = near_the_top & (angle > 0) & (speed >= 0)
+    falls_right = near_the_top & (angle < 0) & (speed <= 0)
+    return StateMap(
+        shape="plane",
+        x=Coordinate("angle from upright (° anticlockwise)", angle),
+        y=Coordinate("angular speed (°/s)", speed),
+        observations=np.column_stack([np.cos(radians), np.sin(radians), np.radians(speed)]),
+        about="A positive torque turns it anticlockwise.",
+        locate=lambda poses: (np.degrees(np.arctan2(poses[1], poses[0])), np.degrees(poses[2])),
+        leaning=Leaning("the torque that it aims for", -STRONGEST, STRONGEST, ("−", "+")),
+        habit=Habit(
+            "Where it starts to fall from the top, the policy pushes it back {} of the time.",
+            np.select([falls_left, falls_right], [0, 1], NO_ACTION),
+        ),
+        landmarks={
+            "when upright and still": nearest(angle, speed, (0, 0)),
+            "when hanging still": nearest(angle, speed, (180, 0)),
+        },
+    )
+
 
 TASK = Task(
     env="Pendulum-v1",
@@ -26,4 +55,5 @@ TASK = Task(
     batched=Pendulums,
     world="pendulum",
     seconds=0.05,
+    state_map=state_map,
 )

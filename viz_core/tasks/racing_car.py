@@ -2,9 +2,16 @@
 
 from typing import Any
 
+import numpy as np
+
 from viz_core.envs import CAR, car, tracks
 from viz_core.settings import Settings, choice, toggle
+from viz_core.tasks.state_map import NO_ACTION, Coordinate, Habit, Leaning, StateMap
 from viz_core.tasks.task import Task
+
+MAP_SPEED = 16
+BEND = 3
+"""The degrees by which a step along the middle of the road turns, where that counts as a bend."""
 
 
 class CarOptions(Settings):
@@ -22,6 +29,32 @@ def scenery(track: str, see_speed: bool) -> dict[str, Any]:
         "radars": car.RADARS,
         "range": car.RANGE,
     }
+
+
+def state_map(track: str, see_speed: bool) -> StateMap:
+    centre = tracks.track(track).centre
+    ahead = (np.roll(centre, -1, axis=0) - np.roll(centre, 1, axis=0)) @ [1, 1j]
+    heading = ahead[::4]  # every fourth point, which is one step at `MAP_SPEED`
+    x, y = centre[::4].T
+    turn = np.angle(np.roll(ahead, -4)[::4] / heading, deg=True)
+    cars = car.RacingCars(len(x), track, see_speed)
+    speed = f", at speed {MAP_SPEED}" if see_speed else ""
+    return StateMap(
+        shape="track",
+        x=Coordinate("x", x),
+        y=Coordinate("y", y),
+        observations=cars.place(x, y, np.angle(heading), MAP_SPEED),
+        about=f"The car is mid-road, facing along it{speed}.",
+        locate=lambda poses: (poses[0], poses[1]),
+        leaning=Leaning(
+            "mean turn (° to the right)", -10, 10, ("L", "R"), np.degrees(car.TURNS).tolist()
+        ),
+        habit=Habit(
+            "In the bends, the policy steers into the bend {} of the time.",
+            np.select([turn < -BEND, turn > BEND], [0, 1], NO_ACTION),
+        ),
+        landmarks={"at the start": 0, "in the sharpest bend": int(np.abs(turn).argmax())},
+    )
 
 
 TASK = Task(
@@ -45,4 +78,5 @@ TASK = Task(
     seconds=0.04,
     options=CarOptions,
     scenery=scenery,
+    state_map=state_map,
 )
