@@ -10,7 +10,7 @@ from viz_core.algorithms.gae import Rollout
 from viz_core.algorithms.inputs import Array, Floats
 from viz_core.ppo.collector import Batch, Collector
 from viz_core.ppo.policy import Policy
-from viz_core.runs.environments import make_envs
+from viz_core.runs.environments import make_envs, spaces_of
 from viz_core.runs.settings import TrainSettings
 
 
@@ -38,6 +38,12 @@ class _Poses(VectorWrapper):
         info = result[-1]
         self.poses.append(np.hstack([info.get("pose", observations[:, :0]), observations]))
         return result
+
+
+def first_policy(settings: TrainSettings) -> Policy:
+    """The very policy that a run with these settings starts from."""
+    spaces = spaces_of(make_envs(settings, 1))
+    return Policy.initial(spaces, settings, np.random.default_rng(settings.seed))
 
 
 def watch(policy: Policy, settings: TrainSettings, seed: int, steps: int, most: int) -> Footage:

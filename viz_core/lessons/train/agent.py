@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from viz_core.figures.figure import Figure, Frame
+from viz_core.lessons.train.maps import has_critic, state_map
 from viz_core.numerals import num, percent
 from viz_core.ppo.network import log_softmax
 from viz_core.ppo.policy import Policy
-from viz_core.runs.environments import make_envs, spaces_of
-from viz_core.runs.episodes import Footage, watch
+from viz_core.runs.episodes import Footage, first_policy, watch
 from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
 
 GLIMPSE_SECONDS = 2.5
 LONGEST_EPISODE = 600
 FRAMES = (
-    Frame("Actions are sampled from the policy."),
+    Frame("It draws each action at random, with these probabilities."),
     Frame("Terminated: a new episode begins."),
     Frame("Time limit: a new episode begins."),
 )
@@ -42,17 +42,21 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
     table = {
         "reward": rewards,
         "return": np.concatenate([e.cumsum() for e in episodes]),
-        "value": values,
     }
+    if has_critic(settings):
+        table["value"] = values
     order = np.zeros(len(rewards), int)
     for end in ends:
         order[end + 1 : end + 1 + least // 2] = 1 if terminated[end] else 2
+    states = state_map(settings)
     data = {
         "title": f"The policy after update {update}" if update else "The untrained policy",
         "poses": footage.poses,
         "scenery": scenery(settings),
         "actions": actions,
         "values": [min(0, values.min()), max(0, values.max())],
+        "spots": np.column_stack(states.locate(footage.poses.T)).round(1) if states else None,
+        "starts": [0, *(ends + 1).tolist()],
         **_choices(policy, footage, actions, table),
     }
     return Figure(
@@ -73,7 +77,7 @@ def _choices(
     policy: Policy, footage: Footage, names: Sequence[str], table: dict[str, Any]
 ) -> dict[str, Any]:
     spaces = policy.spaces
-    texts = {name: list(map(num, table[name].tolist())) for name in ("return", "value")}
+    texts = {name: list(map(num, table[name].tolist())) for name in table if name != "reward"}
     if spaces.low is None or spaces.high is None:
         shares = np.exp(log_softmax(footage.outputs))
         columns = {f"p({name})": share for name, share in zip(names, shares, strict=True)}
@@ -93,8 +97,4 @@ def filmed(policy: Policy, settings: TrainSettings, update: int, glimpse: bool) 
 
 
 def untrained(settings: TrainSettings) -> Figure:
-    """The very policy that a run with these settings starts from."""
-    spaces = spaces_of(make_envs(settings, 1))
-    return agent(
-        Policy.initial(spaces, settings, np.random.default_rng(settings.seed)), settings, 0
-    )
+    return agent(first_policy(settings), settings, 0)

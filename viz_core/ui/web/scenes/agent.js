@@ -1,8 +1,9 @@
 // The agent at its task, with what it was thinking beside it: action probabilities and value.
 
 import { clamp, mix } from "../pen.js";
+import { announce } from "./trail.js";
 
-export const leastHeight = () => 250;
+export const leastHeight = ({ actions }) => 190 + 21 * actions.length;
 
 function gauge(pen, [x, y, width], name, share, text, style) {
   pen.text(x, y, name, { anchor: "start", size: 13.5, term: style.term, bold: style.bold });
@@ -11,10 +12,13 @@ function gauge(pen, [x, y, width], name, share, text, style) {
   pen.text(x + width, y, text, { anchor: "end", size: 13.5, term: style.term });
 }
 
+export const dispose = () => announce({});
+
 export function draw({ pen, world, data, index, width, height }) {
   const { table, texts, actions } = data;
   const lines = (actions.length || 1) + 1;
   const top = height - lines * 21;
+  announce(data, index);
   pen.layer("world", null, () => {
     pen.text(2, 10, data.title, { anchor: "start", bold: true, size: 15 });
     pen.text(width - 2, 10, `return ${texts.return[index]}`, {
@@ -44,6 +48,14 @@ export function draw({ pen, world, data, index, width, height }) {
       const from = place(mean - spread);
       pen.rect(from, y - 6, place(mean + spread) - from, 12, { term: "policy", fill: 0.4, round: 6 });
       pen.circle(place(table.action[index]), y, 6, { term: "policy", fill: 1 });
+    }
+    if (!table.value) {
+      pen.text(2, row(lines - 1)[1], "REINFORCE has no critic.", {
+        anchor: "start",
+        size: 13.5,
+        term: "muted",
+      });
+      return;
     }
     const [low, high] = data.values;
     const value = table.value[index];
