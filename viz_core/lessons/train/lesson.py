@@ -2,7 +2,7 @@
 
 from viz_core.figures.figure import Figure
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, Tab
-from viz_core.lessons.train import curves
+from viz_core.lessons.train import guide
 from viz_core.lessons.train.tour import TOUR
 from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
@@ -27,7 +27,7 @@ LESSON = Lesson(
         "live": Tab(
             title="Train",
             question="What does an agent learn as it acts, estimates advantages and improves?",
-            notes=Notes("Reading the curves", curves.GUIDE),
+            notes=Notes("Reading the maps and the curves", guide.NOTES),
             examples=[{"env": env} for env in list(TASKS)[1:]],
         ),
         "inside": Tab(

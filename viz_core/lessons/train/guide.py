@@ -1,0 +1,100 @@
+"""What each of a run's curves means, and what it looks like in a healthy run."""
+
+from typing import NamedTuple
+
+from viz_core.lessons.train.maps import has_critic
+from viz_core.runs.settings import TrainSettings
+
+
+class Curve(NamedTuple):
+    name: str
+    term: str
+    unit: str
+    """The label of its y axis."""
+    means: str
+    healthy: str
+
+
+CURVES = {
+    "mean_return": Curve(
+        "Return",
+        "reward",
+        "total reward",
+        "An episode's return is the sum of its rewards, and the curve averages the latest ones.",
+        "It should climb, a little late, since an episode counts only once it ends.",
+    ),
+    "entropy": Curve(
+        "Entropy",
+        "entropy",
+        "nats",
+        "Entropy is how undecided the policy is among its actions.",
+        "A gentle drift is healthy. After an early plunge, the policy tries nothing new.",
+    ),
+    "approx_kl": Curve(
+        "KL",
+        "kl:policy",
+        "nats",
+        "The KL divergence is how far one update moved the policy.",
+        "Around 0.01 is healthy. Near 0 little is learned, and a jump far above 0.1 can wreck it.",
+    ),
+    "clip_fraction": Curve(
+        "Clip fraction",
+        "outside:ratio",
+        "share",
+        "The clip fraction is the share of a batch whose ratios ended outside 1 ± ε.",
+        "Up to about 0.3 is usual, and at 0 clipping had nothing to do.",
+    ),
+    "explained_variance": Curve(
+        "Explained variance",
+        "explained:value",
+        "share",
+        "Explained variance is how much of the spread in a batch's returns the critic foresaw.",
+        "It should rise towards 1; at 0 or below, the critic is no better than a constant.",
+    ),
+    "value_loss": Curve(
+        "Value loss",
+        "value-loss:value",
+        "squared error",
+        "The value loss is the critic's squared error, by default on scaled returns.",
+        "It should mostly fall, with a bump when the policy finds something new.",
+    ),
+    "policy_loss": Curve(
+        "Policy loss",
+        "objective",
+        "loss",
+        "The policy loss is minus the objective, on each update's own batch.",
+        "It wanders in good runs and bad ones alike, so it is no measure of progress.",
+    ),
+    "max_discounted_return": Curve(
+        "Best episode",
+        "return",
+        "discounted return",
+        "This is the largest discounted return of any one episode so far.",
+        "It can only rise, and it rewards luck, so trust the mean return instead.",
+    ),
+}
+OF_THE_CRITIC = ("explained_variance", "value_loss")
+
+_ROWS = "\n".join(
+    f"| {curve.name} | {curve.means} | {curve.healthy} |" for curve in CURVES.values()
+)
+NOTES = f"""
+The maps ask the policy and the critic about every state that they show. The agent has practised
+only where the ring goes, so far from there both maps are guesses. The colours of the value map are
+stretched afresh at each update, so read its bar.
+
+| Curve | What it measures | What to look for |
+|---|---|---|
+{_ROWS}
+
+Explained variance is 1 − Var(return − V) / Var(return), with the returns that the critic learns from.
+"""
+
+
+def explanation(column: str, settings: TrainSettings) -> str:
+    curve = CURVES[column]
+    if column in OF_THE_CRITIC and not has_critic(settings):
+        return f"{curve.means} REINFORCE has no critic, so there is nothing to measure."
+    if column == "clip_fraction" and settings.objective != "clip":
+        return f"{curve.means} This objective does not clip, so the curve only shows how far they went."
+    return f"{curve.means} {curve.healthy}"
