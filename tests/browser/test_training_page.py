@@ -1,10 +1,12 @@
+import csv
 import re
 
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from playwright.sync_api import expect
 
 from tests.harness import choose, press, settled
 from viz_core import load_run, train
+from viz_core.lessons.train import maps
 
 
 def status(page):
@@ -13,6 +15,15 @@ def status(page):
 
 def runs(page):
     return page.get_by_role("region", name="Your runs").get_by_role("listitem")
+
+
+def export(page, kind):
+    """The lines of the file in which the maps and curves are exported."""
+    curves = page.locator("[data-figure=curves]")
+    curves.get_by_text("Export").click()
+    with page.expect_download() as download:
+        curves.locator(f"[data-format={kind}]").click()
+    return download.value.path().read_text(encoding="utf-8-sig").splitlines()
 
 
 def test_start_solves_cartpole_while_the_curves_draw(visit):
@@ -47,18 +58,28 @@ def test_a_run_steps_pauses_survives_a_reload_stops_and_resets(visit):
 
 
 def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_path):
+    run_of_seven = train("RacingCar-v0", steps=6000)
     page = visit("/train?env=RacingCar-v0&pace=full&steps=6000")
     press(page, "Start")
     expect(status(page)).to_contain_text("Finished after 7 updates")
     page.get_by_role("slider", name="Watch update").press("ArrowLeft")
     expect(page.locator("[data-figure=agent]")).to_contain_text("The policy after update 6")
+    curves = page.locator("[data-figure=curves]")
+    expect(curves).to_contain_text("After update 6.")
+    expect(curves.locator("[data-layer=trail] circle")).to_have_count(4)  # a haloed ring a map
+    exported = [row for row in csv.DictReader(export(page, "csv")) if row["drawn as"] == "map"]
+    sixth = train("RacingCar-v0", steps=int(run_of_seven.curves["steps"][5]))
+    reading = maps.read(sixth.policy, maps.state_map(sixth.settings))
+    cells = [float(row["cell"]) for row in exported]
+    assert_allclose(cells, [*reading.leanings, *reading.values], atol=1e-4)
+    assert "mean turn" in "".join(export(page, "svg"))
+    curves.get_by_role("button", name="Explained variance").focus()
+    expect(curves).to_contain_text("the critic foresaw")
     press(page, "File")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download this run").click()
     download.value.save_as(tmp_path / "run.lens")
-    assert_array_equal(
-        load_run(tmp_path / "run.lens").history, train("RacingCar-v0", steps=6000).history
-    )
+    assert_array_equal(load_run(tmp_path / "run.lens").history, run_of_seven.history)
     page.keyboard.press("Escape")
     choose(page, "Objective", "A2C")
     expect(page).to_have_url(re.compile("objective=a2c"))
@@ -82,7 +103,10 @@ def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_p
     expect(other.get_by_role("alert")).to_contain_text("x.lens: The file is damaged")
     other.locator("input[type=file]").set_input_files(tmp_path / "run.lens")
     expect(status(other)).to_contain_text("Finished after 7 updates")
+    expect(status(other)).to_contain_text("Diagnosis: ")
     expect(runs(other)).to_have_count(1)
+    other.get_by_role("slider", name="Watch update").fill("3")
+    expect(other.locator("[data-figure=curves]")).to_contain_text("After update 3.")
     other.get_by_role("tab", name="Look inside").click()
     other.get_by_role("link", name="These steps in the GAE lesson").click()
     expect(other.locator("[data-figure=gae]")).to_be_visible()

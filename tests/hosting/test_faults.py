@@ -52,7 +52,7 @@ async def test_a_run_outlives_its_connection_and_its_worker_with_the_same_result
         assert again.timer, "the run was over before the worker was killed"
         while again.timer:
             await again.refresh()
-        line = again.figure("curves")["data"]["panels"][5]["marks"][0]
+        line = again.figure("curves")["data"]["panels"][2]["marks"][0]
     assert line["y"] == pytest.approx(
         train(steps=150_000, until_solved=False).curves["approx_kl"], rel=1e-6
     )

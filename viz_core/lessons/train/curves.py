@@ -1,76 +1,99 @@
-"""A run's curves."""
+"""A run's curves beside the maps of its policy, and a few words on where it stands."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+import orjson
 
-from viz_core.figures.chart import Axis, Chart, Mark, Panel, level, moment
+from viz_core.algorithms.inputs import Floats
+from viz_core.figures.chart import Axis, Mark, Panel, level, moment
 from viz_core.figures.figure import Figure, Frame
+from viz_core.lessons.train import guide
+from viz_core.lessons.train.diagnosis import Diagnosis
+from viz_core.lessons.train.maps import has_critic
 from viz_core.numerals import counted, exact, num, told_apart
 from viz_core.runs.fresh import LONGEST_EPISODE, FreshScore
 from viz_core.runs.run import Run
 
 MOST_POINTS = 200
-DIAGNOSTICS = {
-    "policy_loss": ("Policy loss", "objective"),
-    "value_loss": ("Value loss", "value-loss:value"),
-    "entropy": ("Entropy", "entropy"),
-    "approx_kl": ("Approx. KL", "kl:policy"),
-    "clip_fraction": ("Clip fraction", "outside:ratio"),
-    "explained_variance": ("Explained variance", "explained:value"),
-}
-GUIDE = """
-| Curve | What it measures | What to look for |
-|---|---|---|
-| Return | The mean over the latest training episodes | Up. It lags, since an episode counts only once it ends |
-| Max discounted return | The best single episode so far, discounted by γ | It rewards luck; trust the mean |
-| Policy loss | Minus the objective, averaged over an update's gradient steps | Near 0. It is measured against each new batch, so it is no measure of progress |
-| Value loss | The critic's squared error, in units of the returns' running spread if value targets are scaled | Spikes when the policy finds something new |
-| Entropy | How undecided the policy is | A slow fall |
-| Approx. KL | How far one update moved the policy | Large jumps often come before a collapse |
-| Clip fraction | The share of ratios outside 1 ± ε after an update | 0 means that clipping did nothing |
-| Explained variance | 1 − Var(return − V) / Var(return) | Towards 1; at 0 or below the critic is no help |
-"""  # noqa: E501
 
 
-def curves(run: Run, status: Frame, at: int | None = None) -> Figure:
+@dataclass(frozen=True)
+class Dashboard:
+    """What scenes/dashboard.js draws: the return, and whichever other curve is pointed at."""
+
+    panels: list[Panel]
+    """The return comes first. `names` and `explanations` are in the same order."""
+    names: list[str]
+    explanations: list[str]
+    cited: list[int]
+    """The panels that the caption quotes. The first is shown until another is pointed at."""
+    maps: orjson.Fragment
+
+
+def curves(
+    run: Run,
+    status: Frame,
+    at: int | None = None,
+    maps: bytes = b"null",
+    diagnosis: Diagnosis | None = None,
+) -> Figure:
     """The whole history, thinned to a fixed size. `at` marks one update."""
+    columns = list(guide.CURVES)
+    cited = diagnosis.cited if diagnosis else ()
+    caption = f"{status.caption}\nDiagnosis: {diagnosis.text}" if diagnosis else status.caption
+    data = Dashboard(
+        _panels(run, at),
+        [curve.name for curve in guide.CURVES.values()],
+        [guide.explanation(column, run.settings) for column in columns],
+        [columns.index(column) for column in cited],
+        orjson.Fragment(maps),
+    )
+    title = "Maps of the policy and its values, and training curves against steps played"
+    return Figure(
+        "curves", title, "dashboard", data, [replace(status, caption=caption, name="run")]
+    )
+
+
+def _panels(run: Run, at: int | None) -> list[Panel]:
     kept = np.unique(np.linspace(0, run.updates - 1, min(run.updates, MOST_POINTS)).astype(int))
+    if run.updates > MOST_POINTS:  # a diagnosis may quote the largest KL
+        kept = np.union1d(kept, [run.curves["approx_kl"].argmax()])
     columns = {name: column[kept] for name, column in run.curves.items()}
     moments = []
     if at and at <= run.updates:
         moments.append(_moment(run, at, f"update {at}", "accent"))
     if 0 < run.plan.fork <= run.updates:
         moments.append(_moment(run, run.plan.fork, "branched", "muted"))
-    across = Axis(low=0, high=max(run.steps, 10_000))
+    across = Axis("steps played", low=0, high=max(run.steps, 10_000))
 
-    def panel(name: str, title: str, term: str, up: Axis, *extra: Mark, span: int = 1) -> Panel:
-        curve = columns[name]
-        width = 1.2 + 0.8 * span
-        line = Mark("line", columns["steps"], curve, term, title, width, labelled=False)
-        heading = f"{title}: {num(curve[-1])}" if np.isfinite(curve[-1:]).any() else title
-        marks = [replace(mark, labelled=span > 1) for mark in moments]
-        return Panel(heading, [line, *extra, *marks], across, up, term, span)
+    panels = []
+    for name, curve in guide.CURVES.items():
+        is_return = name == "mean_return"
+        values = columns[name]
+        title = _return_title(_episodes_averaged(run)) if is_return else curve.name
+        width = 2.8 if is_return else 2.0
+        marks = [Mark("line", columns["steps"], values, curve.term, title, width, labelled=False)]
+        if is_return and run.goal.threshold is not None:
+            marks.append(level(run.goal.threshold, f"solved: {exact(run.goal.threshold)}"))
+        marks += [replace(mark, labelled=is_return) for mark in moments]
+        if np.isfinite(values[-1:]).any():
+            title = f"{title}: {num(values[-1])}"
+        elif name in guide.OF_THE_CRITIC and not has_critic(run.settings):
+            title = f"{title}: no critic"
+        up = Axis(curve.unit, *_limits(run, name, values))
+        panels.append(Panel(title, marks, across, up, curve.term))
+    return panels
 
+
+def _limits(run: Run, name: str, values: Floats) -> tuple[float | None, float | None]:
+    """The ends of a curve's y axis, where its own values should not decide them."""
     threshold = run.goal.threshold
-    target = []
-    returns = Axis()
-    if threshold is not None:
-        target.append(level(threshold, f"solved: {exact(threshold)}"))
-        if np.isnan(columns["mean_return"]).all():  # until there is a return, leave room for one
-            returns = Axis(low=min(0, 4 * threshold))
-    axes = dict.fromkeys(DIAGNOSTICS, Axis())
-    explained = columns["explained_variance"]
-    if (explained < -1).any():  # an early plunge is cut off, but the latest value is in sight
-        axes["explained_variance"] = Axis("", float(np.fmin(-1, 1.2 * explained[-1])), 1)
-    title = _return_title(_episodes_averaged(run))
-    panels = [
-        panel("mean_return", title, "reward", returns, *target, span=2),
-        panel("max_discounted_return", "Max discounted return", "return", Axis()),
-        *(panel(name, *look, axes[name]) for name, look in DIAGNOSTICS.items()),
-    ]
-    title = "Training curves against environment steps"
-    return Figure("curves", title, "chart", Chart(panels, 3), [status])
+    if name == "mean_return" and threshold is not None and np.isnan(values).all():
+        return min(0, 4 * threshold), None  # until there is a return, leave room for one
+    if name == "explained_variance" and (values < -1).any():
+        return float(np.fmin(-1, 1.2 * values[-1])), 1  # an early plunge is cut off, not the latest
+    return None, None
 
 
 def _episodes_averaged(run: Run) -> int:

@@ -1,15 +1,16 @@
-"""The agent's animation. A worker films it, since stepping a task here would hold up everyone."""
+"""The agent's animation and maps. A worker films it, since stepping a task would hold up everyone."""
 
 import time
 from dataclasses import dataclass
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 
 from viz_core.figures.figure import rendered
 from viz_core.jobs.desk import Wait
 from viz_core.jobs.requests import Call
-from viz_core.lessons.train import agent
+from viz_core.lessons.train import agent, maps
 from viz_core.ppo.policy import Policy
 from viz_core.runs.settings import STRUCTURE, TrainSettings
 from viz_core.tasks import TASKS
@@ -20,6 +21,7 @@ from viz_core.ui.waiting import Waiter
 
 FILMING = "Filming the agent…"
 FILM_SECONDS = 0.03
+_maps: WeakKeyDictionary[Policy, dict[tuple[TrainSettings, int], bytes]] = WeakKeyDictionary()
 
 
 @dataclass
@@ -39,7 +41,7 @@ def footage(
     page: Page, settings: TrainSettings, policy: Policy | None, update: int, running: bool
 ) -> bytes:
     """While the run moves on, each glimpse plays to its end before a newer policy takes over."""
-    structure = _structure(settings)
+    structure = structure_of(settings)
     film: Film | None = st.session_state.get("film")
     if film and (film.structure != structure or (film.update and not update)):
         film = None
@@ -61,13 +63,35 @@ def untrained(waiter: Waiter, structure: TrainSettings) -> bytes:
     return waiter.computed(FILMING, ("untrained", structure), filming, FILM_SECONDS)
 
 
+def maps_of(page: Page, settings: TrainSettings, policy: Policy | None, update: int) -> bytes:
+    """They take about a millisecond, so they are made here, once for all who watch a policy."""
+    if not maps.state_map(settings):
+        return b"null"
+    if not policy:
+        return untrained_maps(page, structure_of(settings))
+    drawn = _maps.setdefault(policy, {})
+    if (settings, update) not in drawn:
+        drawn[settings, update] = maps.drawn(policy, settings, update)
+    return drawn[settings, update]
+
+
+def untrained_maps(waiter: Waiter, structure: TrainSettings) -> bytes:
+    """A wide network's first weights take long to draw, so this is for a worker."""
+    drawing = partial(maps.untrained, structure)
+    return waiter.computed(FILMING, ("untrained maps", structure), drawing, FILM_SECONDS)
+
+
 def prepare(waiter: Waiter) -> None:
     for env in TASKS:
-        untrained(waiter, _structure(TrainSettings(env=env)))
+        structure = structure_of(TrainSettings(env=env))
+        untrained(waiter, structure)
+        untrained_maps(waiter, structure)
 
 
-def _structure(settings: TrainSettings) -> TrainSettings:
-    return TrainSettings.checked({name: settings.value(name) for name in STRUCTURE})
+def structure_of(settings: TrainSettings) -> TrainSettings:
+    """Only the settings that change what is shown of an untrained agent."""
+    names = STRUCTURE if maps.has_critic(settings) else (*STRUCTURE, "objective")
+    return TrainSettings.checked({name: settings.value(name) for name in names})
 
 
 def _moved_on(page: Page, film: Film, settings: TrainSettings, policy: Policy, update: int) -> Film:

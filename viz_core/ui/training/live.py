@@ -7,19 +7,21 @@ import streamlit as st
 from viz_core.figures.figure import Frame
 from viz_core.jobs.requests import Call
 from viz_core.lessons.train import curves
+from viz_core.lessons.train.diagnosis import diagnose
 from viz_core.lessons.train.settings import Pace
 from viz_core.ppo.policy import Policy
 from viz_core.runs.fresh import FreshScore, fresh_score
 from viz_core.runs.limits import require_listed
-from viz_core.runs.live_run import LiveRun
+from viz_core.runs.live_run import LiveRun, Status
 from viz_core.runs.run import Run
 from viz_core.runs.settings import Plan, TaskOptions, TrainSettings
 from viz_core.tasks import TASKS
 from viz_core.ui import link
+from viz_core.ui.component import play
 from viz_core.ui.lab import lab
 from viz_core.ui.page import SECONDS_A_SCREEN, Page
 from viz_core.ui.training import shelf, source, steering
-from viz_core.ui.training.footage import footage
+from viz_core.ui.training.footage import footage, maps_of
 
 REFRESH_SECONDS = 0.5
 OTHERS_A_WATCHER = 5
@@ -96,12 +98,12 @@ def view(page: Page) -> None:
                 st.rerun()
             latest = live.run
             said = curves.status(latest, status, lab().place(live))
-            _figures(page, latest, said, None, running=True)
+            _figures(page, latest, status, said, None)
         else:
             said = (
                 curves.status(run, status, fresh=fresh) if status else curves.ready(len(own_runs))
             )
-            _figures(page, run, said, past, running=False)
+            _figures(page, run, status, said, past)
 
     with figures:
         draw()
@@ -142,15 +144,23 @@ def _rerun_if_changed(runs: list[LiveRun], shown: list[object]) -> None:
 
 
 def _figures(
-    page: Page, run: Run, status: Frame, past: tuple[Policy, int] | None, running: bool
+    page: Page, run: Run, status: Status | None, said: Frame, past: tuple[Policy, int] | None
 ) -> None:
-    """The agent beside its curves. It acts by the latest policy, or by that of a `past` update."""
+    """The agent beside its maps and curves. It acts by the latest policy, or by that of a `past` update."""
     policy, update = past or (run.policy, run.updates)
-    left, right = st.container(key="run").columns([1, 2], gap="xsmall")
+    settings = run.plan.at(update - 1) if update else run.settings
+    marked = None if update == run.updates else update
+    left, right = st.container(key="run").columns([10, 28], gap="xsmall")
+    maps = b"null"
+    with page.guard():
+        maps = maps_of(page, settings, policy, update)
     with right:
-        page.show(curves.curves(run, status, None if update == run.updates else update), "curves")
+        diagnosis = diagnose(run, status) if status else None
+        page.show(curves.curves(run, said, marked, maps, diagnosis), "curves")
     with left, page.guard():
         if run.settings.env in TASKS:
-            page.show(footage(page, run.settings, policy, update, running), "agent")
+            film = footage(page, settings, policy, update, running=status == "running")
+            # A tour's stops are about the maps and curves, and their cue would pause the agent.
+            play(film, "agent", page.lesson.path, None if "tour" in page.params else page.cue)
         else:
             st.info("This page has no animation of that task. Its curves are beside this.")
