@@ -34,7 +34,7 @@ def can_resume(live: LiveRun, settings: TrainSettings, visitor: str) -> bool:
 
 def link_to(run_id: str, settings: TrainSettings) -> Change:
     """Make this the page's run. The link keeps its settings too, in case the run is ever gone."""
-    cleared = dict.fromkeys([*settings.fields(), "update", "runs", "copy", "tour"])
+    cleared = dict.fromkeys([*settings.fields(), "update", "runs", "copy"])
     return link.update(cleared | {"env": settings.env, **settings.changes(), "run": run_id})
 
 
