@@ -1,9 +1,32 @@
 """The guided tour of /train."""
 
 from viz_core.lessons.declaration import Ask, Stop
+from viz_core.runs.settings import TrainSettings
 
 _INSIDE = {"view": "inside"}
+_ANY_RUN = ("pace", *TrainSettings.fields())
 TOUR = (
+    Stop(
+        "The first map is the policy: what the agent does in each state. Press Start, and watch "
+        "it make up its mind.",
+        "run",
+        "policy",
+        free=_ANY_RUN,
+    ),
+    Stop(
+        "The second is the critic: how much reward it expects from each state. Once the run is "
+        "still, drag Watch update to see both maps form.",
+        "run",
+        "value",
+        free=_ANY_RUN,
+    ),
+    Stop(
+        "The diagnostics say how the learning goes. Pick one to read what it means. A run that "
+        "goes badly is told why, under the picture.",
+        "run",
+        "entropy",
+        free=_ANY_RUN,
+    ),
     Stop(
         "An update begins by collecting a batch with the policy held still.",
         "batch collected",
