@@ -5,7 +5,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from viz_core import MeanReturn, clip_objective, gae, train
-from viz_core.ppo import network, ppo
+from viz_core.ppo import network, ppo, reinforce
 from viz_core.ppo.agent import Agent
 from viz_core.ppo.callback import Callback
 from viz_core.ppo.diagnostics import Diagnostics, recorded_update
@@ -238,7 +238,7 @@ def test_no_callback_changes_what_is_learned(env, objective):
     alone = new_learner(Plan(settings=settings))
     watched = new_learner(Plan(settings=settings))
     for _ in range(2):
-        ppo.update(alone, settings, Callback())
+        (reinforce if settings.is_reinforce else ppo).update(alone, settings, Callback())
         inspected_update(watched, settings)
     assert_array_equal(alone.agent.weights, watched.agent.weights)
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import sampled_kl
-from viz_core.ppo.network import Network, entropy, log_probability
+from viz_core.ppo.network import Network, entropy, layer, log_probability
 from viz_core.ppo.samples import Samples
 
 LARGEST_LOG_RATIO = 20.0
@@ -47,6 +47,17 @@ class Agent:
         """The actor's logits or means, and the critic's values in its own units."""
         return self.network.forward(self.parameters, inputs)
 
+    def actor(self, inputs: Tensor) -> Tensor:
+        return self.network.actor(self.parameters, inputs)
+
+    def critic(self, inputs: Tensor) -> Tensor:
+        """The values alone. Their gradient stops short of any layers that the actor uses."""
+        if self.network.shared:
+            features = self.network.features(self.parameters, "actor", inputs).detach()
+        else:
+            features = self.network.features(self.parameters, "critic", inputs)
+        return layer(self.parameters, "critic.head", features)[0]
+
     def log_prob(self, outputs: Tensor, actions: Tensor) -> Tensor:
         return log_probability(self.parameters, outputs, actions, self.network.choices)
 
@@ -55,7 +66,7 @@ class Agent:
 
     @torch.no_grad()
     def measure(self, samples: Samples) -> Measures:
-        outputs = self.network.actor(self.parameters, samples.inputs)
+        outputs = self.actor(samples.inputs)
         log_ratio = self.log_prob(outputs, samples.actions) - samples.old_log_prob
         log_ratio = log_ratio.clamp(max=LARGEST_LOG_RATIO)
         approx_kl = sampled_kl(log_ratio).mean().item()

@@ -22,6 +22,10 @@ class Batch(NamedTuple):
     """False on the step after an ending, if Gymnasium only resets then and ignores the action."""
     final_observations: dict[tuple[int, int], Array]
     """By step and environment: where a time limit struck, if the next row is a new episode's."""
+    poses: list[Any]
+    """For each row of observations, the `info["pose"]` by which a task is drawn, or None."""
+    whole_episodes: bool = False
+    """Whether each environment played on to an ending, after which its steps are not valid."""
 
 
 def autoreset_mode(envs: VectorEnv) -> AutoresetMode | None:
@@ -30,6 +34,10 @@ def autoreset_mode(envs: VectorEnv) -> AutoresetMode | None:
         return AutoresetMode(envs.metadata.get("autoreset_mode"))
     except ValueError:
         return None
+
+
+def _pose(info: Any) -> Any:
+    return info.get("pose") if isinstance(info, dict) else None
 
 
 class Collector:
@@ -41,7 +49,8 @@ class Collector:
 
     def reset(self, seed: int) -> None:
         """Begin a new episode in every environment."""
-        observations, _ = self.envs.reset(seed=seed)
+        observations, info = self.envs.reset(seed=seed)
+        self._poses = [_pose(info)]
         self.observations = self.spaces.rows(observations).copy()
         """The latest of each environment, as `Spaces.rows` gives them."""
         self._resetting = np.zeros(self.envs.num_envs, bool)
@@ -62,7 +71,13 @@ class Collector:
             for env, final in finals.items():
                 self._final_observations[len(self._steps), env] = final
         self._steps.append((self.observations, actions, rewards, terminated, truncated))
+        self._poses.append(_pose(info))
         self.observations = observations
+
+    def just_ended(self) -> Flags:
+        """The environments whose latest step ended an episode."""
+        *_, terminated, truncated = self._steps[-1]
+        return terminated | truncated
 
     def take_batch(self) -> Batch:
         """Remove the stored steps, and return them."""
@@ -78,9 +93,11 @@ class Collector:
             truncated=truncated,
             valid=~np.concatenate([self._resetting[None], resets_next[:-1]]),
             final_observations=self._final_observations,
+            poses=self._poses,
         )
         self._resetting = resets_next[-1]
         self._steps = []
+        self._poses = self._poses[-1:]
         self._final_observations = {}
         return batch
 

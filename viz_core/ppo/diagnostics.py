@@ -7,7 +7,7 @@ from torch import Tensor
 
 from viz_core.algorithms.gae import Estimate, Rollout
 from viz_core.algorithms.inputs import Floats
-from viz_core.ppo import ppo
+from viz_core.ppo import ppo, reinforce
 from viz_core.ppo.callback import Callback
 from viz_core.ppo.collector import Batch
 from viz_core.ppo.divergence import check_finite
@@ -27,15 +27,22 @@ class Diagnostics(Callback):
         self.losses: list[tuple[float, float]] = []
 
     def on_batch(self, batch: Batch, rollout: Rollout, gae: Estimate, samples: Samples) -> None:
+        self._observe(batch, gae.returns, gae.advantages, samples)
+
+    def on_episodes(self, batch: Batch, to_go: Floats, baselines: Floats, samples: Samples) -> None:
+        self._observe(batch, to_go, to_go - baselines, samples)
+
+    def _observe(self, batch: Batch, returns: Floats, errors: Floats, samples: Samples) -> None:
         self.learner.metrics.set_discount(self.settings.gamma)
         self.learner.metrics.observe(batch)
         self.samples = samples
-        self.explained_variance = explained_variance(
-            gae.returns[batch.valid], errors=gae.advantages[batch.valid]
-        )
+        self.explained_variance = math.nan
+        if self.settings.has_critic:
+            self.explained_variance = explained_variance(returns[batch.valid], errors[batch.valid])
 
-    def on_step(self, objective: Tensor, value_loss: Tensor) -> None:
-        self.losses.append((-objective.item(), value_loss.item()))
+    def on_step(self, objective: Tensor, value_loss: Tensor | None) -> None:
+        critics = math.nan if value_loss is None else value_loss.item()
+        self.losses.append((-objective.item(), critics))
 
     def record(self) -> Record:
         """The losses are means over the gradient steps. The rest describes the finished update."""
@@ -74,7 +81,8 @@ def recorded_update(
 ) -> Record:
     """Make one update and return its record, or raise `Diverged`."""
     diagnostics = diagnostics or Diagnostics(learner, settings)
-    ppo.update(learner, settings, diagnostics)
+    algorithm = reinforce if settings.is_reinforce else ppo
+    algorithm.update(learner, settings, diagnostics)
     record = diagnostics.record()
-    check_finite(record, learner.agent.weights)
+    check_finite(record, learner.agent.weights, settings.has_critic)
     return record

@@ -11,8 +11,10 @@ class Diverged(Refusal):
     """The numbers stopped being finite, so there is nothing to go on from."""
 
 
-def check_finite(record: Record, weights: Floats) -> None:
-    numbers = [record.approx_kl, record.policy_loss, record.value_loss, weights.sum()]
+def check_finite(record: Record, weights: Floats, has_critic: bool) -> None:
+    numbers = [record.approx_kl, record.policy_loss, weights.sum()]
+    if has_critic:
+        numbers.append(record.value_loss)
     if not np.isfinite(numbers).all():
         raise Diverged(
             f"Training diverged in update {record.update}: the loss or the weights are no "

@@ -4,7 +4,25 @@ from typing import Literal
 
 from viz_core.settings import Settings, choice, number, seed, slider, toggle
 
-OBJECTIVES = {"clip": "Clip", "penalty": "KL penalty", "unclipped": "Unclipped", "a2c": "A2C"}
+OBJECTIVES = {
+    "clip": "Clip",
+    "penalty": "KL penalty",
+    "unclipped": "Unclipped",
+    "a2c": "A2C",
+    "reinforce_baseline": "REINFORCE + baseline",
+    "reinforce": "REINFORCE",
+}
+NOT_IN_REINFORCE = (
+    "lambda",
+    "epsilon",
+    "epochs",
+    "minibatch",
+    "kl_target",
+    "normalise",
+    "normalise_per",
+    "clip_value_loss",
+    "time_limit",
+)
 BUILT_IN = (
     "seed",
     "envs",
@@ -25,7 +43,11 @@ class Hyperparameters(Settings):
 
     seed: int = seed()
     objective: str = choice(
-        "clip", "Objective", OBJECTIVES, "A2C uses log π · A and one pass over each batch."
+        "clip",
+        "Objective",
+        OBJECTIVES,
+        "Clip is PPO. A2C uses log π · A and one pass over each batch. REINFORCE plays whole "
+        "episodes, and takes one step with their rewards to go.",
     )
     learning_rate: float = number(0.001, "Learning rate", 1e-6, 10, 0.001, "Adam's step size.")
     anneal_lr: bool = toggle(
@@ -83,9 +105,29 @@ class Hyperparameters(Settings):
     )
     envs: int = number(16, "Environments", 1, 256, help="Copies of the task, stepped together.")
     horizon: int = number(
-        128, "Steps per batch", 2, LONGEST_HORIZON, 8, "Steps in each copy per update."
+        128,
+        "Steps per batch",
+        2,
+        LONGEST_HORIZON,
+        8,
+        "Steps in each copy per update. REINFORCE then plays on to the end of the episode.",
     )
     steps: int = number(500_000, "Step budget", 1, 10**9, 10_000, "Training stops after this.")
 
+    @property
+    def is_reinforce(self) -> bool:
+        return self.objective in ("reinforce", "reinforce_baseline")
+
+    @property
+    def has_critic(self) -> bool:
+        return self.objective != "reinforce"
+
+    @property
+    def unused(self) -> tuple[str, ...]:
+        """Under REINFORCE, the settings that change nothing in what it learns."""
+        if not self.is_reinforce:
+            return ()
+        return NOT_IN_REINFORCE if self.has_critic else (*NOT_IN_REINFORCE, "c1", "scale_values")
+
     def normalises(self, per: Literal["batch", "minibatch"]) -> bool:
-        return self.normalise and self.normalise_per == per
+        return self.normalise and self.normalise_per == per and not self.is_reinforce

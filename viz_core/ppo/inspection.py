@@ -1,11 +1,14 @@
 """Watch an update closely, for the lessons that show one epoch by epoch."""
 
 import copy
+import math
 
+import numpy as np
 from torch import Tensor
 
 from viz_core.algorithms.gae import Estimate, Rollout, normalise
-from viz_core.ppo import ppo
+from viz_core.algorithms.inputs import Floats
+from viz_core.ppo import ppo, reinforce
 from viz_core.ppo.callback import Callback
 from viz_core.ppo.collector import Batch
 from viz_core.ppo.diagnostics import Diagnostics, recorded_update
@@ -23,6 +26,17 @@ class Inspector(Diagnostics):
         advantages = samples.advantages
         if self.settings.normalises("minibatch") and len(advantages) > 1:
             advantages = normalise(advantages)
+        self._begin(batch, rollout, advantages)
+
+    def on_episodes(self, batch: Batch, to_go: Floats, baselines: Floats, samples: Samples) -> None:
+        """With nothing to bootstrap from, GAE at λ = 1 gives REINFORCE's weights."""
+        super().on_episodes(batch, to_go, baselines, samples)
+        following = np.roll(baselines, -1, axis=0)
+        following[batch.terminated | batch.truncated] = 0
+        rollout = Rollout(batch.rewards, baselines, following, batch.terminated, batch.truncated)
+        self._begin(batch, rollout, samples.advantages)
+
+    def _begin(self, batch: Batch, rollout: Rollout, advantages: Tensor) -> None:
         self.inspection = Inspection(rollout, batch.valid, advantages.numpy(), [], [])
         self._measure()
 
@@ -37,8 +51,8 @@ class Inspector(Diagnostics):
 
 
 class _LastLosses(Callback):
-    def on_step(self, objective: Tensor, value_loss: Tensor) -> None:
-        self.losses = objective.item(), value_loss.item()
+    def on_step(self, objective: Tensor, value_loss: Tensor | None) -> None:
+        self.losses = objective.item(), math.nan if value_loss is None else value_loss.item()
 
 
 def _whole_batch_losses(
@@ -49,7 +63,8 @@ def _whole_batch_losses(
     stand_in.start_from(learner.policy)
     one_step = settings.model_copy(update={"epochs": 1, "minibatch": LARGEST_BATCH})
     last = _LastLosses()
-    ppo.optimize(stand_in, samples, one_step, last)
+    algorithm = reinforce if settings.is_reinforce else ppo
+    algorithm.optimize(stand_in, samples, one_step, last)
     return last.losses
 
 

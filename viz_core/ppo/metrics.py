@@ -27,7 +27,7 @@ class EpisodeMetrics:
             self.max_return.reset()
 
     def observe(self, batch: Batch) -> None:
-        """The metrics get whole episodes, in the order of their endings."""
+        """The metrics get whole episodes, in the order of `_endings`."""
         rewards = batch.rewards.T.tolist()
         # Only an episode's first row can be a step that resets, so it is enough to skip that one.
         resets = (~batch.valid).T.tolist()
@@ -40,11 +40,11 @@ class EpisodeMetrics:
             self._unfinished[env] += rewards[env][start:end]
             starts[env] = end
 
-        for t, env in np.argwhere(batch.terminated | batch.truncated).tolist():
+        for t, env in _endings(batch):
             keep_rewards(env, t + 1)
             episode = self._unfinished.pop(env)
             self._show(episode, bool(batch.terminated[t, env]), bool(batch.truncated[t, env]))
-        for env in range(len(rewards)):
+        for env in np.flatnonzero(batch.valid[-1]).tolist():
             keep_rewards(env, len(batch.rewards))
 
     def _show(self, rewards: list[float], terminated: bool, truncated: bool) -> None:
@@ -57,3 +57,13 @@ class EpisodeMetrics:
                 metric.observe(reward, False, False)
             metric.observe(rewards[-1], terminated, truncated)
         self.episodes += 1
+
+
+def _endings(batch: Batch) -> list[list[int]]:
+    """The step and the environment of each ending, in the order of time.
+
+    In a batch of whole episodes the longest end last, and a mean of the latest would be of those
+    alone. So that goes environment by environment.
+    """
+    endings = np.argwhere(batch.terminated | batch.truncated).tolist()
+    return sorted(endings, key=lambda ending: ending[1]) if batch.whole_episodes else endings

@@ -3,7 +3,7 @@
 from viz_core.errors import Refusal
 from viz_core.jobs.host import Host
 from viz_core.numerals import exact, told_apart
-from viz_core.runs.cost import update_cost
+from viz_core.runs.cost import overtime, update_cost
 from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.tasks import TASKS
 
@@ -35,6 +35,10 @@ def _admit(host: Host, settings: TrainSettings) -> None:
         "steps": (settings.steps, host.max_steps),
         "width": (settings.width, WIDEST),
         "envs × horizon": (batch, LARGEST_BATCH),
+        "under REINFORCE, envs × the longest episode": (
+            settings.envs * overtime(settings),
+            2 * LARGEST_BATCH,
+        ),
         "the number of updates, steps ÷ (envs × horizon),": (
             settings.steps // batch,
             MOST_UPDATES,
