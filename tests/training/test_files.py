@@ -24,6 +24,8 @@ FORMAT_2 = Path(__file__).with_name("format-2.npz")
 """A run on `Echo`, with Dict observations, MultiDiscrete actions and a threshold of its own."""
 FORMAT_3 = Path(__file__).with_name("format-3.npz")
 """A CartPole run in which each setting that format 3 added is changed."""
+FORMAT_4 = Path(__file__).with_name("format-4.npz")
+"""A CartPole run of plain REINFORCE, which has no critic's curves."""
 ADDED_IN_FORMAT_3 = ("anneal_lr", "momentum", "normalise_per", "clip_value_loss", "scale_values")
 
 
@@ -64,6 +66,11 @@ def added_settings(settings):
 
 def test_the_third_format_keeps_the_settings_that_it_added():
     assert added_settings(load_run(FORMAT_3).settings) == [True, 0.9, "minibatch", True, False]
+
+
+def test_the_fourth_format_holds_reinforce():
+    run = load_run(FORMAT_4)
+    assert run.settings.objective == "reinforce" and np.isnan(run.curves["value_loss"]).all()
 
 
 @pytest.mark.parametrize("env", [*TASKS, "Unlisted-v0"])

@@ -24,7 +24,7 @@ from viz_core.runs.settings import Plan
 from viz_core.runs.writing import write_whole
 from viz_core.tasks import TASKS, Goal
 
-VERSION = 3
+VERSION = 4
 KIND = "a Rollout Lens run"
 LARGEST_FILE = 200_000_000
 UNSTATED_GOALS = {"Acrobot-v1": Goal(-100, 20), "FrozenLake-v1": Goal(0.7, 100)}
