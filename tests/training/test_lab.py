@@ -8,7 +8,7 @@ from tests.harness import eventually
 from viz_core import gae, train
 from viz_core.lessons.clip import objective as clip
 from viz_core.lessons.gae import trajectories
-from viz_core.lessons.train import inside
+from viz_core.lessons.train import inside, inside_improving
 from viz_core.runs.live_run import CHECKPOINTS
 from viz_core.runs.replay import past_update, whole_runs
 from viz_core.runs.settings import Plan, TrainSettings
@@ -69,7 +69,7 @@ def test_any_past_update_can_be_revisited_from_a_few_kept_states(lab):
     points = inside.clip_link(seen, settings)
     panels = clip.objective(clip.ClipSettings.checked(points)).data.panels
     assert (
-        sum(len(panel.marks[-1].x) for panel in panels) == inside.POINTS
+        sum(len(panel.marks[-1].x) for panel in panels) == inside_improving.POINTS
         and len(urlencode(points)) < 2000
     )
 

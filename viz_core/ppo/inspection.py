@@ -37,7 +37,13 @@ class Inspector(Diagnostics):
         self._begin(batch, rollout, samples.advantages)
 
     def _begin(self, batch: Batch, rollout: Rollout, advantages: Tensor) -> None:
-        self.inspection = Inspection(rollout, batch.valid, advantages.numpy(), [], [])
+        poses = batch.observations.reshape(*batch.observations.shape[:2], -1)
+        if batch.poses[0] is not None:
+            poses = np.concatenate([batch.poses, poses], axis=-1)
+        actions = np.array([self.learner.collector.spaces.decode(row) for row in batch.actions])
+        self.inspection = Inspection(
+            rollout, batch.valid, poses[:-1], actions, advantages.numpy(), [], []
+        )
         self._measure()
 
     def on_epoch(self) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viz_core.algorithms.gae import Rollout
-from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.algorithms.inputs import Array, Flags, Floats
 
 
 class Record(NamedTuple):
@@ -39,6 +39,10 @@ class Inspection:
     rollout: Rollout
     valid: Flags
     """False on the steps that only reset an environment."""
+    poses: Array
+    """What to draw at each step: the observation, after the `info["pose"]` of a task that has one."""
+    actions: Array
+    """As the environments were given them."""
     advantages: Floats
     """Those of the valid steps. If normalising is on, they are normalised over the whole batch."""
     ratios: list[Floats]

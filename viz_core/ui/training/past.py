@@ -35,9 +35,11 @@ def look_inside(page: Page) -> None:
     _, inspection = source.revisit(page, live, update)
     if not page.presenting:
         to_gae = inside.gae_link(inspection, settings, env)
-        page.add(lesson_link("These steps in the GAE lesson", "gae", to_gae))
-        to_clip = inside.clip_link(inspection, settings)
-        page.add(lesson_link("This batch on the clip curves", "clip", to_clip))
+        at = ", at λ = 1" if settings.is_reinforce else ""
+        page.add(lesson_link(f"These steps in the GAE lesson{at}", "gae", to_gae))
+        if not settings.is_reinforce:
+            to_clip = inside.clip_link(inspection, settings)
+            page.add(lesson_link("This batch on the clip curves", "clip", to_clip))
     page.show(inside.slow_motion(inspection, settings, env))
 
 
