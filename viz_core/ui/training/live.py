@@ -54,7 +54,8 @@ def task_controls(
     }
     page.picker("env", "Task", tasks, settings.env, other="Another task")
     own = TASKS[settings.env].options.fields() if settings.env in TASKS else {}
-    elsewhere = ("env", *main, *without, *TaskOptions.fields())
+    main = tuple(name for name in main if name not in settings.unused)
+    elsewhere = ("env", *main, *without, *settings.unused, *TaskOptions.fields())
     more = [*own, *(name for name in settings.fields() if name not in elsewhere)]
     page.controls(settings, *main, more=more, prefix=prefix)
 
