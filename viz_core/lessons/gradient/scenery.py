@@ -7,8 +7,8 @@ from viz_core.envs import pond
 from viz_core.numerals import exact
 from viz_core.settings import slider
 
-SEED = 19
-"""Its first episode has a wasp and flies, and its second has a negative return."""
+SEED = 1227
+"""Its first episode has a wasp and flies, and its second has the worst return, so pushes go both ways."""
 
 
 def bonus() -> Any:
