@@ -154,7 +154,7 @@ def _hop(number: int, trial: Trial, t: int) -> Frame:
     heading = f"episode {number}" if number > 1 or t == pond.HOPS - 1 else ""
     show = _show(number, trial.old, steps, hops=1, heading=heading, **_rewards(steps))
     if number > 1:
-        show["seconds"] = 1.2
+        show |= {"odds": _odds(trial.old, steps), "seconds": 1.4}
     elif 0 < t < pond.HOPS - 1:
         show["seconds"] = 2
     values = {"t": str(t), "action": action, "reward": reward}
@@ -245,6 +245,9 @@ def _push(number: int, trial: Trial, settings: LearningSettings) -> Frame:
     show = _show(number, trial.new, trial.steps, total=total, upto=number)
     if number <= 2 or number == EPISODES:
         show["odds"] = _odds(trial.new, trial.steps)
+    if number <= 2:
+        pairs = zip(_odds(trial.old, trial.steps), show["odds"], strict=True)
+        show["changes"] = [f"{old.removesuffix('%')}→{new}" for old, new in pairs]
     if number > 2:
         show |= {"hops": pond.HOPS, "seconds": 1.1 if number <= BRISK else 0.4}
     if settings.subtract:

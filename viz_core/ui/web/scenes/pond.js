@@ -109,9 +109,14 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
       pen.chip(...along(points[route[hop]], points[route[hop + 1]], 0.5), text, { term: show.term, size });
     });
     // A chance stands in the fork between its pad's two arrows.
-    odds.slice(0, done).forEach((text, hop) => {
+    const changes = width > 640 && show.changes;
+    (changes || odds).slice(0, done).forEach((text, hop) => {
       const [[x0, y], [x1]] = [points[route[hop]], points[route[hop + 1]]];
-      pen.text(mix(x0, x1, 0.68), y, text, { term: "policy", bold: true, size });
+      pen.text(mix(x0, x1, changes ? 0.72 : 0.68), y, text, {
+        term: "policy",
+        bold: true,
+        size: Math.min(size, 14),
+      });
     });
     for (const [pad, name] of Object.entries(ringed)) {
       const [x, y] = points[pad];
