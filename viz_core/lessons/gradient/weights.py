@@ -235,6 +235,7 @@ def four_clouds(settings: WeightSettings) -> Figure:
         show = scene | {
             "heading": f"weight {stage + 1}: {weight.name}",
             "chips": [signed(each) for each in weights[stage]],
+            "weights": weights[stage],
             "term": weight.term,
             "stage": stage,
             "chart": int(close),
@@ -311,6 +312,7 @@ def four_clouds(settings: WeightSettings) -> Figure:
         "pads": scenery.pads(pond.FLIES, bonus),
         "charts": [_target(found[RETURN].centre, span) for span in (WIDE, CLOSE)],
         "ladder": ladder,
+        "values": critic,
     }
     title = "One episode with each hop's weight, and sampled gradients round the exact one"
     return Figure(

@@ -1,7 +1,7 @@
 // A frog crosses a pond whose arrows are its policy. Beside it go a chart, and a ladder of variances.
 
 import { mix } from "../pen.js";
-import { beside } from "../tables.js";
+import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
 import { flies, frog, lilyPad, oval, wasp, water } from "./pond_life.js";
 
@@ -66,6 +66,7 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
   const leaving = travelled - done;
   const here = along(points[route[done]], points[route[done + 1] ?? route[done]], leaving);
   const visited = route.slice(0, done + 1);
+  const tight = width < 460;
   const size = Math.min(Math.max(14 * k, 11.5), 17);
 
   pen.layer("water", [width, height], () => water(pen, width, height));
@@ -106,7 +107,10 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
   });
   pen.layer("words", null, () => {
     chips.slice(0, done).forEach((text, hop) => {
-      pen.chip(...along(points[route[hop]], points[route[hop + 1]], 0.5), text, { term: show.term, size });
+      pen.chip(...along(points[route[hop]], points[route[hop + 1]], 0.5), text, {
+        term: show.term,
+        size: tight ? 10 : size,
+      });
     });
     // A chance stands in the fork between its pad's two arrows.
     const changes = width > 640 && show.changes;
@@ -125,7 +129,7 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
     for (const [pad, text] of Object.entries(tags)) {
       const [x, y] = points[pad];
       // Where there is no room between the chips, a tag goes to the foot of its column.
-      const below = chips.length && width < 460 ? height - 11 : y + 14 * k + 0.65 * size;
+      const below = chips.length && tight ? height - 11 : y + 14 * k + 0.65 * size;
       pen.text(x, below, text, { term: show.tagTerm, bold: true, size, halo: true });
     }
     const corner = { anchor: "start", bold: true, size: size + 1.5 };
@@ -164,13 +168,14 @@ export function draw(stage) {
   pen.layer("ladder", [data, frame, width, height], () => data.ladder && drawLadder(stage, ladder));
 }
 
-export function rows({ pads, charts, ladder = [] }, frame) {
-  const chances = frame.show.chances ?? [];
-  return beside(
-    [["pad", "reward", "chance of up"], ...pads.map(({ pays }, pad) => [pad, pays, chances[pad]])],
-    chartRows(charts[frame.show.chart ?? 0], frame),
-    ...(ladder.length
-      ? [[["weight", "variance"], ...ladder.map(({ name, variance }) => [name, variance])]]
-      : []),
-  );
+export function rows({ pads, charts, ladder, values }, frame) {
+  const { chances, weights, route, chart = 0 } = frame.show;
+  const columns = { pad: pads.map((_, pad) => pad), reward: pads.map(({ pays }) => pays) };
+  if (chances) columns["chance of up"] = chances;
+  if (values) columns.value = values;
+  if (weights) columns.weight = pads.map((_, pad) => weights[route.indexOf(pad)]);
+  const tables = [tableOf(columns), chartRows(charts[chart], frame)];
+  if (ladder)
+    tables.push([["weighted by", "variance"], ...ladder.map(({ name, variance }) => [name, variance])]);
+  return beside(...tables);
 }
