@@ -60,7 +60,8 @@ def four_weights(rollout: Rollout) -> Floats:
 
 def episode_gradients(weights: Floats, slopes: Floats) -> Floats:
     """`(..., B, logits)`, from weights `(..., T, B)` and slopes of log pi `(T, B, logits)`."""
-    return np.asarray((weights[..., None] * slopes).sum(axis=-3))
+    pushes = weights[..., None] * slopes
+    return pushes.sum(axis=-3)  # over the steps of each episode
 
 
 def moments(gradients: Floats, probabilities: Floats) -> tuple[Floats, Floats]:
