@@ -76,7 +76,7 @@ def push_claims(settings, frame, trial):
     if frame.name in ("push 1", "push 2"):
         olds = hop_chances(trial.old.theta, route)
         for share, text, now in zip(olds, frame.show["changes"], frame.show["odds"], strict=True):
-            assert_percent(share, text.removesuffix(f"→{now}") + "%")
+            assert_percent(share, text.replace(f" to {now}", "%"))
         conditions = {
             "is above": weight > 0,
             "more likely": new > old,

@@ -109,6 +109,10 @@ def _odds(policy: Policy, steps: list[Step]) -> list[str]:
     return [percent(policy.chance_of(step)) for step in steps]
 
 
+def _change(old: str, new: str) -> str:
+    return new if old == new else f"{old.removesuffix('%')} to {new}"
+
+
 def _introduction(policy: Policy) -> list[Frame]:
     return [
         Frame(
@@ -247,7 +251,7 @@ def _push(number: int, trial: Trial, settings: LearningSettings) -> Frame:
         show["odds"] = _odds(trial.new, trial.steps)
     if number <= 2:
         pairs = zip(_odds(trial.old, trial.steps), show["odds"], strict=True)
-        show["changes"] = [f"{old.removesuffix('%')}→{new}" for old, new in pairs]
+        show["changes"] = [_change(old, new) for old, new in pairs]
     if number > 2:
         show |= {"hops": pond.HOPS, "seconds": 1.1 if number <= BRISK else 0.4}
     if settings.subtract:

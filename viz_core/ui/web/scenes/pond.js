@@ -39,10 +39,10 @@ function layOut({ pads, charts }, width, height) {
   const tall = charts && hops === 1 ? 150 : 50 * (hops + 1);
   const k = Math.min(width / (hops + 1) / 88, height / tall, 1.6);
   const [left, right] = [36 * k, width - 22 - 32 * k];
-  const rise = Math.min((height - 48 * k) / hops, 68 * k);
+  const rise = Math.min((height - 53 * k) / hops, 68 * k);
   const points = pads.map(({ place: [column, up] }) => [
     mix(left, right, column / hops),
-    height / 2 + (hops > 1 ? 6 : 4) * k - up * rise,
+    height / 2 + (hops > 1 ? 8 : 4) * k - up * rise,
   ]);
   return { points, k };
 }
@@ -119,7 +119,7 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
       pen.text(mix(x0, x1, changes ? 0.72 : 0.68), y, text, {
         term: "policy",
         bold: true,
-        size: Math.min(size, 14),
+        size: Math.min(size, changes ? 13 : 15),
       });
     });
     for (const [pad, name] of Object.entries(ringed)) {
