@@ -31,7 +31,7 @@ def site(tmp_path_factory):
 
 def test_one_folder_and_one_script_make_a_whole_lesson(visit):
     page = visit("/")
-    for title in ("1 · Fading", "5 · Train"):
+    for title in ("2 · Fading", "6 · Train"):
         expect(page.get_by_role("link", name=title)).to_be_visible()
     page.get_by_role("link", name="What does γ = 0 keep?").click()
     expect(page.locator(".lens-caption")).to_have_text("Step 1 counts 0 times.")
