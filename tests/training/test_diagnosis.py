@@ -51,6 +51,7 @@ def run_with(given=None, **columns):
         ({"c2": 1}, {"entropy": 0.68}, "undecided", "still 0.68, and acting at random has 0.693"),
         ({}, {"entropy": 0.68}, "no fault", "no clear reason"),
         ({"c1": 0}, {"explained_variance": -0.25}, "blind critic", "about −0.25"),
+        ({"objective": "reinforce", "c1": 0}, {"explained_variance": np.nan}, "no fault", "Clip"),
         ({"env": "FrozenLake-v1"}, {"mean_return": 0}, "no reward", "never moved from 0"),
         ({"gamma": 0.5}, {}, "short-sighted", "weight of 0.00098"),
         ({"gamma": 0.5}, {"mean_return": CLIMB}, "still improving", "larger step budget"),
@@ -111,3 +112,7 @@ def test_each_curve_is_explained_as_in_the_notes_unless_the_objective_has_no_use
         assert guide.explanation(name, TrainSettings()) == f"{curve.means} {curve.healthy}"
         assert f"{curve.means} | {curve.healthy}" in guide.NOTES
     assert "does not clip" in guide.explanation("clip_fraction", TrainSettings(objective="a2c"))
+    run = run_with({"objective": "reinforce"}, value_loss=np.nan, explained_variance=np.nan)
+    shown = curves.curves(run, curves.status(run, "paused")).data
+    assert sum("no critic" in panel.title for panel in shown.panels) == 2
+    assert sum("no critic" in explanation for explanation in shown.explanations) == 2

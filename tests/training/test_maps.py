@@ -162,7 +162,7 @@ def test_the_untrained_policy_is_undecided_everywhere_as_its_caption_says(env):
 def test_values_are_called_arbitrary_before_training_and_are_left_out_without_a_critic():
     settings = TrainSettings()
     assert "arbitrary" in json.loads(maps.untrained(settings))["value"]["says"]
-    reinforce = settings.model_copy(update={"objective": "reinforce"})
+    reinforce = TrainSettings(objective="reinforce")
     value = drawn(opinionated(settings), reinforce)["value"]
     assert "no critic" in value["says"] and "cells" not in value
     assert "value" not in agent.untrained(reinforce).data["table"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.train.maps import has_critic, state_map
+from viz_core.lessons.train.maps import state_map
 from viz_core.numerals import num, percent
 from viz_core.ppo.network import log_softmax
 from viz_core.ppo.policy import Policy
@@ -43,7 +43,7 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
         "reward": rewards,
         "return": np.concatenate([e.cumsum() for e in episodes]),
     }
-    if has_critic(settings):
+    if settings.has_critic:
         table["value"] = values
     order = np.zeros(len(rewards), int)
     for end in ends:

@@ -10,7 +10,6 @@ from viz_core.figures.chart import Axis, Mark, Panel, level, moment
 from viz_core.figures.figure import Figure, Frame
 from viz_core.lessons.train import guide
 from viz_core.lessons.train.diagnosis import Diagnosis
-from viz_core.lessons.train.maps import has_critic
 from viz_core.numerals import counted, exact, num, told_apart
 from viz_core.runs.fresh import LONGEST_EPISODE, FreshScore
 from viz_core.runs.run import Run
@@ -79,7 +78,7 @@ def _panels(run: Run, at: int | None) -> list[Panel]:
         marks += [replace(mark, labelled=is_return) for mark in moments]
         if np.isfinite(values[-1:]).any():
             title = f"{title}: {num(values[-1])}"
-        elif name in guide.OF_THE_CRITIC and not has_critic(run.settings):
+        elif name in guide.OF_THE_CRITIC and not run.settings.has_critic:
             title = f"{title}: no critic"
         up = Axis(curve.unit, *_limits(run, name, values))
         panels.append(Panel(title, marks, across, up, curve.term))

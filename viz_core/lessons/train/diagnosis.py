@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from viz_core.lessons.train import symptoms
-from viz_core.lessons.train.maps import has_critic
 from viz_core.lessons.train.symptoms import FEWEST_UPDATES, Stretch
 from viz_core.numerals import exact, num
 from viz_core.runs.run import Run
@@ -134,10 +133,10 @@ def _doubtful_settings(stretch: Stretch) -> Iterator[Diagnosis]:
         weight = f"a reward 10 steps ahead has a weight of {num(settings.gamma**10, 2)}"
         says = f"{stands} It may be short-sighted: at γ = {exact(settings.gamma)}, {weight}."
         yield Diagnosis("short-sighted", says, _higher(settings, "gamma"))
-    if settings.lambda_ <= 0.3 and not settings.objective.startswith("reinforce"):
+    if settings.lambda_ <= 0.3 and "lambda" not in settings.unused:
         says = f"{stands} At λ = {exact(settings.lambda_)}, the critic's errors may mislead it."
         yield Diagnosis("short trace", says, _higher(settings, "lambda"))
-    if settings.c1 == 0 and has_critic(settings):
+    if settings.c1 == 0 and settings.has_critic:
         says = f"{stands} At c₁ = 0 the critic learns nothing, so its values may mislead it."
         yield Diagnosis("blind critic", says, _higher(settings, "c1"))
     if settings.width < NARROW:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from viz_core.lessons.train.maps import has_critic
 from viz_core.runs.settings import TrainSettings
 
 
@@ -93,7 +92,7 @@ Explained variance is 1 − Var(return − V) / Var(return), with the returns th
 
 def explanation(column: str, settings: TrainSettings) -> str:
     curve = CURVES[column]
-    if column in OF_THE_CRITIC and not has_critic(settings):
+    if column in OF_THE_CRITIC and not settings.has_critic:
         return f"{curve.means} REINFORCE has no critic, so there is nothing to measure."
     if column == "clip_fraction" and settings.objective != "clip":
         return f"{curve.means} This objective does not clip, so the curve only shows how far they went."

@@ -36,10 +36,6 @@ class Reading(NamedTuple):
     values: Floats
 
 
-def has_critic(settings: TrainSettings) -> bool:
-    return settings.objective != "reinforce"
-
-
 def state_map(settings: TrainSettings) -> StateMap | None:
     task = TASKS.get(settings.env)
     return _declared(settings.env, **task.options_in(settings)) if task else None
@@ -95,7 +91,7 @@ def maps(policy: Policy, settings: TrainSettings, update: int) -> dict[str, Any]
             "says": _habit(states, reading) if update else UNDECIDED,
             **_policy_cells(states, reading, settings),
         },
-        "value": _value_cells(states, values, update) if has_critic(settings) else NO_CRITIC,
+        "value": _value_cells(states, values, update) if settings.has_critic else NO_CRITIC,
     }
 
 

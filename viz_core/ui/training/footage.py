@@ -90,7 +90,7 @@ def prepare(waiter: Waiter) -> None:
 
 def structure_of(settings: TrainSettings) -> TrainSettings:
     """Only the settings that change what is shown of an untrained agent."""
-    names = STRUCTURE if maps.has_critic(settings) else (*STRUCTURE, "objective")
+    names = STRUCTURE if settings.has_critic else (*STRUCTURE, "objective")
     return TrainSettings.checked({name: settings.value(name) for name in names})
 
 
