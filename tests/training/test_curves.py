@@ -59,7 +59,7 @@ def test_the_returns_title_counts_only_episodes_that_have_ended(episodes, said):
 def test_the_explained_variance_in_the_title_is_on_the_chart():
     run = run_of(20)
     run.history[-1, Record._fields.index("explained_variance")] = -3.11
-    panel = curves.curves(run, curves.status(run, "paused")).data.panels[4]
+    panel = curves.curves(run, curves.status(run, "paused")).data.panels[3]
     assert panel.title.endswith("−3.11") and panel.y.low < -3.11
 
 

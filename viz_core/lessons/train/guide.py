@@ -36,19 +36,19 @@ CURVES = {
         "The KL divergence is how far one update moved the policy.",
         "Around 0.01 is healthy. Near 0 little is learned, and a jump far above 0.1 can wreck it.",
     ),
-    "clip_fraction": Curve(
-        "Clip fraction",
-        "outside:ratio",
-        "share",
-        "The clip fraction is the share of a batch whose ratios ended outside 1 ± ε.",
-        "Up to about 0.3 is usual, and at 0 clipping had nothing to do.",
-    ),
     "explained_variance": Curve(
         "Explained variance",
         "explained:value",
         "share",
         "Explained variance is how much of the spread in a batch's returns the critic foresaw.",
         "It should rise towards 1; at 0 or below, the critic is no better than a constant.",
+    ),
+    "clip_fraction": Curve(
+        "Clip fraction",
+        "outside:ratio",
+        "share",
+        "The clip fraction is the share of a batch whose ratios ended outside 1 ± ε.",
+        "Up to about 0.3 is usual, and at 0 clipping had nothing to do.",
     ),
     "value_loss": Curve(
         "Value loss",
@@ -65,7 +65,7 @@ CURVES = {
         "It wanders in good runs and bad ones alike, so it is no measure of progress.",
     ),
     "max_discounted_return": Curve(
-        "Best episode",
+        "Max discounted return",
         "return",
         "discounted return",
         "This is the largest discounted return of any one episode so far.",
