@@ -4,10 +4,10 @@ import { mix } from "../pen.js";
 import { Plot } from "../plot.js";
 import { rows as chartRows } from "./chart.js";
 import { drawMap, drawTrail, mapRows, readOut } from "./maps.js";
-import { LINE, linesOf, paragraph } from "./paragraph.js";
+import { LINE, linesOf, paragraph, widthOf } from "./paragraph.js";
 import { trail } from "./trail.js";
 
-const WIDE = 720;
+const WIDE = 700;
 const TWO_MAPS = 480;
 const TAB = 24;
 const PROMPT = "Pick a diagnostic:";
@@ -51,7 +51,7 @@ function layOut({ maps, explanations }, width, height) {
   return { ...boxes, height: y };
 }
 
-export const leastHeight = (data, width) => (width >= WIDE ? 310 : layOut(data, width, 0).height);
+export const leastHeight = (data, width) => (width >= WIDE ? 298 : layOut(data, width, 0).height);
 
 function sparkline(pen, { marks: [{ y }], term }, [left, top, width, height]) {
   const known = y.filter((value) => value !== null);
@@ -90,7 +90,7 @@ function drawTabs({ pen, data, memory, zoom }, box, perRow) {
     const rim = isChosen ? { term: `tab:${panel.term.split(":").at(-1)}`, stroke: 1.5 } : { term: "grid" };
     pen.rect(x, y, width, TAB - 3, { stroke: 1, round: 7, fill: isChosen ? 0.06 : 0.3, ...rim });
     pen.text(x + 6, y + 10.5, name, { ...words, term: panel.term, bold: isChosen });
-    const start = 20 + name.length * 6;
+    const start = 12 + widthOf(name, 13) * 1.07;
     sparkline(pen, panel, [x + start, y + 4, Math.max(width - start - 6, 0), TAB - 11]);
     const button = memory.buttons.children[i - 1];
     const [left, top, across, down] = [x, y - 1.5, width, TAB].map((length) => `${length * zoom}px`);
