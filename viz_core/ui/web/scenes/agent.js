@@ -20,7 +20,7 @@ export function draw({ pen, world, data, index, width, height }) {
   const top = height - lines * 21;
   announce(data, index);
   pen.layer("world", null, () => {
-    pen.text(2, 10, data.title, { anchor: "start", bold: true, size: 15 });
+    pen.text(2, 10, data.title, { anchor: "start", bold: true, size: 15, fit: (width - 94) * 1.12 });
     pen.text(width - 2, 10, `return ${texts.return[index]}`, {
       anchor: "end",
       bold: true,
