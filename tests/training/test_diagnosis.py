@@ -57,7 +57,7 @@ def run_with(given=None, **columns):
         ({"gamma": 0.5}, {"mean_return": CLIMB}, "still improving", "larger step budget"),
         ({"lambda": 0}, {}, "short trace", "λ nearer 0.95"),
         ({"width": 1}, {}, "narrow", "width nearer 64"),
-        ({}, {"mean_return": np.nan, "episodes": 0}, "no fault", "no clear reason"),
+        ({}, {"mean_return": np.nan, "episodes": 0}, "too early", "No episode has ended"),
     ],
 )
 def test_a_finished_run_is_told_what_its_curves_show(given, columns, kind, quoted):
@@ -78,6 +78,12 @@ def test_while_it_runs_only_a_plain_fault_is_told():
     assert diagnose(run_with(wild, approx_kl=JUMP), "running") is None
     assert diagnose(run_with(wild, approx_kl=JUMP, mean_return=COLLAPSE), "running")
     assert "ran out" not in diagnose(run_with(mean_return=CLIMB), "stopped").text
+
+
+def test_a_run_that_failed_is_told_only_of_steps_that_were_too_large():
+    diverged = replace(run_with(approx_kl=JUMP), problem="Training diverged.")
+    assert "7.3 at update 20" in diagnose(diverged, "failed").text
+    assert diagnose(replace(run_with({"gamma": 0}), problem="A worker died."), "failed") is None
 
 
 def test_a_branch_is_not_blamed_for_its_parents_updates():

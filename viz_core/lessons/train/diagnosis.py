@@ -11,7 +11,7 @@ import numpy as np
 
 from viz_core.lessons.train import symptoms
 from viz_core.lessons.train.symptoms import FEWEST_UPDATES, Stretch
-from viz_core.numerals import exact, num
+from viz_core.numerals import counted, exact, num
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings
 
@@ -55,13 +55,13 @@ def diagnose(run: Run, state: str) -> Diagnosis | None:
     if run.solved:
         has_fallen = symptoms.fall(stretch) and not _meets_its_goal(run)
         return next(_plain_faults(stretch), None) if has_fallen else None
-    found = list(_plain_faults(stretch))
-    if state == "running" or run.problem:
-        return next((each for each in found if each.advice), None)
-    found += _likely_faults(stretch, is_over=state == "finished")
-    return next(
-        (each for each in found if each.advice), found[0] if found else _no_fault(stretch, state)
-    )
+    if state == "running":
+        return next(_plain_faults(stretch), None)
+    found = [*_plain_faults(stretch), *_likely_faults(stretch, is_over=state == "finished")]
+    if run.problem:  # that is told already, and only large steps can explain it
+        return next((each for each in found if each.kind == "too large"), None)
+    with_a_cause = [each for each in found if each.advice]
+    return next(iter(with_a_cause or found), None) or _no_fault(stretch, state)
 
 
 def _meets_its_goal(run: Run) -> bool:
@@ -110,14 +110,14 @@ def _stalls(stretch: Stretch) -> Iterator[Diagnosis]:
         says = f"The policy made up its mind before it had solved the task: {seen}."
         advice = _higher(settings, "c2") or _smaller_steps(settings)
         yield Diagnosis("settled early", says, advice, ("entropy",), "a larger entropy weight c₂")
+    if seen := symptoms.fall(stretch):
+        says = f"It lost much of what it had learned: {seen}."
+        yield Diagnosis("fell back", says, otherwise="another seed, or a lower learning rate")
     if seen := symptoms.blind_critic(stretch):
         says = f"The critic foresees almost nothing: {seen}."
         wider = _higher(settings, "width") if settings.width < NARROW else ""
         advice = _higher(settings, "c1") or wider
-        yield Diagnosis("blind critic", says, advice, ("explained_variance",))
-    if seen := symptoms.fall(stretch):
-        says = f"It lost much of what it had learned: {seen}."
-        yield Diagnosis("fell back", says, otherwise="another seed, or a lower learning rate")
+        yield Diagnosis("blind critic", says, advice, ("explained_variance",), "another seed")
     if seen := symptoms.tiny_kl(stretch):
         says = f"The policy moves slowly: {seen}."
         yield Diagnosis("too timid", says, "", ("approx_kl",), "a higher learning rate")
@@ -148,9 +148,14 @@ def _no_fault(stretch: Stretch, state: str) -> Diagnosis:
     settings = stretch.run.settings
     if rising := symptoms.rise(stretch):
         return Diagnosis("rising", f"It is learning: {rising}.")
-    if len(stretch) < FEWEST_UPDATES:
-        advice = "a larger step budget (under More)" if state == "finished" else ""
-        return Diagnosis("too early", "These are too few updates to judge it by.", advice)
+    is_early = len(stretch) < FEWEST_UPDATES
+    if is_early and state == "finished":
+        says = f"Its steps ran out after {counted(len(stretch), 'update')}, too few to judge it by."
+        return Diagnosis("too early", says, "a larger step budget (under More)")
+    if is_early:
+        return Diagnosis("too early", "It is too early to say how this run is going.")
+    if not stretch["episodes"][-1]:
+        return Diagnosis("too early", "No episode has ended, so there is no return to judge it by.")
     if state != "finished" or stretch.run.goal.threshold is None:
         return Diagnosis("no fault", "The curves show no clear fault so far.")
     advice = "another seed, or a larger step budget"
