@@ -17,7 +17,7 @@ from viz_core.tasks import TASKS
 GLIMPSE_SECONDS = 2.5
 LONGEST_EPISODE = 600
 FRAMES = (
-    Frame("It draws each action at random, with these probabilities."),
+    Frame("The agent draws each action at random from its policy."),
     Frame("Terminated: a new episode begins."),
     Frame("Time limit: a new episode begins."),
 )
