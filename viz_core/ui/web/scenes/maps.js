@@ -82,7 +82,7 @@ const SHAPES = {
   },
 
   board(pen, { x, endings }, [left, top, width, height]) {
-    const squares = cells([left, top + 24, width - 8, height - 28], Math.sqrt(x.length));
+    const squares = cells([left + 3, top + 24, width - 18, height - 28], Math.sqrt(x.length));
     const [x0, y0, size] = squares[0];
     squares.forEach(([a, b], i) => {
       pen.rect(a + 1, b + 1, size - 2, size - 2, { term: "faint", stroke: 1, fill: endings[i] ? 0.15 : 0 });
