@@ -90,6 +90,8 @@ def _limits(run: Run, name: str, values: Floats) -> tuple[float | None, float | 
     threshold = run.goal.threshold
     if name == "mean_return" and threshold is not None and np.isnan(values).all():
         return min(0, 4 * threshold), None  # until there is a return, leave room for one
+    if name == "entropy" and (values >= 0).all():
+        return 0, None  # or a gentle drift would look like a plunge
     if name == "explained_variance" and (values < -1).any():
         return float(np.fmin(-1, 1.2 * values[-1])), 1  # an early plunge is cut off, not the latest
     return None, None
