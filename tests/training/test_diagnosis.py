@@ -52,7 +52,7 @@ def run_with(given=None, **columns):
         ({}, {"entropy": 0.68}, "no fault", "no clear reason"),
         ({"c1": 0}, {"explained_variance": -0.25}, "blind critic", "about −0.25"),
         ({"objective": "reinforce", "c1": 0}, {"explained_variance": np.nan}, "no fault", "Clip"),
-        ({"env": "FrozenLake-v1"}, {"mean_return": 0}, "no reward", "never moved from 0"),
+        ({"env": "FrozenLake-v1"}, {"mean_return": 0}, "no reward", "not moved from 0"),
         ({"gamma": 0.5}, {}, "short-sighted", "weight of 0.00098"),
         ({"gamma": 0.5}, {"mean_return": CLIMB}, "still improving", "larger step budget"),
         ({"lambda": 0}, {}, "short trace", "λ nearer 0.95"),

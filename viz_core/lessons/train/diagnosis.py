@@ -104,7 +104,7 @@ def _likely_faults(stretch: Stretch, is_over: bool) -> Iterator[Diagnosis]:
 def _stalls(stretch: Stretch) -> Iterator[Diagnosis]:
     settings = stretch.run.settings
     if seen := symptoms.flat_return(stretch):
-        says = f"It has met no reward to learn from: {seen}."
+        says = f"It has found no way to earn more reward: {seen}."
         yield Diagnosis("no reward", says, otherwise="a larger step budget, or another seed")
     if seen := symptoms.lost_entropy(stretch):
         says = f"The policy made up its mind before it had solved the task: {seen}."

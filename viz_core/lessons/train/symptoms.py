@@ -147,4 +147,4 @@ def flat_return(stretch: Stretch) -> str | None:
     returns = stretch["mean_return"][~np.isnan(stretch["mean_return"])]
     if len(returns) < FEWEST_UPDATES or np.isnan(stretch.returns[-1]) or np.ptp(returns) > 0:
         return None
-    return f"the return has never moved from {num(returns[0])}"
+    return f"the return has not moved from {num(returns[0])}"
