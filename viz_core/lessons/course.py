@@ -35,3 +35,7 @@ def after(lesson: Lesson, view: str) -> Place | None:
 
 def next_lesson(lesson: Lesson) -> Place | None:
     return after(lesson, list(lesson.views)[-1])
+
+
+def opening(lesson: Lesson) -> Place:
+    return Place(lesson, lesson.view_in({}))
