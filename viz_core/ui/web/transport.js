@@ -1,7 +1,7 @@
 // The player's buttons, scrubber and keys.
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
-const ICONS = {
+export const ICONS = {
   restart: "M12 5V2L7.5 6 12 10V7a5.5 5.5 0 1 1-5.5 5.5h-2A7.5 7.5 0 1 0 12 5z",
   back: "M6 6h2v12H6zm12 0v12l-9-6z",
   play: "M8 5v14l11-7z",

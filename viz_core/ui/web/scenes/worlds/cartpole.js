@@ -22,7 +22,7 @@ export function draw(pen, [left, top, width, height], [position, , angle]) {
 }
 
 // An episode ends at a lean of only 12°, which a small picture would hardly show.
-const LEAN = 3;
+export const LEAN = 3;
 export const caveat = `lean drawn × ${LEAN}`;
 export const leastWidth = 17;
 
