@@ -18,7 +18,7 @@ from viz_core.lessons.registry import links
 from viz_core.lessons.slow import run_by
 from viz_core.runs.lab import Lab
 from viz_core.settings import Settings, control_of
-from viz_core.ui import checker
+from viz_core.ui import checker, living_loop
 from viz_core.ui.slow_calls import wanted_for
 from viz_core.ui.training import compare, footage, past
 from viz_core.ui.waiting import Waiter
@@ -62,8 +62,9 @@ class Ahead(Waiter):
                         self.draw(view, each)
 
     def _prepare_all(self) -> None:
-        """The quickest first."""
+        """The home page first, and then the quickest."""
         views = _openings()
+        _try(living_loop.prepare, self)
         _try(footage.prepare, self)
         for view, settings in views:
             _try(self.draw, view, settings)
