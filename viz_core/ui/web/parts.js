@@ -1,4 +1,4 @@
-// What the app can mount: a whole lesson, a row of controls, or a figure in the player.
+// What the app can mount: a whole lesson, a row of controls, a figure in the player, or the home page's loop.
 
 import { underline } from "./definitions.js";
 import { Lesson } from "./lesson.js";
@@ -55,4 +55,13 @@ export function row(parent, tell) {
 export function figure(parent) {
   const player = makePlayer(parent);
   return { show: ({ cue }, text) => player.load(text, cue), dispose: () => player.dispose() };
+}
+
+// Only the home page loads this one.
+export function loop(parent) {
+  const made = import("./loop.js").then(({ Loop }) => new Loop(parent));
+  return {
+    show: ({ nodes }, still) => made.then((shown) => shown.open(nodes, still)),
+    dispose: () => made.then((shown) => shown.dispose()),
+  };
 }
