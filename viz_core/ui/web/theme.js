@@ -7,7 +7,7 @@ const load = (name) =>
     const link = { rel: "stylesheet", href, onload: done, onerror: done };
     document.body.append(Object.assign(document.createElement("link"), link));
   });
-const SHEETS = ["colours", "page", "controls", "lesson", "player", "definitions", "presenting"];
+const SHEETS = ["colours", "page", "controls", "lesson", "player", "definitions", "presenting", "home"];
 export const styled = Promise.all(SHEETS.map((name) => load(`${name}.css`)));
 
 // Streamlit shows its theme, the system's or its menu's, only as the app's colour scheme.
