@@ -1,4 +1,4 @@
-"""The home page: each lesson's card, the questions that the lessons answer, and the glossary."""
+"""The home page: the loop, each lesson's card, the questions that they answer, and the glossary."""
 
 from collections import defaultdict
 from functools import cache
@@ -6,46 +6,41 @@ from functools import cache
 import streamlit as st
 
 from viz_core.lessons import registry
+from viz_core.lessons.course import opening
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson
 from viz_core.ui.component import play
 from viz_core.ui.glossary import show_glossary
+from viz_core.ui.hero import show_hero
 from viz_core.ui.visit import Visit
-
-CARDS_ACROSS = 4
 
 
 def show_home() -> None:
     visit = Visit("")
     visit.attend()
-    with st.container(key="hero"):
-        st.title("Rollout Lens", anchor=False)
-        st.markdown(
-            "See how reinforcement learning works. Every lesson shows one computation three ways: "
-            "as a picture, as a formula with the numbers filled in, and as the real code."
-        )
-        if visit.is_host:
-            st.caption("This browser is the host's, so its work goes ahead of the queue.")
     groups: dict[str, list[Lesson]] = defaultdict(list)
     for lesson in registry.lessons().values():
         groups[lesson.card.group].append(lesson)
-    for heading, lessons in groups.items():
-        st.markdown(f"**{heading}**")
-        _cards(lessons, numbered=heading == ROAD_TO_PPO)
+    with st.container(key="hero"):
+        show_hero(groups[ROAD_TO_PPO])
+    if visit.is_host:
+        st.caption("This browser is the host's, so its work goes ahead of the queue.")
+    for row, (heading, lessons) in enumerate(groups.items()):
+        st.header(heading, anchor=False)
+        with st.container(key=f"cards-{row}"):
+            for number, lesson in enumerate(lessons, 1):
+                _card(lesson, f"{number} · " if heading == ROAD_TO_PPO else "")
     _questions()
     show_glossary()
     visit.row("end", last={})
 
 
-def _cards(lessons: list[Lesson], numbered: bool) -> None:
-    for i, lesson in enumerate(lessons):
-        if i % CARDS_ACROSS == 0:
-            columns = st.columns(CARDS_ACROSS)
-        card, path = lesson.card, lesson.path
-        with columns[i % CARDS_ACROSS].container(border=True, key=f"card-{path}", height="stretch"):
-            play(_picture(card), f"thumbnail-{path}", page="")
-            title = f"{i + 1} · {card.title}" if numbered else card.title
-            st.page_link(f"pages/{path}.py", label=title)
-            st.markdown(card.blurb)
+def _card(lesson: Lesson, number: str) -> None:
+    card, path = lesson.card, lesson.path
+    with st.container(border=True, key=f"card-{path}", height="stretch"):
+        play(_picture(card), f"thumbnail-{path}", page="")
+        params = dict(opening(lesson).params)
+        st.page_link(f"pages/{path}.py", label=number + card.title, query_params=params)
+        st.markdown(card.blurb)
 
 
 @cache
