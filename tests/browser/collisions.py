@@ -27,6 +27,16 @@ def collisions(page, frames=12):
     return page.locator(".lens[data-loads]:visible").evaluate_all(_CHECK, frames)
 
 
+def in_pictures(within):
+    """The collisions of the pictures in an element as they stand, for those that have no player."""
+    check = f"""async (pictures) => {{
+      {_MODULE}
+      await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+      return pictures.flatMap((picture) => [...collisions(picture)]);
+    }}"""
+    return within.locator("svg[role=img]").evaluate_all(check)
+
+
 def main(urls):
     count = 0
     with harness.chromium() as browser:
