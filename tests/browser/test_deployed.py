@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 import pytest
@@ -26,6 +27,8 @@ from tests.harness import (
 )
 from tests.wire import first_visit
 from viz_core.lessons.check.review import example
+from viz_core.lessons.course import opening
+from viz_core.lessons.registry import lessons
 
 BROKEN_FONTS = """document.fonts.ready.then((fonts) =>
   [...fonts].filter((font) => font.status === "error").map((font) => font.family))"""
@@ -84,11 +87,12 @@ def test_behind_nginx_under_a_sub_path(visit, tmp_path):
     ):
         eventually(lambda: answers(f"{url}/_stcore/health"))
         page = visit(url)
-        page.locator(".st-key-card-gae").click()
+        expect(page.locator(".hero[data-ready]")).to_be_visible(timeout=90_000)
+        page.get_by_role("link", name="Estimate advantages").click()
         settled(page, "[data-figure=gae][data-loads]")
         nudge(page, "Discount")
         assert page.evaluate(BROKEN_FONTS) == []
-        assert page.url == f"{url}/gae?gamma=0.89"
+        assert page.url == f"{url}/gae?{urlencode(opening(lessons()['gae']).params)}&gamma=0.89"
         expect(
             visit(f"{url}/clip?view=surface").locator(".lens-plotly canvas").first
         ).to_be_visible()

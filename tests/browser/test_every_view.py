@@ -32,7 +32,7 @@ def test_every_view_fits_a_projector_plays_satisfies_axe_and_fits_a_phone(visit,
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         expect(page.locator(".lens").first).to_have_css("color-scheme", scheme)
-        found = page.evaluate("axe.run('.lens, .lens-row')")["violations"]
+        found = page.evaluate("axe.run('.lens, .lens-row, .hero')")["violations"]
         serious = [
             (v["id"], v["nodes"][0]["html"])
             for v in found

@@ -84,12 +84,6 @@ def test_without_webgl_the_same_data_shows_as_maps(visit):
     expect(visit("/clip?view=surface", script=script).locator(".hm image")).to_have_count(2)
 
 
-def test_home_leads_into_the_lessons(visit):
-    page = visit("/")
-    page.locator(".st-key-card-clip").click()
-    expect(page.locator(".lens[data-figure=clip]")).to_be_visible()
-
-
 def test_a_playhead_at_the_end_stays_at_the_end(visit):
     page = visit("/metrics")
     for option in ("CartPole", "The 3 × 3 board"):
