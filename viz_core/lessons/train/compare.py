@@ -66,6 +66,9 @@ PRESETS = {
 }
 LONGEST_LEGEND = 44
 """The characters that fit on one row of a phone."""
+STEPS = "steps played"
+RETURN = "total reward"
+KL_AXIS = Axis("how far the policy moved", log=True)
 
 
 def in_symbols(sweep: Comparison) -> Comparison:
@@ -239,9 +242,9 @@ def _fitted(groups: Mapping[str, Sequence[Run]], threshold: float | None) -> Axi
     heights = np.concatenate([*curves, [] if threshold is None else [threshold]])
     heights = heights[np.isfinite(heights)]
     if len(np.unique(heights)) < 2:
-        return Axis()
+        return Axis(RETURN)
     margin = 0.07 * np.ptp(heights)
-    return Axis("", heights.min() - margin, heights.max() + margin)
+    return Axis(RETURN, heights.min() - margin, heights.max() + margin)
 
 
 def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
@@ -262,11 +265,11 @@ def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
         if 0 < run.plan.fork <= run.updates:
             returns.append(moment(run.curves["steps"][run.plan.fork - 1], "fork", METHODS[i]))
 
-    axis = Axis("steps", low=0)
+    axis = Axis(STEPS, low=0)
     heading = "Return, mean and 95% interval" if several else "Return"
     panels = [
         Panel(heading, returns, axis, _fitted(groups, threshold), span=2),
-        Panel("KL per update, median" if several else "KL per update", moves, axis, Axis(log=True)),
+        Panel("KL per update, median" if several else "KL per update", moves, axis, KL_AXIS),
     ]
     title = "The return and the KL of each variant against steps"
     caption = f"{verdict(first_run.settings.env, results)} {hint}".strip()

@@ -7,7 +7,7 @@ import numpy as np
 
 from viz_core.figures.chart import Axis, Chart, Mark, Panel, level, method
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.train.compare import LONGEST_LEGEND
+from viz_core.lessons.train.compare import KL_AXIS, LONGEST_LEGEND, RETURN, STEPS
 from viz_core.numerals import counted
 from viz_core.runs.run import Run
 
@@ -29,10 +29,10 @@ def so_far(groups: Mapping[str, Sequence[Run]], finished: int) -> Figure:
                 returns.append(_line(index, name, run, "mean_return"))
                 moves.append(_line(index, name, run, "approx_kl"))
 
-    steps = Axis("steps", 0, max(max(run.steps, run.settings.steps) for run in runs))
+    steps = Axis(STEPS, 0, max(max(run.steps, run.settings.steps) for run in runs))
     panels = [
-        Panel("Return of each seed so far", returns, steps, span=2),
-        Panel("KL per update", moves, steps, Axis(log=True)),
+        Panel("Return of each seed so far", returns, steps, Axis(RETURN), span=2),
+        Panel("KL per update", moves, steps, KL_AXIS),
     ]
     caption = (
         f"Training {counted(len(runs), 'run')}: {finished} finished. "
