@@ -59,7 +59,27 @@ def limit(caption, bootstrap, terminal):
     assert final(bootstrap) > final(terminal) + 350
 
 
-POINTS = {"clipping": clipping, "a2c": a2c, "penalty": penalty, "lambda": lambda_, "limit": limit}
+def ladder(caption, reinforce, baseline, a2c, ppo):
+    """All four learn, those that bootstrap get further, and PPO is far ahead of REINFORCE.
+
+    From one method to the next, five seeds cannot be relied on to show the gain.
+    """
+    assert ppo.difference[0] > 25
+    assert re.search("“PPO” averaged [^“]* more than “REINFORCE” and beyond seed noise", caption)
+    whole_episodes = final(reinforce), final(baseline)
+    assert min(whole_episodes) > 80
+    assert final(ppo) > max(whole_episodes) + 50
+    assert final(a2c) > final(reinforce) + 25
+
+
+POINTS = {
+    "ladder": ladder,
+    "clipping": clipping,
+    "a2c": a2c,
+    "penalty": penalty,
+    "lambda": lambda_,
+    "limit": limit,
+}
 
 
 def check(preset, first_seeds=FIRST_SEEDS):

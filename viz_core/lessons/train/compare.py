@@ -11,6 +11,7 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.envs import CAR
 from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.figures.figure import Figure, Frame
+from viz_core.lessons.train.ladder import LADDER
 from viz_core.lessons.train.run_names import described
 from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.runs.comparison import Comparison, Outcome, outcomes
@@ -28,6 +29,7 @@ PENDULUM = {
 }
 """A smaller learner than the task's own, so that ten runs of it end sooner."""
 PRESETS = {
+    "ladder": ("From REINFORCE to PPO", LADDER),
     "clipping": (
         "Clip against no clip, at 30 epochs",
         Comparison(
@@ -247,7 +249,8 @@ def _fitted(groups: Mapping[str, Sequence[Run]], threshold: float | None) -> Axi
     return Axis(RETURN, heights.min() - margin, heights.max() + margin)
 
 
-def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
+def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "", introduction: str = "") -> Figure:
+    """`introduction` goes before the verdict, and `hint` after it."""
     shared, results = outcomes(groups)
     first_run = next(iter(groups.values()))[0]
     several = results[0].seeds > 1
@@ -272,7 +275,7 @@ def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
         Panel("KL per update, median" if several else "KL per update", moves, axis, KL_AXIS),
     ]
     title = "The return and the KL of each variant against steps"
-    caption = f"{verdict(first_run.settings.env, results)} {hint}".strip()
+    caption = f"{introduction} {verdict(first_run.settings.env, results)} {hint}".strip()
     # A legend of many names takes several rows, which a small figure cannot spare.
     size: Literal["fixed", "screen"] = "fixed" if len(results) <= 3 else "screen"
     return Figure("compare", title, "chart", Chart(panels, 3), [Frame(caption)], size=size)

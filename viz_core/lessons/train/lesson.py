@@ -2,7 +2,7 @@
 
 from viz_core.figures.figure import Figure
 from viz_core.lessons.declaration import ROAD_TO_PPO, Card, Lesson, Notes, Tab
-from viz_core.lessons.train import guide
+from viz_core.lessons.train import guide, ladder
 from viz_core.lessons.train.tour import TOUR
 from viz_core.runs.settings import TrainSettings
 from viz_core.tasks import TASKS
@@ -36,6 +36,8 @@ LESSON = Lesson(
         "compare": Tab(
             title="Compare",
             question="Which parts of the algorithm matter, once luck is averaged out?",
+            first_look={"compare": "ladder"},
+            notes=Notes("Reading a comparison", ladder.NOTES),
         ),
         "race": Tab(
             title="Ghost race", question="How much better does the car drive after more updates?"
