@@ -124,6 +124,28 @@ def test_a_dragged_number_moves_the_picture_and_lands_in_the_link_and_the_table(
         expect(cell).to_have_value(f"{before:g}")
 
 
+# How far right each pole's tip is of its foot, and each action's arrowhead of its tail.
+LEANS = """(lens) => ["accent", "action"].map((term) =>
+  [...lens.querySelectorAll(`[data-layer=backdrop] path[data-term=${term}][stroke]`)].map((path) => {
+    const numbers = path.getAttribute("d").split("M")[1].match(/-?[\\d.]+/g);
+    return numbers.at(-2) - numbers[0];
+  }))"""
+
+
+def test_each_pole_leans_and_each_arrow_points_as_in_the_episode_until_a_number_is_dragged(visit):
+    page = visit("/gae?example=short")
+    film = page.locator(".lens").evaluate("e => e.player.figure.data.film")
+    poles, arrows = page.locator(".lens").evaluate(LEANS)
+    assert [lean > 0 for lean in poles] == [pose[2] > 0 for pose in film["poses"]]
+    assert abs(poles[-1]) > 10
+    assert ["right" if arrow > 0 else "left" for arrow in arrows] == film["actions"]
+    x, y = handle(page, "value", 3)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x, y - 40, steps=2)
+    eventually(lambda: page.locator(".lens").evaluate(LEANS) == [[], []])
+
+
 def test_quick_clicks_on_an_ending_all_count_and_a_click_on_a_number_only_picks_its_step(visit):
     page = visit("/gae")
     page.mouse.click(*handle(page, "reward", 4))
