@@ -104,8 +104,8 @@ When an episode ends, the deque is flushed as ever shorter windows, so every ste
 one tuple. Each tuple keeps its own $\gamma^k$, which after a short window is not $\gamma^n$.
 """
 SCENE = (
-    "An agent keeps its steps in a replay buffer, a memory to learn from later. The learner Rainbow "
-    "first merges each step with those after it, while they wait in a short queue, the deque."
+    "An agent keeps its steps in a replay buffer, a memory to learn from later. Rainbow, a well-known "
+    "algorithm, first merges each step with the next few, while they wait in a queue: the deque."
 )
 FINDING = (
     "The last tuple drops into the replay buffer. Every step has started exactly one, and none "
