@@ -180,7 +180,7 @@ def record(settings: MetricSettings) -> Figure:
         growing("line", y=running["naive"], term="wrong", name="uncompounded", dash=DOTTED),
     ]
     episode_axis = Axis("episode", 1, settings.episodes, log=True)
-    chart = Chart([Panel("All episodes", marks, episode_axis, Axis("return G"))], 1)
+    chart = Chart([Panel("So far", marks, episode_axis, Axis("return G"))], 1)
     return Figure(
         "metrics",
         "An episode's rewards and discounts being scored, and the record over all episodes",

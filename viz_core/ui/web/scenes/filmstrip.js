@@ -1,5 +1,6 @@
 // A task drawn small at each step, over the action that was taken there. lessons/film.py makes the film.
 // A world draws such a picture with `closeUp`, and its `caveat` names anything that is not to scale.
+// `narrowest` is the width that the picture needs, as a share of its height.
 
 import { textWidth } from "../pen.js";
 
@@ -27,7 +28,7 @@ export function still(pen, world, film, t, [left, top, width, height]) {
 export function filmstrip(pen, world, film, steps, { x, column, top, height }) {
   const words = film.actions.filter((name) => !(name in ARROWS));
   const widths = words.map((word) => textWidth(word, ACTION_SIZE) + 4);
-  const every = Math.ceil(Math.max(world.leastWidth ?? height * 0.8, ...widths) / column);
+  const every = Math.ceil(Math.max(height * (world.narrowest ?? 0.8), ...widths) / column);
   const width = every * column;
   const edge = Math.floor(every / 2); // so that no still sticks out at either end
   for (const t of steps.slice(edge, steps.length - edge).filter((_, i) => i % every === 0)) {

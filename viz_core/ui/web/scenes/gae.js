@@ -5,6 +5,7 @@ import { bare, clamp, mix, textWidth } from "../pen.js";
 import { beside, tableOf } from "../tables.js";
 import { rows as chartRows, drawPanels } from "./chart.js";
 import { filmstrip, still } from "./filmstrip.js";
+import { paragraphs } from "./paragraphs.js";
 import { coin, shares, signpost, walker } from "./walker.js";
 
 const NARROW = 760;
@@ -19,7 +20,7 @@ const ROWS = [
   ["return", "return", "R"],
 ];
 
-export const leastHeight = (_, width) => (width < NARROW ? 720 : 250);
+export const leastHeight = (_, width) => (width < NARROW ? 735 : 250);
 
 // The rows and columns of `count` steps, between `left` and `right`.
 function grid({ table, second: other }, page, left, right, count) {
@@ -52,12 +53,12 @@ function grid({ table, second: other }, page, left, right, count) {
 
 function layOut({ data, width, height }) {
   const narrow = width < NARROW;
-  const left = narrow ? 22 : 100;
-  const right = narrow ? width - 2 : width - Math.max(255, width * 0.23);
+  const left = narrow ? 25 : 100;
+  const right = narrow ? width - 8 : width - Math.max(255, width * 0.23);
   const head = narrow ? 56 : 42;
-  const bottom = narrow ? height - 310 : height;
-  const ground = head + clamp((bottom - head) * 0.21, 42, 76);
-  const side = narrow ? [0, bottom + 8, width, 302] : [right + 16, 0, width - right - 16, height];
+  const bottom = narrow ? height - 345 : height;
+  const ground = head + clamp((bottom - head) * 0.21, 42, narrow ? 58 : 76);
+  const side = narrow ? [0, bottom + 43, width, 302] : [right + 16, 0, width - right - 16, height];
   const least = narrow ? 26 : 40; // the narrowest column that holds its numbers
   const page = { narrow, head, ground, bottom, side, least };
   const count = data.table.reward.length;
@@ -185,8 +186,13 @@ function rowNames(pen, at, { second, film }, world) {
     pen.text(6, at.head + 20, "s", { ...label, term: "accent" });
     pen.text(6, at.ground - 7, "a", { ...label, term: "action:policy" });
   }
-  if (film && world.caveat && !at.narrow)
-    pen.text(10, at.head - 10, world.caveat, { term: "muted", size: 12, anchor: "start", fit: 86 });
+  const caveat = film && world.caveat;
+  if (at.narrow) {
+    const key = ROWS.map(([, name, symbol]) => `${symbol}: ${name}`).join(", ");
+    const texts = film ? [key, ["s: state, a: action", caveat].filter(Boolean).join(", ")] : [key];
+    paragraphs(pen, texts, [2, at.bottom + 3, at.right], 12, "muted");
+  } else if (caveat)
+    pen.text(10, at.head - 10, caveat, { term: "muted", size: 12, anchor: "start", fit: 86 });
   for (const [term, name, symbol] of ROWS) {
     const { top, tall, middle } = at.rows[term];
     const shared = second && term === "advantage";
@@ -227,7 +233,7 @@ function columns(pen, at, { table, first, second, onward, film }, world) {
     if (!stops(table, t) || goesOn({ table, onward }, t)) continue;
     const [x, ended] = [at.x(t) + at.column / 2, table.terminated[t]];
     const signed = !film && !at.dense && (ended || table["time limit"][t]);
-    if (signed) signpost(pen, Math.min(x, at.right - 6), at.ground, at.ground - top - 3, ended);
+    if (signed) signpost(pen, x, at.ground, at.ground - top - 3, ended);
     pen.segment(x, signed ? at.ground : at.head - (at.dense ? 1 : 21), x, at.bottom, {
       stroke: ended ? 3 : 1.8,
       dash: ended ? null : "5 5",
@@ -270,7 +276,7 @@ function handles(at, { table }) {
     const reach = Math.min(at.column / (at.dense ? 2 : 4), 13);
     const box = [wall - reach, at.head - 23, 2 * reach, 27];
     const small = at.column >= 9 ? [wall, at.head, 2.5] : null;
-    const knob = at.dense ? small : [Math.min(wall, at.right - (at.narrow ? 4 : 0)), at.head - 10];
+    const knob = at.dense ? small : [wall, at.head - 10];
     return [...numbers, { name: "ending", step, box, knob }];
   });
 }
@@ -280,6 +286,7 @@ function motion(pen, at, data, { show, values }, t) {
   const { reward, value, delta, advantage } = at.rows;
   const x = at.x(show.t);
   const wall = x + at.column / 2;
+  const edge = Math.min(at.column / 2, 44);
   const reach = delta.tall * 0.3;
   // A term on its way from one cell to another; it fades as it lands. Arrows need room between numbers.
   const travel = (from, to, bend, term, label) => {
@@ -287,28 +294,29 @@ function motion(pen, at, data, { show, values }, t) {
     const opacity = Math.min(1, 4 * (1 - t));
     if (t < 1) pen.chip(mix(from[0], to[0], t), mix(from[1], to[1], t), label, { term, opacity });
   };
-  const factor = (y, text) => {
+  const factor = (row, text) => {
+    const y = row.top + (at.roomy ? 0 : 9);
     const width = textWidth(`× ${text}`, 12.5) + 8;
     const after = wall + (at.roomy ? at.column / 2 - at.inset + 18 : 3);
-    const from = after + width <= at.right + 12 * !at.narrow ? after : wall - at.column - width - 12;
+    const before = x - edge - width - 12;
+    const from = wall + width < at.right ? Math.min(after, at.right - width) : before;
     pen.card(from, y - 8, width, 16, { term: "discount", stroke: 0, round: 5 });
     pen.text(from + width / 2, y, `× ${text}`, { term: "discount", size: 12.5, bold: true });
   };
   if (show.phase === "delta") {
-    const edge = at.column / 2;
     const [above, below] = [value.middle + reach, delta.middle - reach];
     travel([x - edge, reward.middle], [x - edge, below], -14, "reward", values.r);
     travel([x + 4, above], [x + 4, below], 0, "value", `− ${values.v}`);
     const from = [show.inNextRow ? at.x(show.t + 1) - at.inset + 16 : wall, above + 2];
     travel(from, [x + Math.min(edge, 36) * 0.7, below], -4, "value", `${values.gamma} × ${values.next}`);
-    factor(delta.top + 8, values.gamma);
+    factor(delta, values.gamma);
   } else if (show.phase === "advantage") {
     const y = advantage.top + delta.tall * 0.17;
     travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
     if (!stops(table, show.t) || goesOn(data, show.t)) {
       const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
       travel(from, [x + 15, y], 10, "advantage", `${values.carry} × ${values.next}`);
-      factor(advantage.top + (at.roomy ? 0 : 9), values.carry);
+      factor(advantage, values.carry);
     } else if (show.t < table.reward.length - 1) {
       if (at.roomy) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
       pen.circle(wall, y - 4, 8, { paper: true, stroke: 1.5 });

@@ -68,7 +68,7 @@ export function draw(stage) {
     const x = (ledge) => GUTTER + (ledge + 0.5) * column;
     const sky = paragraphs(pen, [hill.rules], [2, 0, across], 13.5);
     const foot = down - Math.max(68, down * 0.28);
-    ledges(pen, hill, x, column, [sky + 46, foot]);
+    ledges(pen, hill, x, column, [sky + (narrow ? 54 : 46), foot]);
     values(pen, hill, x, [foot, down]);
     const footnote = height - (narrow ? 34 : 17);
     paragraphs(pen, [data.footnote], [left + 4, footnote, width - left - 4], 12.5, "muted");

@@ -24,7 +24,7 @@ export function draw(pen, [left, top, width, height], [position, , angle]) {
 // An episode ends at a lean of only 12°, which a small picture would hardly show.
 export const LEAN = 3;
 export const caveat = `lean drawn × ${LEAN}`;
-export const leastWidth = 17;
+export const narrowest = 0.34;
 
 export function closeUp(pen, [left, top, width, height], [position, , angle]) {
   const cart = Math.min(width * 0.6, height * 0.5);
