@@ -37,7 +37,8 @@ export function ticks(axis, from, to, count) {
     const inThousands = (axis.log ? value : step) >= 1000;
     marks.push([value, far ? `10^{${spelled(i * step)}}` : tickText(value, inThousands)]);
   }
-  return marks;
+  // One tick alone gives no scale.
+  return marks.length < 2 && count < 4 ? ticks(axis, from, to, 4) : marks;
 }
 
 // Leaves out each tick whose text would touch that of an earlier one. `room(text)` is what it takes up.
