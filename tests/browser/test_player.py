@@ -86,6 +86,7 @@ def test_without_webgl_the_same_data_shows_as_maps(visit):
 
 def test_a_playhead_at_the_end_stays_at_the_end(visit):
     page = visit("/metrics")
+    page.keyboard.press("End")
     for option in ("CartPole", "The 3 × 3 board"):
         choose(page, "Task", option)
         settled(page)
