@@ -470,7 +470,7 @@ def _advantage_frame(
     else:
         caption = (
             f"Step {step} keeps its own TD error and inherits γλ = {carry} of step {step + 1}'s "
-            "advantage, which already sums the errors from there on."
+            "advantage, which holds all the later errors."
         )
     values = {
         "t": str(step),

@@ -32,9 +32,9 @@ function operands({ show, values }, carriedIn) {
 
 // Where a row's operands go. They stay readable however narrow the columns are.
 function pins(at, t, given = []) {
-  const size = at.roomy ? 14.5 : 12.5;
+  const size = at.column > 72 ? 14.5 : 12.5;
   const texts = given.filter(Boolean).map(bare);
-  const widths = texts.map((text) => textWidth(text, size) + 12);
+  const widths = texts.map((text) => textWidth(text, size) + 9);
   const start = (i) => (at.roomy ? at.x(t + i) - at.inset + 16 : at.x(t + i) - widths[i] / 2);
   let edge = at.left - 4;
   const placed = texts.map((text, i) => {
@@ -233,11 +233,11 @@ function motion(pen, at, data, { show, values }, t) {
     travel(from, [x + Math.min(edge, 36) * 0.7, below], -4, "value", `${values.gamma} × ${values.next}`);
     factor(delta, values.gamma);
   } else if (show.phase === "advantage") {
-    const y = advantage.top + delta.tall * 0.17;
+    const y = advantage.top + delta.tall * 0.1;
     travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
     if (!stops(table, show.t) || goesOn(data, show.t)) {
       const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
-      travel(from, [x + 15, y], 10, "advantage", `${values.carry} × ${values.next}`);
+      travel(from, [x + 15, y], 7, "advantage", `${values.carry} × ${values.next}`);
       factor(advantage, values.carry);
     } else if (show.t < table.reward.length - 1) {
       if (at.roomy) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
