@@ -26,8 +26,8 @@ from viz_core.numerals import DIGITS, DUST, digits_apart, exact, operand, withou
 from viz_core.settings import Settings, choice, number, seed, slider, text
 
 EXAMPLES = {
-    "short": "A pole that soon falls",
     "endings": "Both kinds of ending",
+    "short": "A pole that soon falls",
     "sparse": "One reward at the end",
     "limit": "A time limit",
     "surprise": "One bad surprise",
@@ -470,7 +470,7 @@ def _advantage_frame(
     else:
         caption = (
             f"Step {step} keeps its own TD error and inherits γλ = {carry} of step {step + 1}'s "
-            "advantage, which holds all the later errors."
+            "advantage, which holds the errors from there on."
         )
     values = {
         "t": str(step),

@@ -233,7 +233,7 @@ function motion(pen, at, data, { show, values }, t) {
     travel(from, [x + Math.min(edge, 36) * 0.7, below], -4, "value", `${values.gamma} × ${values.next}`);
     factor(delta, values.gamma);
   } else if (show.phase === "advantage") {
-    const y = advantage.top + delta.tall * 0.1;
+    const y = advantage.top + delta.tall * (at.roomy ? 0.1 : 0.3);
     travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
     if (!stops(table, show.t) || goesOn(data, show.t)) {
       const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
@@ -265,7 +265,9 @@ function progress(pen, at, data, show, growing) {
   const { phase, t: now } = show;
   for (const [term, steps] of Object.entries(known(at, data, show)).slice(2)) {
     const style =
-      term === "wrong" ? { stroke: Math.min(1.8, at.column / 7) } : { fill: 0.85, stroke: at.dense ? 0 : 1 };
+      term === "wrong"
+        ? { stroke: Math.min(1.8, at.column / 7) }
+        : { fill: 0.85, stroke: at.column < 8 ? 0 : 1 };
     const grows = (step) => growing && term === phase && step === now;
     for (const step of steps.filter((each) =>
       term === "wrong" ? data.second.differs[each] : !grows(each),
