@@ -96,7 +96,7 @@ def loss_claims(settings, figure):
 
 
 def loss_twins(figure, frame):
-    actor, critic, entropy, total = (note.name for note in marks(figure, frame, 0, "note"))
+    actor, critic, entropy, total = (each.name for each in marks(figure, frame, 0, "reading"))
     assert printed.assert_sentence(f"{actor} {critic} {entropy} {total}")
     return {
         "actor": actor,

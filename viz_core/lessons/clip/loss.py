@@ -6,7 +6,7 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Floats
 from viz_core.algorithms.objectives import total_loss
-from viz_core.figures.chart import DASHES, Axis, Chart, Mark, Panel, note
+from viz_core.figures.chart import DASHES, Axis, Chart, Mark, Panel, reading
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -87,10 +87,10 @@ def parts(settings: LossSettings) -> Figure:
         for place, (name, term) in enumerate(PARTS.items()):
             height = terms[place, epoch]
             bars.append(Mark("bars", [place], [height], term, name, opacity=0.8))
-            bars.append(note(place, max(height, 0), LABELS[place].format_map(values), term))
+            bars.append(reading(LABELS[place].format_map(values), term))
         show = {"upto": epoch, "marks": [bars]}
         frames.append(Frame(_caption(epoch, terms), "loss", values, LISTING.line("return"), show))
-    room = 0.25 * np.ptp(terms)
+    room = 0.08 * np.ptp(terms)
     lines = [
         Mark("line", epochs, row, term, name, dash=dash, grows=True)
         for (name, term), row, dash in zip(PARTS.items(), terms, DASHES[::-1], strict=True)
@@ -100,7 +100,7 @@ def parts(settings: LossSettings) -> Figure:
             "The terms now",
             [],
             Axis("term of the loss", -0.6, 3.6, ticks=list(enumerate(PARTS))),
-            Axis("loss", terms.min() - room / 3, terms.max() + room),
+            Axis("loss", terms.min() - room, terms.max() + room),
         ),
         Panel("Over the epochs", lines, Axis("epoch", whole=True), Axis("loss"), seeks=True),
     ]
