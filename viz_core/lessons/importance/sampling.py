@@ -46,10 +46,10 @@ class ImportanceSettings(Settings):
         "How good action x is, f(x)",
         {"line": "x", "square": "x²", "tail": f"1 if x > {num(TAIL)}"},
     )
-    q_mean: float = slider(1.0, "Old policy q: mean", -5, 5, 0.1)
-    q_spread: float = slider(1.1, "Old policy q: spread", 0.3, 3, 0.05)
-    p_mean: float = slider(0.0, "New policy p: mean", -2, 2, 0.1)
-    p_spread: float = slider(1.0, "New policy p: spread", 0.5, 2, 0.05)
+    q_mean: float = slider(1.0, "Mean of old q", -5, 5, 0.1)
+    q_spread: float = slider(1.1, "Spread of old q", 0.3, 3, 0.05)
+    p_mean: float = slider(0.0, "Mean of new p", -2, 2, 0.1)
+    p_spread: float = slider(1.0, "Spread of new p", 0.5, 2, 0.05)
     seed: int = seed()
 
 
@@ -229,7 +229,7 @@ def _densities(p: Gaussian, q: Gaussian, x: Floats, weights: Floats) -> Panel:
         Mark("line", grid, of_q, "q:reward", "old policy q"),
         Mark("points", x, heights, "ratio", "samples", labelled=False, **dots),
     ]
-    top = 1.08 * max(of_p.max(), of_q.max())
+    top = 1.25 * max(of_p.max(), of_q.max())  # with room for a sample's note
     across = Axis(f"action x (dots: q's first {DOTS}, sized by weight)")
     return Panel("Actions", marks, across, Axis("probability density", 0, top))
 

@@ -21,7 +21,7 @@ function cells({ panels, columns }, width) {
 
 export function leastHeight(data, width) {
   if (data.panels[0].bare) return 90;
-  const plot = data.panels.length > 4 ? 125 : width < NARROW ? 230 : data.panels.length === 4 ? 160 : 180;
+  const plot = data.panels.length > 4 ? 125 : width < NARROW ? 260 : data.panels.length === 4 ? 160 : 180;
   // Each long name in a legend may take a line of its own.
   const long = data.panels[0].marks.filter(({ name, labelled }) => labelled && name.length > 30);
   return cells(data, width).rows * (long.length ? 250 + 18 * long.length : plot);
