@@ -15,9 +15,9 @@ const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[
 const nearest = (box, [x, y]) => [clamp(x, box[0], box[2]), clamp(y, box[1], box[3])];
 const length = (dx, dy) => Math.sqrt(dx * dx + dy * dy);
 
-// Calls `visit` at points along a segment, at most one cell apart.
-function along([x0, y0], [x1, y1], visit) {
-  const steps = Math.ceil(length(x1 - x0, y1 - y0) / CELL) || 1;
+// Calls `visit` at points along a segment, at most `apart` from each other.
+function along([x0, y0], [x1, y1], apart, visit) {
+  const steps = Math.ceil(length(x1 - x0, y1 - y0) / apart) || 1;
   for (let i = 0; i <= steps; i++) visit(mix(x0, x1, i / steps), mix(y0, y1, i / steps));
 }
 
@@ -55,8 +55,9 @@ export class Space {
 
   // A line as `Pen.line` takes it.
   takeLine(points, width) {
+    const take = (x, y) => this.take(around([x, y], width / 2 + 0.5));
     points.forEach((point, i) => {
-      if (point) along(points[i - 1] ?? point, point, (x, y) => this.take(around([x, y], width / 2 + 0.5)));
+      if (point) along(points[i - 1] ?? point, point, Math.max(CELL, width / 4), take);
     });
   }
 
@@ -92,7 +93,7 @@ function leaderOf(box, anchor) {
 function crosses(leader, box) {
   let found = false;
   if (leader)
-    along(...leader, (x, y) => {
+    along(...leader, CELL, (x, y) => {
       found ||= overlap(box, [x, y, x, y]);
     });
   return found;
