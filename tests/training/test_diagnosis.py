@@ -39,6 +39,7 @@ def run_with(given=None, **columns):
     [
         ({}, {}, "no fault", "no clear reason"),
         ({"steps": 40_000}, {}, "no fault", "step budget nearer 150,000"),
+        ({"lambda": 0.6, "seed": 3}, {}, "no fault", "“Trace λ” back to its default"),
         ({}, {"mean_return": CLIMB}, "still improving", "from 303 to 400 over the last 10 updates"),
         ({}, {"mean_return": COLLAPSE}, "fell back", "from 300 at update 20 to 9."),
         ({}, {"mean_return": COLLAPSE, "approx_kl": JUMP}, "too large", "7.3 at update 20"),

@@ -12,8 +12,10 @@ import numpy as np
 from viz_core.lessons.train import symptoms
 from viz_core.lessons.train.symptoms import FEWEST_UPDATES, Stretch
 from viz_core.numerals import counted, exact, num
+from viz_core.ppo.hyperparameters import Hyperparameters
 from viz_core.runs.run import Run
 from viz_core.runs.settings import TrainSettings
+from viz_core.settings import control_of
 
 SMALL_BATCH = 64
 NARROW = 8
@@ -112,12 +114,14 @@ def _stalls(stretch: Stretch) -> Iterator[Diagnosis]:
         yield Diagnosis("settled early", says, advice, ("entropy",), "a larger entropy weight c₂")
     if seen := symptoms.fall(stretch):
         says = f"It lost much of what it had learned: {seen}."
-        yield Diagnosis("fell back", says, otherwise="another seed, or a lower learning rate")
+        otherwise = _default_again(settings) or "another seed, or a lower learning rate"
+        yield Diagnosis("fell back", says, otherwise=otherwise)
     if seen := symptoms.blind_critic(stretch):
         says = f"The critic foresees almost nothing: {seen}."
         wider = _higher(settings, "width") if settings.width < NARROW else ""
         advice = _higher(settings, "c1") or wider
-        yield Diagnosis("blind critic", says, advice, ("explained_variance",), "another seed")
+        otherwise = _default_again(settings) or "another seed"
+        yield Diagnosis("blind critic", says, advice, ("explained_variance",), otherwise)
     if seen := symptoms.tiny_kl(stretch):
         says = f"The policy moves slowly: {seen}."
         yield Diagnosis("too timid", says, "", ("approx_kl",), "a higher learning rate")
@@ -161,7 +165,7 @@ def _no_fault(stretch: Stretch, state: str) -> Diagnosis:
     advice = "another seed, or a larger step budget"
     if settings.objective != "clip":
         advice = "the objective Clip, or a larger step budget"
-    advice = _higher(settings, "steps") or advice
+    advice = _higher(settings, "steps") or _default_again(settings) or advice
     return Diagnosis("no fault", "The curves show no clear reason why it fell short.", advice)
 
 
@@ -180,6 +184,19 @@ def _smaller_steps(settings: TrainSettings) -> str:
 def _larger_steps(settings: TrainSettings) -> str:
     limit = {"clip": "epsilon", "penalty": "kl_target"}.get(settings.objective)
     return _higher(settings, "learning_rate") or (_higher(settings, limit) if limit else "")
+
+
+def _default_again(settings: TrainSettings) -> str:
+    """Where the curves point to no cause: the one setting of the learner that was changed, if any."""
+    aside = ("seed", "steps", "objective", *settings.unused)
+    changed = [
+        name
+        for name in settings.changes()
+        if name in Hyperparameters.fields() and name not in aside
+    ]
+    if len(changed) != 1:
+        return ""
+    return f"putting “{control_of(settings.fields()[changed[0]]).label}” back to its default"
 
 
 def _lower(settings: TrainSettings, name: str) -> str:
