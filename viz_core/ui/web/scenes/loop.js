@@ -96,7 +96,7 @@ export const improve = {
     pen.layer("states", [plot], () => {
       data.tipping.forEach((state, i) => {
         const [x, low, high] = [plot.x(i), plot.y(band.y[i]), plot.y(band.top[i])];
-        pen.rect(x - 13, high, 26, low - high, { term: band.term, fill: 0.17, round: 5 });
+        pen.rect(x - 13, high, 26, low - high, { term: band.term, fill: 0.2, round: 5 });
         closeUp(pen, [x - 12, plot.bottom + 4, 24, SMALL_POLES], state);
       });
       pen.text((plot.left + plot.right) / 2, height - 9, across, { term: "muted", size: plot.size });
@@ -111,9 +111,9 @@ export const improve = {
       plot.mark(pen, { ...updated, y });
       spots.forEach(([x, at], i) => {
         const from = plot.y(old.y[i]);
-        if (Math.abs(at - from) < 2) return;
-        const way = Math.sign(at - from);
-        pen.arrow([x, at], [x, at + way * 14], 0, { term: "policy", stroke: 2, head: 5.5 });
+        const tip = at + 14 * Math.sign(at - from);
+        if (Math.abs(at - from) < 2 || tip < plot.top || tip > plot.bottom) return;
+        pen.arrow([x, at], [x, tip], 0, { term: "policy", stroke: 2, head: 5.5 });
       });
     });
   },
