@@ -37,8 +37,8 @@ PARTS = (
     Part(
         "act",
         "Act",
-        "To keep the pole up, the agent pushes the cart left or right, by chance, "
-        "with the probabilities that its policy gives.",
+        "The agent tries to keep the pole up: at each step it pushes the cart left or right, "
+        "by chance, with the probabilities that its policy gives.",
         "A pole on a cart, above the push that the agent chose at each step",
         "gradient",
     ),
@@ -60,10 +60,12 @@ PARTS = (
         "clip",
     ),
 )
-AGAIN = "Then it goes round again, and gets better."
+AGAIN = "Then it goes round again, until it balances."
 RAIL_END = 2.4
-ESTIMATING, IMPROVING, RETURNING = 2.4, 2.6, 1.0
-"""Seconds."""
+ESTIMATING_SECONDS = 2.4
+IMPROVING_SECONDS = 2.6
+RETURNING_SECONDS = 1.0
+RESTARTING_SECONDS = 4.0
 
 
 def living_loop() -> bytes:
@@ -98,10 +100,11 @@ def ending(shown: Round) -> str:
 def _drawn(shown: Round) -> dict[str, Any]:
     # A long episode plays faster, but still takes longer.
     acting = 0.6 + 0.33 * math.sqrt(shown.steps)
+    returning = RETURNING_SECONDS if shown.terminated else RESTARTING_SECONDS
     return {
         "name": f"Round {shown.number}",
         "length": counted(shown.steps, "step"),
-        "seconds": [acting, ESTIMATING, IMPROVING, RETURNING],
+        "seconds": [acting, ESTIMATING_SECONDS, IMPROVING_SECONDS, returning],
         "act": _acting(shown),
         "estimate": _estimating(shown),
         "improve": _improving(shown),
