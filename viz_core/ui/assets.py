@@ -52,9 +52,14 @@ def folder() -> str:
     return f"lens-assets/{hashlib.sha256(everything).hexdigest()[:10]}"
 
 
+def base_path(url: str, page: str) -> str:
+    """The app's path, with no last slash, given the `url` of one of its pages."""
+    return quote(urlsplit(url).path.rstrip("/").removesuffix(page).rstrip("/"), safe="/%")
+
+
 def theme(url: str, page: str) -> str:
     """The script that styles the page at `url`. It is sent with every rerun, so it only imports."""
-    home = quote(urlsplit(url).path.rstrip("/").removesuffix(page).rstrip("/"), safe="/%")
+    home = base_path(url, page)
     return f'<script type=module>import "{home}/{folder()}/theme.js";</script>'
 
 
