@@ -23,7 +23,7 @@ LEADS_TO = {
 }
 
 
-def test_the_loop_stands_then_plays_and_leads_into_the_lessons(site, visit):
+def test_the_loop_stands_then_plays_and_leads_into_the_lessons(visit):
     page = visit("/", script=HELD, shows=".hero svg rect")
     hero = page.locator(".hero")
     expect(page.locator(".lens-thumbnail[data-loads]")).to_have_count(len(lessons()))
@@ -53,7 +53,7 @@ def test_the_loop_stands_then_plays_and_leads_into_the_lessons(site, visit):
     for name, path in LEADS_TO.items():
         focused = page.locator(":focus")
         expect(focused).to_contain_text(name)
-        link = f"{site.url}/{path}?{urlencode(opening(lessons()[path]).params)}"
+        link = f"/{path}?{urlencode(opening(lessons()[path]).params)}"
         expect(focused).to_have_attribute("href", link)
         page.keyboard.press("Enter" if name == "Improve" else "Tab")
     settled(page, ".lens[data-figure=clip]")

@@ -11,10 +11,10 @@ from viz_core.ui.component import mount
 from viz_core.ui.markup import Node, icon, tag
 
 
-def show_hero(road: list[Lesson]) -> None:
-    """`road` has the numbered lessons."""
-    parts = [_part(part, road) for part in PARTS]
-    nodes = [_heading(road), tag("div", *parts, _way_back(), class_="loop")]
+def show_hero(road: list[Lesson], base: str) -> None:
+    """`road` has the numbered lessons, and `base` is the app's path."""
+    parts = [_part(part, road, base) for part in PARTS]
+    nodes = [_heading(road, base), tag("div", *parts, _way_back(), class_="loop")]
     mount("loop", "loop", "", {"nodes": nodes}, _still())
 
 
@@ -23,18 +23,18 @@ def _still() -> bytes:
     return untrained_loop().json
 
 
-def _link(lesson: Lesson) -> str:
-    return f"{lesson.path}?{urlencode(opening(lesson).params)}"
+def _link(lesson: Lesson, base: str) -> str:
+    return f"{base}/{lesson.path}?{urlencode(opening(lesson).params)}"
 
 
-def _heading(road: list[Lesson]) -> Node:
+def _heading(road: list[Lesson], base: str) -> Node:
     lede = tag(
         "p",
         "See how reinforcement learning works. Here ",
         tag("b", "proximal policy optimisation (PPO)"),
         " teaches an agent to balance a pole, by going round one loop.",
     )
-    start = tag("a", "Start the course", icon("arrow_forward"), href=_link(road[0]))
+    start = tag("a", "Start the course", icon("arrow_forward"), href=_link(road[0], base))
     length = tag("small", f"{len(road)} lessons, in about an hour")
     return tag(
         "header",
@@ -43,12 +43,12 @@ def _heading(road: list[Lesson]) -> Node:
     )
 
 
-def _part(part: Part, road: list[Lesson]) -> Node:
+def _part(part: Part, road: list[Lesson], base: str) -> Node:
     lesson = lessons()[part.lesson]
     number = tag("small", f"Lesson {road.index(lesson) + 1}")
     return tag(
         "section",
-        tag("h2", tag("a", tag("span", part.title), number, href=_link(lesson))),
+        tag("h2", tag("a", tag("span", part.title), number, href=_link(lesson, base))),
         tag("div", class_="lens-stage", data_picture=part.name, data_title=part.picture),
         tag("p", part.sentence),
     )

@@ -30,8 +30,6 @@ export class Loop {
     if (this.stages) return;
     draw(this.root, nodes);
     underline(this.root);
-    // Under a base path, the home page's address may lack its last slash.
-    for (const link of this.root.querySelectorAll("a")) link.href = new URL(link.getAttribute("href"), HOME);
     this.parts = [...this.root.querySelectorAll(".loop > *")];
     this.root.querySelector(".rounds").innerHTML = PLAY;
     [this.button, this.rounds] = this.root.querySelector(".rounds").children;
