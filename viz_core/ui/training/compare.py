@@ -11,7 +11,7 @@ from viz_core.numerals import counted
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
 from viz_core.runs.replay import runs_so_far
 from viz_core.runs.run import Run
-from viz_core.runs.settings import TrainSettings
+from viz_core.runs.settings import Plan, TrainSettings
 from viz_core.settings import control_of
 from viz_core.ui import text
 from viz_core.ui.lab import lab
@@ -63,7 +63,7 @@ def _train(page: Page, chosen: CompareSettings) -> None:
     groups = comparison.grouped([runs[plan] for plan in plans])
     if finished == len(plans):
         introduction = ladder.INTRODUCTION if chosen.compare == "ladder" else ""
-        _show(page, groups, _hint(chosen), introduction)
+        _show(page, groups, _hint(chosen, plans), introduction)
     else:
         page.show(incoming.so_far(groups, finished))
 
@@ -75,10 +75,14 @@ def _show(
     text.table(compare.table(groups))
 
 
-def _hint(chosen: CompareSettings) -> str:
-    if chosen.compare != "sweep" or chosen.values.strip():
+def _hint(chosen: CompareSettings, plans: Sequence[Plan]) -> str:
+    if chosen.compare != "sweep":
         return ""
     control = control_of(TrainSettings.fields()[chosen.vary])
+    if chosen.vary in plans[0].settings.unused:
+        return f"REINFORCE makes no use of “{control.label}”, so pick another setting to vary."
+    if chosen.values.strip():
+        return ""
     return (
         f"To vary “{control.label}”, type a few Values with commas between them, "
         f"each {control.rule()}."
