@@ -94,7 +94,9 @@ def check(preset, first_seeds=FIRST_SEEDS):
 
 
 def check_on_another_processor(preset):
-    command = [sys.executable, "-X", "utf8", "-m", __name__, preset, *map(str, FIRST_SEEDS)]
+    # The ladder has twice the runs of the others, so here it gets only the seeds never tuned on.
+    first_seeds = FIRST_SEEDS[-1:] if preset == "ladder" else FIRST_SEEDS
+    command = [sys.executable, "-X", "utf8", "-m", __name__, preset, *map(str, first_seeds)]
     root = Path(__file__).parents[2]
     subprocess.run(command, cwd=root, env=os.environ | ANOTHER_PROCESSOR, check=True)
 
