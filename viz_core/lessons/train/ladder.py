@@ -17,7 +17,7 @@ LADDER = Comparison(
     },
     {
         "REINFORCE": {"objective": "reinforce", "learning_rate": 0.1},
-        "+ baseline": {"objective": "reinforce_baseline", "learning_rate": 0.12},
+        "REINFORCE + baseline": {"objective": "reinforce_baseline", "learning_rate": 0.12},
         "A2C": {"objective": "a2c", "learning_rate": 0.035},
         "PPO": {"objective": "clip", "learning_rate": 0.02},
     },
@@ -38,11 +38,14 @@ within the noise may still be real, and more seeds can show it.
 | Method | What it adds |
 |---|---|
 | REINFORCE | It plays whole episodes, weighs each action by its reward to go, and takes one gradient step |
-| + baseline | It subtracts a critic's value from each weight, which makes the gradient less noisy |
+| REINFORCE + baseline | It subtracts a critic's value from each weight, which makes the gradient less noisy |
 | A2C | It bootstraps from the critic with GAE, so it learns every few steps, without waiting for episodes to end. It also normalises the advantages |
 | PPO | It makes several passes over each batch, and the clip takes away the gain from moving far |
 
 All four have the same track, network, discount, number of cars, seeds and step budget. Each has a
 learning rate that suits it. REINFORCE's is large, since it gets few updates: the better its cars
 drive, the longer it waits for their episodes to end.
+
+A2C's and PPO's curves lag behind their cars. An episode counts only once it ends, and 32 cars need
+12,800 steps between them to reach the time limit. Before that, only the crashes have been counted.
 """  # noqa: E501
