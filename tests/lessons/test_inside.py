@@ -70,7 +70,7 @@ def twins(figure, frame):
     if frame.formula == "baseline":
         line, to_go, value = collected
         printed.assert_twins(frame, {"g": to_go.name, "v": value.name})
-        heights |= {"g": line.y[t], "v": value.y[0]}
+        heights |= {"g": line.y[t], "v": figure.data.panels[0].marks[-2].y[t]}
     symbol = "G" if frame.formula in ("to go", "last") else "A"
     assert label.name == f"{symbol}_{{{t}}} = {frame.values['a']}"
     assert frame.show["step"] == t

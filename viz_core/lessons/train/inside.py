@@ -30,7 +30,7 @@ SHORTEST_STEP = 0.12
 
 
 @dataclass(frozen=True)
-class Reading:
+class Row:
     """One of the numbers that stand under the agent, as a text for each step."""
 
     name: str
@@ -43,8 +43,8 @@ class Picture(Chart):
     film: Film
     titles: Sequence[str]
     """Each step's."""
-    collected: Sequence[Reading]
-    score: Reading
+    collected: Sequence[Row]
+    score: Row
     seconds: float
     """How long a step lasts while the agent plays by itself."""
 
@@ -95,23 +95,23 @@ def _step_panels(steps: Steps, bars: Mark, to_go: list[Mark]) -> list[Panel]:
 
 
 def _picture(steps: Steps, panels: list[Panel]) -> Picture:
-    def reading(name: str, term: str, numbers: Floats) -> Reading:
-        return Reading(name, term, list(map(num, numbers.tolist())))
+    def row(name: str, term: str, numbers: Floats) -> Row:
+        return Row(name, term, list(map(num, numbers.tolist())))
 
     film = steps.film()
     collected = [
-        Reading("action", "action:policy", film.actions),
-        reading("reward", "reward", steps.rollout.rewards),
+        Row("action", "action:policy", film.actions),
+        row("reward", "reward", steps.rollout.rewards),
     ]
     if steps.settings.has_critic:
-        collected.append(reading("value", "value", steps.rollout.values))
+        collected.append(row("value", "value", steps.rollout.values))
     return Picture(
         panels,
         3,
         film=film,
         titles=[f"Step {t}{_ending(steps, t)}" for t in range(len(steps))],
         collected=collected,
-        score=reading(steps.score, steps.score_term, steps.estimate.advantages),
+        score=row(steps.score, steps.score_term, steps.estimate.advantages),
         seconds=max(SHORTEST_STEP, 2 * TASKS[steps.settings.env].seconds),
     )
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import Axis, Mark, Panel, dot, moment, note, region
+from viz_core.figures.chart import Axis, Mark, Panel, dot, moment, reading, region
 from viz_core.figures.figure import Frame
 from viz_core.figures.formula import formula
 from viz_core.lessons.train.inside_steps import TO_GO, Steps
@@ -137,7 +137,7 @@ def frames(steps: Steps, scored: list[list[Mark]]) -> Iterator[Frame]:
         place = ratios[sample], inspection.advantages[sample]
         own = [
             dot(*place, "accent", "the step shown", labelled=False),
-            note(*place, f"step {t}", "accent"),
+            reading(f"the large dot is step {t}", "accent"),
         ]
         line = steps.source.line("optimizer.step()" if epoch else waiting)
         show = {"step": t, "scored": 0, "marks": [*scored, [points, *own]]}

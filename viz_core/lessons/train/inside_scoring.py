@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from viz_core.figures.chart import Mark, note
+from viz_core.figures.chart import Mark, reading
 from viz_core.figures.figure import Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.table import MOST_STEPS
@@ -106,32 +106,30 @@ def _meaning(steps: Steps, t: int) -> str:
 
 
 def _gae(steps: Steps, t: int) -> Working:
-    scores = steps.estimate.advantages
     if t == len(steps) - 1 or steps.ends_at(t):
-        values = {"t": str(t), "a": num(scores[t])}
-        return "cut", values, [], [note(t, scores[t], f"A_{{{t}}} = {values['a']}", "advantage")]
+        values = {"t": str(t), "a": num(steps.estimate.advantages[t])}
+        return "cut", values, [], [reading(f"A_{{{t}}} = {values['a']}", "advantage")]
     delta, carry, following, advantage = gae.advantage_sum(steps.estimate, t)
     values = {"t": str(t), "delta": delta, "carry": carry, "next": operand(following)}
-    error = note(t, steps.rollout.values[t], f"δ_{{{t}}} = {delta}", "delta")
+    error = reading(f"δ_{{{t}}} = {delta}", "delta")
     labels = [
-        note(t, scores[t], f"A_{{{t}}} = {advantage}", "advantage"),
-        note(t + 1, scores[t + 1], f"A_{{{t + 1}}} = {following}, γλ = {carry}", "advantage"),
+        reading(f"A_{{{t}}} = {advantage}", "advantage"),
+        reading(f"A_{{{t + 1}}} = {following}, γλ = {carry}", "advantage"),
     ]
     return "gae", values | {"a": advantage}, [error], labels
 
 
 def _to_go(steps: Steps, t: int) -> Working:
     """With no critic, GAE's sum is this one: δ is the reward, and γλ is γ."""
-    scores = steps.estimate.advantages
     if steps.ends_at(t):
-        values = {"t": str(t), "a": num(scores[t])}
-        return "last", values, [], [note(t, scores[t], f"G_{{{t}}} = {values['a']}", TO_GO)]
+        values = {"t": str(t), "a": num(steps.estimate.advantages[t])}
+        return "last", values, [], [reading(f"G_{{{t}}} = {values['a']}", TO_GO)]
     reward, carry, following, to_go = gae.advantage_sum(steps.estimate, t)
     values = {"t": str(t), "r": reward, "carry": carry, "next": operand(following), "a": to_go}
-    paid = note(t, steps.rollout.rewards[t], f"r_{{{t}}} = {reward}", "reward")
+    paid = reading(f"r_{{{t}}} = {reward}", "reward")
     labels = [
-        note(t, scores[t], f"G_{{{t}}} = {to_go}", TO_GO),
-        note(t + 1, scores[t + 1], f"G_{{{t + 1}}} = {following}, γ = {carry}", TO_GO),
+        reading(f"G_{{{t}}} = {to_go}", TO_GO),
+        reading(f"G_{{{t + 1}}} = {following}, γ = {carry}", TO_GO),
     ]
     return "to go", values, [paid], labels
 
@@ -144,8 +142,8 @@ def _less_baseline(steps: Steps, t: int) -> Working:
     line = rewards_to_go(steps)
     collected = [
         replace(line, y=np.where(line.x >= t, line.y, np.nan), labelled=False),
-        note(t, to_go, f"G_{{{t}}} = {g}", TO_GO),
-        note(t, value, f"V = {v}", "value"),
+        reading(f"G_{{{t}}} = {g}", TO_GO),
+        reading(f"V = {v}", "value"),
     ]
     values = {"t": str(t), "g": g, "v": operand(v), "a": a}
-    return "baseline", values, collected, [note(t, score, f"A_{{{t}}} = {a}", "advantage")]
+    return "baseline", values, collected, [reading(f"A_{{{t}}} = {a}", "advantage")]

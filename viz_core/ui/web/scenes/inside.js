@@ -55,7 +55,9 @@ export function draw(stage) {
   const narrow = width < NARROW;
   const [left, top] = narrow ? [0, AGENT_HEIGHT] : [AGENT_WIDTH, 0];
   if (!memory.plots) pen.layer("cursor", null, () => {}); // made first, so that it lies underneath
-  chart.drawPanels(stage, data, [left, top + STRIP, width - left, height - top - STRIP]);
+  // The agent's numbers are the read-out of the first two panels, so only the third gets its own.
+  const pointer = stage.pointer && memory.plots?.[2].contains(stage.pointer) ? stage.pointer : null;
+  chart.drawPanels({ ...stage, pointer }, data, [left, top + STRIP, width - left, height - top - STRIP]);
   const last = data.titles.length - 1;
   const [collect, score] = memory.plots;
   memory.strips = score.corner[1] === collect.corner[1] ? [0, 1] : [0];
