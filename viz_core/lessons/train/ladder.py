@@ -22,7 +22,7 @@ LADDER = Comparison(
         "PPO": {"objective": "clip", "learning_rate": 0.02},
     },
 )
-"""Each learning rate is near the best for its method: half of it, or twice it, does no better."""
+"""Each learning rate is near the best for its method: half or twice that is not clearly better."""
 INTRODUCTION = (
     "Each method adds to the one before: a baseline, then bootstrapping, then several clipped "
     "passes over each batch."
