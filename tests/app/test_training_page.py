@@ -53,6 +53,14 @@ def test_one_update_does_not_start_a_finished_run_again(visit):
     assert len(lab().runs(page.app.session_state["visitor"])) == 1
 
 
+def test_reinforce_is_offered_no_setting_that_it_would_ignore(visit):
+    link = "/train?view=compare&compare=sweep&objective=reinforce&seeds=1&steps=9&vary=lambda"
+    page = visit(link)
+    names = {node[1].get("name") for node in rows.walk(page.nodes)}
+    assert "sweep.gamma" in names and not names & {"sweep.lambda", "sweep.epochs", "sweep.c1"}
+    assert "REINFORCE makes no use of “Trace λ”" in page.figures[0]["frames"][0]["caption"]
+
+
 def test_a_solved_run_reopens_as_solved_and_is_compared_after_a_reload(visit):
     page = visit("/train", "ann").act("open", files.to_bytes(train()))
     assert status(page).startswith("Solved after")

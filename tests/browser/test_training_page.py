@@ -108,6 +108,12 @@ def test_a_run_is_scrubbed_branched_overlaid_saved_and_opened_again(visit, tmp_p
     other.get_by_role("slider", name="Watch update").fill("3")
     expect(other.locator("[data-figure=curves]")).to_contain_text("After update 3.")
     other.get_by_role("tab", name="Look inside").click()
+    agent = other.locator("[data-figure=inside] [data-layer=agent]")
+    expect(agent).to_contain_text("reward")
+    expect(agent).not_to_have_text(agent.text_content())  # it plays by itself
+    other.keyboard.press("End")
+    other.locator("[data-figure=inside] [data-layer=film] > *").first.hover(force=True)
+    expect(agent).to_contain_text(re.compile(r"^Step \d\D.*advantage"))
     other.get_by_role("link", name="These steps in the GAE lesson").click()
     expect(other.locator("[data-figure=gae]")).to_be_visible()
 
