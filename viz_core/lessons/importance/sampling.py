@@ -3,6 +3,7 @@
 import math
 import operator
 import sys
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -265,10 +266,10 @@ def _estimates(truth: float, reach: float, *estimators: Estimator) -> Panel:
         heights = each.run.estimates[DRAWN - 1]
         style = {"dash": each.dash, "grows": True, "labelled": False}
         lines.append(Mark("line", DRAWN, heights, term, each.name, **style))
-    key = Mark("band", [], [], "muted", "usual error", opacity=0.4, top=[])
-    marks = [*bands, key, level(truth, f"true mean {num(truth)}", "ink"), *lines]
+    marks = [*bands, level(truth, f"true mean {num(truth)}", "ink"), *lines]
     heights_axis = Axis("estimated mean of f(x)", truth - reach, truth + reach)
-    return Panel("How good is the new policy?", marks, SAMPLE_AXIS, heights_axis, seeks=True)
+    across = replace(SAMPLE_AXIS, label=f"{SAMPLE_AXIS.label} (shaded: usual error)")
+    return Panel("How good is the new policy?", marks, across, heights_axis, seeks=True)
 
 
 @lru_cache(8)  # every frame asks
