@@ -96,7 +96,7 @@ function shapesOf(node, order) {
     const [width, height] = [box[2] - box[0], box[3] - box[1]];
     const isGrid = term === "grid" || (term === "faint" && (width === 0 || height === 0));
     const isRound = node.tagName !== "rect" && points.length > 8 && Math.abs(width - height) < 1;
-    const isPoint = fill >= 0.15 && isRound && width <= LARGEST_POINT;
+    const isPoint = fill >= 0.15 && isRound && width > 0 && width <= LARGEST_POINT;
     // A stroke as wide as a road is ground to write on.
     const isLine = half > 0 && half < 6;
     const kind = isGrid ? null : isPoint ? "point" : isLine ? "line" : null;
