@@ -139,7 +139,10 @@ export function collisions(svg) {
     // Lines may end behind a card or a node that holds the text, but a chip must hide nothing.
     const covers = ({ opaque, order, box }) => opaque && order < label.order && holds(box, label.box);
     const ground = label.own ? -1 : (shapes.findLast(covers)?.order ?? -1);
+    const middle = [0, 1, 0, 1].map((k) => (label.box[k] + label.box[k + 2]) / 2);
     for (const shape of shapes) {
+      const isOnTop = shape.opaque && shape.order > label.order && shape.node.tagName !== "path";
+      if (isOnTop && holds(shape.box, middle)) say(`is hidden by a shape of ${shape.term}`);
       if (!shape.kind || shape.order < ground || !meets(shape, label)) continue;
       say(`meets a ${shape.kind} of ${shape.term}`);
     }

@@ -18,6 +18,8 @@ SCRIBBLE = """({ player: { stage } }) => {
     pen.text(400, 50, "upright and long", { turned: true });
     pen.text(400, 20, "level");
     pen.text(5, 60, "outside");
+    pen.text(200, 70, "under");
+    pen.circle(200, 70, 25, { term: "accent", fill: 1 });
     pen.segment(0, 120, 500, 120, { term: "grid" });
     pen.segment(0, 120, 300, 120, { term: "value", clip: "M0 100H40V140H0Z" });
     pen.text(160, 120, "on the grid, past a clipped line");
@@ -58,5 +60,6 @@ def test_labels_keep_still_and_the_check_sees_each_kind_of_collision(visit):
         '"hiding" meets a line of delta',
         '"dotted" meets a point of ratio',
         '"level" overlaps "upright and long"',
+        '"under" is hidden by a shape of accent',
         '"outside" is cut off by the edge',
     }
