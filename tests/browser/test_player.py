@@ -32,6 +32,15 @@ def test_keys_buttons_and_scrubber_move_one_playhead(visit):
     expect(page.get_by_label("Speed")).to_have_value("2")
 
 
+def test_playback_waits_for_words_that_are_new_and_for_no_others(visit):
+    stays = """({ player }) => [0, 1, 3, 4].map((frame) => {
+      player.seek(frame);
+      return player.stay / player.beat;
+    })"""
+    opening, _, *repeats = visit("/gae").locator(".lens").evaluate(stays)
+    assert opening > 4 and repeats == [1, 1]
+
+
 def test_the_playhead_survives_a_change_which_goes_into_the_link(visit):
     page = visit("/gae?lambda=0.5&step=12")
     page.keyboard.press("ArrowLeft")

@@ -3,6 +3,7 @@
 import { addTools } from "./export.js";
 import { Panes } from "./panes.js";
 import { clamp, write } from "./pen.js";
+import { Reader } from "./reader.js";
 import { modulesOf, Stage } from "./stage.js";
 import { TRANSPORT, Transport } from "./transport.js";
 
@@ -30,6 +31,7 @@ export class Player {
     const part = (name) => this.root.querySelector(`.lens-${name}`);
     this.caption = part("caption");
     this.stage = new Stage(part("stage"), { redraw: () => this.draw(), seek: (index) => this.seek(index) });
+    this.reader = new Reader();
     this.panes = new Panes(part("panes"));
     this.transport = new Transport(part("transport"), this);
     addTools(part("bar"), this);
@@ -96,6 +98,12 @@ export class Player {
     return (seconds * 1000) / Number(this.transport.speed.value);
   }
 
+  // A frame stays for its beat, or for as long as it takes to read what is new in its caption.
+  get stay() {
+    const reading = this.figure.loops ? 0 : this.reader.secondsFor(this.frameAt(this.index).caption);
+    return Math.max(this.beat, (reading * 1000) / Number(this.transport.speed.value));
+  }
+
   seek(index, { animate = false } = {}) {
     const target = clamp(index, 0, Math.max(this.length - 1, 0));
     this.playing = false;
@@ -125,17 +133,16 @@ export class Player {
   }
 
   tick(now) {
-    const due = this.playing ? Math.floor((now - this.arrived) / this.beat) : 0;
-    if (due > 0) {
+    const before = this.arrived;
+    while (this.playing && now - this.arrived >= this.stay) {
       // After a stall, such as a hidden tab, carry on from here and skip nothing.
-      const stalled = now - this.arrived > this.beat + 250;
-      const target = this.index + (stalled ? 1 : due);
-      this.arrived = stalled ? now : this.arrived + due * this.beat;
-      if (target >= this.length && !this.figure.loops) {
-        Object.assign(this, { playing: false, index: this.length - 1, arrived: -Infinity });
-      } else this.index = target % this.length;
-      this.show();
+      const stalled = now - this.arrived > this.stay + 250;
+      this.arrived = stalled ? now : this.arrived + this.stay;
+      if (this.index + 1 >= this.length && !this.figure.loops) {
+        Object.assign(this, { playing: false, arrived: -Infinity });
+      } else this.index = (this.index + 1) % this.length;
     }
+    if (this.arrived !== before) this.show();
     this.draw();
     if (this.playing || this.t < 1) this.wake();
   }
@@ -152,6 +159,7 @@ export class Player {
       frame.show.quiet || (this.playing && this.beat < 1000) ? "off" : "polite",
     );
     if (frame.caption !== this.said) {
+      this.reader.hasRead(this.said ?? "");
       write(this.caption, frame.caption);
       this.onCaption?.(this.root);
     }
