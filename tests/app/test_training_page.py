@@ -127,3 +127,11 @@ def test_only_its_owner_steers_a_shared_run(visit):
     for label in ("Start", "One update"):
         visit(link, "student").press(label)
         assert live.status == "paused"
+
+
+def test_the_tour_of_an_update_passes_over_a_run_that_has_no_epochs(visit):
+    page = visit("/train?objective=reinforce").press("One update")
+    still(page)
+    assert "Update of an example CartPole run" in rows.sliders(
+        page.set(view="inside", tour=8).nodes
+    )

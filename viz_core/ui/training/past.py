@@ -20,6 +20,8 @@ EXAMPLE_UPDATE = 3
 
 def look_inside(page: Page) -> None:
     own = source.linked_run(page.params)
+    if own and "tour" in page.params and own.run.settings.is_reinforce:
+        own = None  # the tour speaks of GAE and epochs
     live = own if own and own.run.updates else source.example_run(page, EXAMPLE_TASK)
     last = live.run.updates
     label = "Update of your run" if live is own else "Update of an example CartPole run"
