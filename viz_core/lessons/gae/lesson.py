@@ -22,7 +22,7 @@ LESSON = Lesson(
     card=Card(
         ROAD_TO_PPO,
         "GAE",
-        "How much better than expected was each action? One backward pass.",
+        "Generalised advantage estimation: how much better than expected was each action?",
         picture,
     ),
     views={

@@ -21,7 +21,7 @@ LESSON = Lesson(
     card=Card(
         BESIDE_IT,
         "Metrics",
-        "The maximum discounted return, and why the mean belongs beside it.",
+        "Why an agent's best episode misleads, and the mean belongs beside it.",
         picture,
     ),
     views={

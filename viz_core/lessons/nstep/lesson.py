@@ -23,7 +23,7 @@ LESSON = Lesson(
     card=Card(
         BESIDE_IT,
         "n-step returns",
-        "How Rainbow merges steps and replays the useful ones.",
+        "How many real rewards should an agent add up before it trusts its own estimate?",
         picture,
     ),
     views={

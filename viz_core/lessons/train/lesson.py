@@ -21,7 +21,10 @@ LESSON = Lesson(
     label="Train",
     title="Training lab",
     card=Card(
-        ROAD_TO_PPO, "Train", "Watch those same functions teach a real agent, in seconds.", picture
+        ROAD_TO_PPO,
+        "Train",
+        "Put the parts together, and watch PPO teach a real agent in seconds.",
+        picture,
     ),
     views={
         "live": Tab(
