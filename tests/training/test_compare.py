@@ -84,7 +84,7 @@ def test_a_short_run_beside_its_longer_branch():
     longer = made_up([*returns[:4], 50, 40, 300, 500], plan=branch)
     caption, marks = assert_reproducible({"1": [made_up(returns)], name: [longer]})
     assert caption == (
-        "On CartPole-v1, over the steps 100 to 600 that the runs share, “1” averaged a return of "
+        "On CartPole, over the steps 100 to 600 that the runs share, “1” averaged a return of "
         f"51.0. “{name}” averaged 40.0, which is 11.0 less. "
         "Single runs cannot tell a difference from luck."
     )

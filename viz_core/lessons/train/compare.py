@@ -16,6 +16,7 @@ from viz_core.lessons.train.run_names import described
 from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.runs.comparison import Comparison, Outcome, outcomes
 from viz_core.runs.run import Run
+from viz_core.tasks import TASKS
 
 PENDULUM = {
     "env": "Pendulum-v1",
@@ -139,7 +140,7 @@ def _trouble(result: Outcome) -> list[str]:
     return sentences
 
 
-def verdict(task: str, results: Sequence[Outcome]) -> str:
+def verdict(env: str, results: Sequence[Outcome]) -> str:
     troubles = [sentence for result in results for sentence in _trouble(result)]
     compared = _compared(results)
     if not compared:
@@ -151,7 +152,8 @@ def verdict(task: str, results: Sequence[Outcome]) -> str:
         where = f"over {counted(first.seeds, 'seed')} and the {span} that they share"
     else:
         where = f"over the {span} that the runs share" if others else f"over {span}"
-    sentences = [f"On {task}, {where}, “{first.name}” averaged a return of {average}."]
+    title = TASKS[env].title if env in TASKS else env
+    sentences = [f"On {title}, {where}, “{first.name}” averaged a return of {average}."]
     sentences += [_against_the_first(other, compared) for other in others]
     if first.seeds == 1 and any(other.difference[0] for other in others):
         sentences.append("Single runs cannot tell a difference from luck.")
