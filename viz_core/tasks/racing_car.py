@@ -41,8 +41,8 @@ def state_map(track: str, see_speed: bool) -> StateMap:
     speed = f", at speed {MAP_SPEED}" if see_speed else ""
     return StateMap(
         shape="track",
-        x=Coordinate("x", x),
-        y=Coordinate("y", y),
+        x=Coordinate("east", x),
+        y=Coordinate("north", y),
         observations=cars.place(x, y, np.angle(heading), MAP_SPEED),
         about=f"The car is mid-road, facing along it{speed}.",
         locate=lambda poses: (poses[0], poses[1]),

@@ -53,9 +53,9 @@ const SHAPES = {
       (Math.max(...list) + Math.min(...list)) / 2,
     ];
     const [[across, middleX], [down, middleY]] = [extent(x), extent(y)];
-    const scale = Math.min((width - 14) / (across + ROAD), (height - 60) / (down + ROAD));
+    const scale = Math.min((width - 26) / (across + ROAD), (height - 60) / (down + ROAD));
     const place = ([a, b]) => [
-      left + width / 2 - 4 + (a - middleX) * scale,
+      left + width / 2 - 7 + (a - middleX) * scale,
       top + height / 2 + (b - middleY) * scale,
     ];
     const at = (i) => place([x.at(i % x.length), y.at(i % x.length)]);
