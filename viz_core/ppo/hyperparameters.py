@@ -46,8 +46,8 @@ class Hyperparameters(Settings):
         "clip",
         "Objective",
         OBJECTIVES,
-        "Clip is PPO. A2C uses log π · A and one pass over each batch. REINFORCE plays whole "
-        "episodes, and takes one step with their rewards to go.",
+        "Clip is PPO. A2C, the advantage actor-critic, uses log π · A and one pass over each "
+        "batch. REINFORCE plays whole episodes, and takes one step with their rewards to go.",
     )
     learning_rate: float = number(0.001, "Learning rate", 1e-6, 10, 0.001, "Adam's step size.")
     anneal_lr: bool = toggle(
