@@ -5,22 +5,25 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests import rows
+from tests import rows, terms
 from tests.harness import ROOT
 from tests.views import PLAIN_VIEWS, VIEWS
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.errors import OUR_FAULT
 from viz_core.lessons.clip import objective as clip
-from viz_core.lessons.registry import questions
+from viz_core.lessons.registry import lessons, questions
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("link", VIEWS)
-def test_every_view_opens_on_a_figure(visit, link):
+def test_every_view_opens_on_a_figure_and_defines_all_its_terms(visit, link):
     page = visit(link)
     assert page.figures and page.complaints == ""
+    lesson = lessons().get(page.path)
+    place = (page.path, lesson.view_in(page.params) if lesson else "")
+    assert terms.undefined(terms.on_screen(page.nodes, page.figures), *place) == set()
 
 
 @pytest.mark.parametrize("link", PLAIN_VIEWS)
