@@ -9,11 +9,14 @@ import html
 import operator
 import re
 from collections import defaultdict
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from functools import cache
 from itertools import pairwise
 from types import CodeType
 from xml.etree import ElementTree
+
+from viz_core.figures.chart import Panel
 
 NUMBER = r"−?\d+(?:,\d{3})*(?:\.\d+)?(?:e−?\d+)?"
 ORDERS = {"<": operator.lt, ">": operator.gt, "≤": operator.le, "≥": operator.ge}
@@ -223,6 +226,25 @@ def assert_named(chart, frame):
             nameless[panel.title].append(mark.kind)
     for title, kinds in nameless.items():
         assert len(kinds) == 1, f"{title!r} has several marks with no name: {kinds}"
+
+
+def panels_in(data):
+    """Each panel anywhere in a scene's data, so also those of a chart beside another picture."""
+    if isinstance(data, Panel):
+        yield data
+    elif is_dataclass(data):
+        for field in fields(data):
+            yield from panels_in(getattr(data, field.name))
+    elif isinstance(data, dict):
+        yield from panels_in(list(data.values()))
+    elif isinstance(data, list | tuple):
+        for each in data:
+            yield from panels_in(each)
+
+
+def assert_axes_labelled(figure):
+    for panel in panels_in(figure.data):
+        assert panel.bare or (panel.x.label and panel.y.label), f"{panel.title!r} lacks a label"
 
 
 def lit_by(figure):

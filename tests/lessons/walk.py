@@ -62,6 +62,7 @@ def check(view, given):
     settings = view.settings.checked(given)
     figure = view.build(settings)
     assert figure.json
+    printed.assert_axes_labelled(figure)
     for frame in figure.frames:
         printed.assert_readable(frame)
         found = printed.assert_sums(figure, frame)
