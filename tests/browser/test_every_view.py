@@ -3,9 +3,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.collisions import collisions
 from tests.harness import ROOT
 from tests.views import VIEWS
 
+FRAMES = 6
+"""So many are checked for collisions. `python -m tests.browser.collisions` checks far more."""
 AXE = ROOT / "node_modules/axe-core/axe.min.js"
 OVERFLOW = """() => [...document.querySelectorAll('html, .stMain, .lens, .lens-formula, .lens-code')]
   .filter((e) => e.scrollWidth > e.clientWidth + 1).map((e) => e.className)"""
@@ -13,6 +16,10 @@ EVERY_FRAME = """({ player }) => [...Array(Math.min(player.length, 150)).keys()]
   player.seek(i);
   return /NaN|undefined|data-slot="\\w+"><\\//.test(player.root.innerHTML);
 })"""
+# The property walk sees the panels that Python makes for a view. These are all that were drawn.
+UNLABELLED = """() => [...document.querySelectorAll('.lens')]
+  .flatMap(({ player }) => player.stage.memory.plots ?? [])
+  .filter(({ panel }) => !panel.bare && !(panel.x.label && panel.y.label)).map(({ panel }) => panel.title)"""
 
 
 @pytest.mark.parametrize("link", [*VIEWS, "/gae?tour=2&mistake=trace-not-cut"])
@@ -27,6 +34,8 @@ def test_every_view_fits_a_projector_plays_satisfies_axe_and_fits_a_phone(visit,
         player.get_by_role("button", name="Play").click()
         expect(player).not_to_have_attribute("data-frame", re.compile("^[01]$"))
         assert player.evaluate(EVERY_FRAME) == []
+    assert page.evaluate(UNLABELLED) == []
+    assert collisions(page, FRAMES) == []
 
     page.evaluate(AXE.read_text(encoding="utf-8"))
     for scheme in ("light", "dark"):
@@ -42,6 +51,7 @@ def test_every_view_fits_a_projector_plays_satisfies_axe_and_fits_a_phone(visit,
     page.set_viewport_size({"width": 390, "height": 800})
     page.wait_for_timeout(400)
     assert page.evaluate(OVERFLOW) == []
+    assert collisions(page, FRAMES) == []
 
 
 def test_reduced_motion_neither_autoplays_nor_tweens(visit):
