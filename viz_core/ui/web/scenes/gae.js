@@ -233,14 +233,17 @@ function motion(pen, at, data, { show, values }, t) {
     travel(from, [x + Math.min(edge, 36) * 0.7, below], -4, "value", `${values.gamma} × ${values.next}`);
     factor(delta, values.gamma);
   } else if (show.phase === "advantage") {
+    // In a low row, a bug's numbers push the right ones up against its edge.
+    const crowded = data.second && at.roomy && delta.tall < 32;
     const y = advantage.top + delta.tall * (at.roomy ? 0.1 : 0.3);
     travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
     if (!stops(table, show.t) || goesOn(data, show.t)) {
       const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
       travel(from, [x + 15, y], 7, "advantage", `${values.carry} × ${values.next}`);
-      factor(advantage, values.carry);
+      if (!crowded) factor(advantage, values.carry);
     } else if (show.t < table.reward.length - 1) {
-      if (at.roomy) pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
+      if (at.roomy && !crowded)
+        pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
       pen.circle(wall, y - 4, 8, { paper: true, stroke: 1.5 });
       pen.path(`M${wall - 3.5} ${y - 7.5}l7 7m0 -7l-7 7`, { stroke: 2 });
     }
