@@ -118,6 +118,10 @@ const FORMATS = {
   html: ["Offline page, HTML", page],
 };
 
+addEventListener("pointerdown", ({ target }) => {
+  for (const menu of document.querySelectorAll(".lens-bar details")) menu.open &&= menu.contains(target);
+});
+
 // Adds Export and Share. An offline page has no server to share from or to fetch itself from.
 export function addTools(bar, player) {
   const button = (label, onclick) =>
