@@ -32,7 +32,8 @@ LESSON = Lesson(
     views={
         "check": Tab(
             title="Check",
-            question="Does your code give the right advantages? If not, what does it compute?",
+            question="Once you have written GAE yourself: does it give the right advantages? "
+            "If not, what does it compute?",
             notes=Notes("Saving a rollout, and checking from pytest", review.NOTES),
         )
     },

@@ -131,6 +131,8 @@ def _residuals(excerpt: Excerpt, report: Report) -> Figure:
     unseen = wrong & ~(np.abs(residuals) > SMALLEST_BAR * reach)
     if unseen.any():
         marks.append(points(unseen, "wrong", "wrong, with no bar to see", 3, hollow=False))
+    if not wrong.any() and largest_residual < SMALLEST_BAR * reach:
+        caption = "A bar would stand at each step where an error arises. These steps have none."
     across = Axis(f"step{excerpt.of_env}", whole=True)
     panel = Panel("Where errors arise", marks, across, Axis("yours minus right", -reach, reach))
     return Figure(
