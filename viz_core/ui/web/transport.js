@@ -1,5 +1,7 @@
 // The player's buttons, scrubber and keys.
 
+import { bringToTop } from "./phone.js";
+
 const SPEEDS = [0.25, 0.5, 1, 2, 4, 8];
 export const ICONS = {
   restart: "M12 5V2L7.5 6 12 10V7a5.5 5.5 0 1 1-5.5 5.5h-2A7.5 7.5 0 1 0 12 5z",
@@ -74,6 +76,8 @@ export class Transport {
       slower: () => shift(-1),
     };
     for (const each of host.querySelectorAll("[data-do]")) each.onclick = this.actions[each.dataset.do];
+    // During a tour, its card stays in sight.
+    host.onclick = () => bringToTop(document.querySelector(".tour") ?? player.root, { unlessPassed: true });
     this.scrubber.oninput = () => player.seek(Number(this.scrubber.value));
     this.onKey = this.onKey.bind(this);
     document.addEventListener("keydown", this.onKey, true);
