@@ -23,12 +23,13 @@ def test_pointing_at_a_term_defines_it_and_next_leads_through_the_course(visit):
 
     press(page, "Next: Epoch by epoch")
     press(page, "Next: Total loss")
-    page.get_by_role("link", name="Next lesson: Train", exact=True).click()
+    press(page, "Finish the lesson")
+    page.get_by_role("link", name="Next lesson: Train").click()
     settled(page, ".lens[data-figure=agent]")
     expect(page.locator(".question")).to_contain_text("What does an agent learn")
 
 
-def test_a_tap_defines_a_symbol_as_its_view_means_it_within_a_phones_screen(site, context):
+def test_on_a_phone_a_tap_defines_a_symbol_and_the_story_stays_in_sight(site, context):
     phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
     with context.browser.new_context(**phone) as own:
         page = own.new_page()
@@ -42,3 +43,13 @@ def test_a_tap_defines_a_symbol_as_its_view_means_it_within_a_phones_screen(site
         assert 0 <= box["x"] <= 390 - box["width"] and box["y"] >= 0
         page.locator("h1").tap()
         expect(tip).to_have_count(0)
+
+        page.get_by_role("button", name="Step forward").tap()
+        assert page.locator(".lens").bounding_box()["y"] < 60
+        onward = page.get_by_role("button", name="Next: ")
+        onward.scroll_into_view_if_needed()
+        expect(page.locator(".lens-caption")).to_be_in_viewport(ratio=1)
+        page.get_by_text("Export").tap()
+        onward.tap()
+        expect(page.locator(".question")).to_be_in_viewport()
+        expect(page.get_by_text("Picture, SVG")).to_be_hidden()

@@ -142,7 +142,7 @@ class Lesson:
     card: Card
     views: Mapping[str, Tab]
     conclusion: str = ""
-    """What it has shown, and what that leaves open. It stands under its last view."""
+    """What it has shown, and what that leaves open. Its last view leads on with this."""
     tour: Sequence[Stop] = ()
     kept_on_tour: Sequence[str] = ()
     """Link parameters that the tour's stops leave as they are."""

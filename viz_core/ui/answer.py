@@ -90,6 +90,7 @@ class Answer(Sheet):
             "story": self.story(),
             "controls": [*self.strip],
             "messages": [*warnings, None if table else problem, self._notice, guidance],
+            "ending": [self.ending()],
             "editor": [table],
             "table-problem": [problem if table else None],
         }

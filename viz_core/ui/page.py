@@ -12,7 +12,6 @@ import streamlit as st
 from viz_core.errors import PAGE_FAILED, Refusal
 from viz_core.figures.figure import Figure
 from viz_core.jobs.desk import Wait, Wanted
-from viz_core.lessons import course
 from viz_core.lessons.declaration import Lesson
 from viz_core.lessons.registry import lessons
 from viz_core.ui import progress, text
@@ -61,6 +60,7 @@ class Page(Sheet, Waiter):
         if guidance := self.guidance(self._figure):
             with self.messages:
                 self.row("guidance", guidance)
+        self.row("ending", self.ending())
         with self._header:
             self.row("tools", *self.tools(), last={"shared": self.shared})
 
@@ -134,30 +134,16 @@ def show_lesson(path: str, **tabs: Callable[[Page], None]) -> None:
     if view not in tabs:
         visit.attend()
         visit.lesson()
-        _footer(lesson, view)
+        _notes(lesson, view)
         return
     page = Page(lesson, visit)
     with page.leaving:
         with page.guard():
             tabs[view](page)
         page.finish()
-        _footer(lesson, view)
+        _notes(lesson, view)
         with page.guard():
             page.keep_up()
-
-
-def _footer(lesson: Lesson, view: str) -> None:
-    _notes(lesson, view)
-    place = course.after(lesson, view)
-    if place and place.lesson is not lesson:
-        with st.container(key="conclusion"):
-            st.markdown(lesson.conclusion)
-            st.page_link(
-                f"pages/{place.lesson.path}.py",
-                label=f"On to the next lesson: {place.lesson.card.title}",
-                icon=":material/arrow_forward:",
-                query_params=dict(place.params),
-            )
 
 
 def _notes(lesson: Lesson, view: str) -> None:

@@ -31,7 +31,8 @@ class Sheet:
         if params.get("view", self.view) != self.view:
             self.warn(f"This page has no view {params['view'][:40]!r}, so here is its first.")
         self._question = self._open_question()
-        self.cue = tour.cue(lesson, params) or self._linked_playhead()
+        self._touring = tour.cue(lesson, params)
+        self.cue = self._touring or self._linked_playhead()
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
@@ -42,9 +43,10 @@ class Sheet:
     def story(self) -> list[Node | None]:
         """The question that the view answers, and the way on. A tour leads the way itself."""
         question = tag("p", self.lesson.views[self.view].question, class_="question")
-        if tour.cue(self.lesson, self.params):
-            return [question]
-        return [question, onward.next_view(self.lesson, self.view)]
+        return [question, None if self._touring else onward.above(self.lesson, self.view)]
+
+    def ending(self) -> Node | None:
+        return None if self._touring else onward.below(self.lesson, self.view)
 
     def tools(self) -> list[Node]:
         """Ask for these last, since Present lists the controls that have been offered."""

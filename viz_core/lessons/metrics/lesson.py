@@ -34,7 +34,7 @@ LESSON = Lesson(
             examples=[{"task": "cartpole"}],
         )
     },
-    conclusion="A maximum rewards luck, and a small slip in a formula is easy to miss. Is your "
+    conclusion="A maximum measures luck, and a small slip in a formula is easy to miss. Is your "
     "own code right?",
     tour=TOUR,
 )

@@ -47,9 +47,9 @@ LESSON = Lesson(
         ),
         "drive": Tab(title="Drive", question="Can you beat the agent, with the same four actions?"),
     },
-    conclusion="You have followed PPO from one episode to a trained agent. Another family of "
-    "methods stores its steps and replays them, and it too must choose how far to "
-    "look ahead.",
+    conclusion="That is the end of the course: you have followed PPO from one episode to a "
+    "trained agent. The other pages are extras. The first is about methods that store their "
+    "steps and replay them.",
     tour=TOUR,
     kept_on_tour=("run", "pace", *TrainSettings.fields()),
 )

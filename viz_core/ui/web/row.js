@@ -2,6 +2,7 @@
 
 import { underline } from "./definitions.js";
 import { act, change, changeOf, preview } from "./link.js";
+import { bringToTop } from "./phone.js";
 import { listenToTable, showTables } from "./table.js";
 import { draw } from "./tree.js";
 
@@ -36,6 +37,7 @@ function press({ target, detail }) {
   if (button.ariaExpanded) button.ariaExpanded = button.ariaExpanded === "false";
   else if (button.dataset.act) act(button.dataset.act);
   else if (button.dataset.link) changeWith(button);
+  if (button.closest(".st-key-ending, [data-row=ending]")) button.closest(".stMain").scrollTo(0, 0);
   if (detail) button.blur(); // after a click, Space is for the player
   reveal(button);
 }
@@ -105,7 +107,10 @@ export function addRow(parent) {
 export function showRow(root, nodes, { presenting }) {
   document.documentElement.toggleAttribute("data-presenting", presenting);
   const focused = document.activeElement;
+  const stop = () => root.querySelector(".tour b")?.textContent;
+  const before = stop();
   draw(root, nodes);
+  if (stop() && stop() !== before) bringToTop(root);
   // The keyboard goes on from Start to Pause, and back.
   if (focused.disabled) focused.parentNode?.querySelector("button:enabled")?.focus();
   showTables(root);
