@@ -96,3 +96,10 @@ def test_our_own_bug_is_not_called_bad_input(command, monkeypatch, error):
 def test_bad_input_exits_2_with_one_line(command, words, message):
     done = command(*words)
     assert done.exit_code == 2 and message in done.stderr
+
+
+def test_a_setting_that_reinforce_makes_no_use_of_is_named(command):
+    reinforce = ["CartPole-v1", "--objective", "reinforce", "--steps", 1]
+    assert "no use of epochs." in command("train", *reinforce, "--epochs", 30).stderr
+    swept = command("sweep", *reinforce, "--vary", "lambda=0,1")
+    assert swept.exit_code == 2 and "no use of lambda" in swept.stderr

@@ -135,7 +135,8 @@ def test_the_unused_settings_change_nothing(objective):
     others |= {"time_limit": "terminal", "c1": 9, "scale_values": False}
     usual = train(objective=objective, steps=300, **SMALL)
     changes = {name: others[name] for name in usual.settings.unused}
-    changed = train(objective=objective, steps=300, **SMALL, **changes)
+    with pytest.warns(UserWarning, match="REINFORCE makes no use of .*lambda"):
+        changed = train(objective=objective, steps=300, **SMALL, **changes)
     assert changes.keys() >= set(NOT_IN_REINFORCE)
     assert_array_equal(changed.policy.weights, usual.policy.weights)
     for curve in ("value_loss", "explained_variance"):

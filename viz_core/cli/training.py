@@ -97,9 +97,11 @@ def train(
     as_json: Json = False,
     **settings: Any,
 ) -> None:
-    """Train PPO. Ctrl-C or SIGTERM stops it and saves what was learned. Exits 1 if it diverges."""
+    """Train an agent. Ctrl-C or SIGTERM stops it and saves it. Exits 1 if it diverges."""
     plan = plan_for_id(env, _given(env, settings) | {"until_solved": until_solved})
     saving.check_targets(out, csv)
+    if remark := plan.settings.in_vain():
+        typer.echo(remark, err=True)
     run = Run(plan)
     finished = False
     with Signals() as signals:
@@ -201,9 +203,12 @@ def sweep(
     setting, _, values = vary.partition("=")
     if vary and not values.strip():
         raise Refusal(f"--vary needs a setting and its values, as in lambda=0,0.95,1, not {vary!r}")
-    chosen = comparison.sweep(base, setting.strip().replace("-", "_"), values)
+    setting = setting.strip().replace("-", "_")
+    chosen = comparison.sweep(base, setting, values)
     first = base.get("seed", 0)
     plans = chosen.plans(range(first, first + seeds))
+    if setting in plans[0].settings.unused:
+        raise Refusal(f"REINFORCE makes no use of {setting}, so pick another setting to vary.")
     with _progress() as progress:
         bar = progress.add_task(
             f"{len(plans)} runs", total=sum(plan.settings.steps for plan in plans)

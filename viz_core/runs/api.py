@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -40,16 +41,17 @@ def training(
 def train(
     env: str | Supplied = "CartPole-v1", *, metrics: Sequence[Metric] = (), **settings: Any
 ) -> Run:
-    """Train PPO on a Gymnasium environment until it is solved or its step budget is spent.
+    """Train an agent on a Gymnasium environment until it is solved or its step budget is spent.
 
     `env` is an id, an instance, a class or a function that makes one, and may be a vector
-    environment. `settings` are the fields of `TrainSettings`. `metrics` are shown every finished
-    episode.
+    environment. `settings` are the fields of `TrainSettings`, whose defaults give PPO. `metrics`
+    are shown every finished episode.
     """
     with ExitStack() as cleanup:
         if isinstance(env, str):
-            runs = training(plan_for_id(env, settings), metrics)
+            plan, envs = plan_for_id(env, settings), None
         else:
             plan, envs = prepare(env, settings, cleanup)
-            runs = training(plan, metrics, envs)
-        return deque(runs, maxlen=1).pop()
+        if remark := plan.settings.in_vain():
+            warnings.warn(remark, stacklevel=2)
+        return deque(training(plan, metrics, envs), maxlen=1).pop()

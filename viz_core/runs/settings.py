@@ -42,6 +42,11 @@ class TrainSettings(TaskOptions, Hyperparameters):
         usual = TrainSettings(env=self.env).model_dump()
         return {name: value for name, value in self.model_dump().items() if value != usual[name]}
 
+    def in_vain(self) -> str:
+        """A sentence about any setting that was changed, and that this objective makes no use of."""
+        names = [name for name in self.changes() if name in self.unused]
+        return f"REINFORCE makes no use of {', '.join(names)}." if names else ""
+
 
 class Plan(BaseModel):
     """A run's settings. A branch first repeats its parent: `earlier` has (settings, updates)."""
