@@ -22,6 +22,15 @@ def test_each_lesson_has_its_folder_and_its_page_script(path):
         assert (ROOT / file).exists(), f"{file} is missing"
 
 
+def test_a_formula_of_several_lines_has_its_dollars_on_lines_of_their_own():
+    """Otherwise Markdown shows it, and all that follows, as raw LaTeX."""
+    notes = [view.notes for each in lessons().values() for view in each.views.values()]
+    for title, markdown in filter(None, notes):
+        assert markdown.count("$") % 2 == markdown.count("$$") % 2 == 0, title
+        for block in markdown.split("$$")[1::2]:
+            assert "\n" not in block or block[0] == block[-1] == "\n", title
+
+
 def test_no_two_questions_share_a_number():
     for (one, first), (other, second) in pairwise(questions()):
         assert first.number != second.number, f"/{one.path} and /{other.path} share a number"

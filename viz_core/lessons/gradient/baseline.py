@@ -50,8 +50,10 @@ FORMULAS = {
 NOTES = r"""
 A baseline $b$ adds $-b \, \nabla \log \pi(a \mid s)$ to each sample. Averaged over the actions, that is
 
-$$-b \sum_a \pi(a \mid s)\, \nabla \log \pi(a \mid s) = -b \, \nabla \sum_a \pi(a \mid s)
-= -b \, \nabla 1 = 0.$$
+$$
+-b \sum_a \pi(a \mid s)\, \nabla \log \pi(a \mid s) = -b \, \nabla \sum_a \pi(a \mid s)
+= -b \, \nabla 1 = 0.
+$$
 
 So $b$ may be any number, and may differ from state to state, as long as it does not depend on the
 action. Adding a bonus to every reward is a baseline with the wrong sign: the same mean, and more noise.

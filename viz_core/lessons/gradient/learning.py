@@ -67,8 +67,10 @@ The frog wants the largest **expected return** $J$: the return that its policy a
 differentiate the pond, but it can differentiate its own probabilities. With $P(\tau)$ for the chance
 of an episode $\tau$, and $\nabla P = P \, \nabla \log P$,
 
-$$\nabla J = \sum_\tau \nabla P(\tau)\, G(\tau)
-= \mathbb{E}\Big[ G \sum_t \nabla \log \pi(a_t \mid s_t) \Big].$$
+$$
+\nabla J = \sum_\tau \nabla P(\tau)\, G(\tau)
+= \mathbb{E}\Big[ G \sum_t \nabla \log \pi(a_t \mid s_t) \Big].
+$$
 
 That is the **policy gradient**. Each push is one sample of it, and climbing it so is the algorithm
 REINFORCE. For a pad's $\theta$, the slope $\nabla \log \pi$ is $1 - \pi(\text{up})$ after a hop up
