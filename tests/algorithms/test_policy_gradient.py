@@ -54,13 +54,13 @@ def test_the_ponds_values_are_exact(bonus):
 
 
 @pytest.mark.parametrize("baseline", [0, 6])
-def test_reinforces_pushes_average_to_the_gradient(baseline):
-    rng, pushes = np.random.default_rng(1), []
+def test_reinforces_nudges_average_to_the_gradient(baseline):
+    rng, nudges = np.random.default_rng(1), []
     for _ in range(5000):
         theta = THETA.tolist()
         pg.reinforce(theta, pond.play(theta, pond.FLIES, rng), 0.1, baseline)
-        pushes.append(theta)
-    gradients = (np.array(pushes) - THETA) / 0.1
+        nudges.append(theta)
+    gradients = (np.array(nudges) - THETA) / 0.1
     misses = gradients.mean(axis=0) - differentiated(THETA)[1]
     assert (abs(misses) < 4 * gradients.std(axis=0) / np.sqrt(5000)).all()
 

@@ -11,7 +11,7 @@ BEAT = "({ player }, name) => (player.seek(player.find(name)), player.beat)"
 
 def test_practice_speeds_up_follows_a_held_slider_and_exports_its_policy(visit, tmp_path):
     page = visit("/gradient")
-    beats = [page.locator(".lens").evaluate(BEAT, f"push {number}") for number in (1, 5, 100)]
+    beats = [page.locator(".lens").evaluate(BEAT, f"nudge {number}") for number in (1, 5, 100)]
     assert beats[0] > 2 * beats[1] > 4 * beats[2]
     expect(page.locator(".lens-caption")).to_contain_text("has learned")
     start = exported(page, tmp_path)[0]

@@ -61,7 +61,7 @@ def trials_of(settings):
     return practice.practise(settings.bonus, settings.step_size, settings.subtract, settings.seed)
 
 
-def push_claims(settings, frame, trial):
+def nudge_claims(settings, frame, trial):
     route = frame.show["route"]
     old, new = chance(trial.old.theta, route), chance(trial.new.theta, route)
     total = flies_on(route) + 4 * settings.bonus
@@ -73,7 +73,7 @@ def push_claims(settings, frame, trial):
         hop_chances(trial.new.theta, route), frame.show.get("odds", ()), strict=False
     ):
         assert_percent(share, text)
-    if frame.name in ("push 1", "push 2"):
+    if frame.name in ("nudge 1", "nudge 2"):
         olds = hop_chances(trial.old.theta, route)
         for share, text, now in zip(olds, frame.show["changes"], frame.show["odds"], strict=True):
             assert_percent(share, text.replace(f" to {now}", "%"))
@@ -120,7 +120,7 @@ def learning_claims(settings, figure):
         assert_rounds_to(pond.FLIES[landing] + settings.bonus, numbers_in(frame.caption)[0])
     assert said(frames["return"], "here") == frames["return"].values["G"]
     for number in (1, *learning.SHOWN):
-        push_claims(settings, frames[f"push {number}"], trials[number - 1])
+        nudge_claims(settings, frames[f"nudge {number}"], trials[number - 1])
     verdict_claims(settings, figure.frames[-1], trials)
     best, _, curve = figure.data["charts"][0].panels[0].marks
     assert best.y[0] == pytest.approx(max(map(flies_on, ROUTES)) + 4 * settings.bonus)
@@ -138,7 +138,7 @@ def learning_twins(figure, frame):
 
 
 def learning_rerun(settings, figure, names):
-    theta, frame = [0.0] * 10, by_name(figure)["push 1"]
+    theta, frame = [0.0] * 10, by_name(figure)["nudge 1"]
     pays = [pad["pays"] for pad in figure.data["pads"]]
     episode = names["play"](theta, pays, np.random.default_rng(settings.seed))
     names["reinforce"](theta, episode, settings.step_size, parsed(frame.values["b"]))
@@ -151,16 +151,16 @@ def learning_rerun(settings, figure, names):
 
 def baseline_claims(settings, figure):
     b, frames = settings.baseline, by_name(figure)
-    for name, reward, push in [("down", 10, -(10 - b) / 2), ("up", 11, (11 - b) / 2)]:
+    for name, reward, nudge in [("down", 10, -(10 - b) / 2), ("up", 11, (11 - b) / 2)]:
         conditions = {
             "above the baseline": reward > b,
             "below the baseline": reward < b,
-            "no push": push == 0,
-            "favours up: the right way": push > 0,
-            "favours down: the wrong way": push < 0,
+            "no nudge": nudge == 0,
+            "favours up: the right way": nudge > 0,
+            "favours down: the wrong way": nudge < 0,
         }
         claimed(frames[name], conditions)
-        assert_rounds_to(push, frames[name].values["g"])
+        assert_rounds_to(nudge, frames[name].values["g"])
     assert said(frames["mean"], "average") == "0.25"
     assert_rounds_to((10.5 - b) ** 2 / 4, frames["variance"].values["variance"], dust=1e-15)
     claimed(frames["variance"], {"no noise": b == 10.5, "miss the mean": b != 10.5})
@@ -281,7 +281,7 @@ VIEWS = {
         learning_claims,
         learning_twins,
         learning_rerun,
-        ["return", "push", "push with baseline"],
+        ["return", "nudge", "nudge with baseline"],
         always=[
             {"bonus": 100},
             {"bonus": 100, "seed": 0},
@@ -344,8 +344,8 @@ def opened(params, name):
 
 
 def test_what_the_tour_says_of_the_frog():
-    _, pushed, stuck = LESSON.tour[:3]
-    figure, frame = opened(pushed.params, pushed.frame)
+    _, nudged, stuck = LESSON.tour[:3]
+    figure, frame = opened(nudged.params, nudged.frame)
     assert (
         min(hop_chances(trials_of(learning.LearningSettings())[0].new.theta, frame.show["route"]))
         > 0.5

@@ -32,7 +32,7 @@ def grad_log_pi(action: Array, chance: Array) -> Array:
 
 
 def reinforce(theta: list[float], episode: list[Step], step_size: float, baseline: float) -> None:
-    """Push the logits along one episode's gradient. It must not visit a state twice."""
+    """Nudge the logits along one episode's gradient. It must not visit a state twice."""
     episode_return = sum(step.reward for step in episode)
     weight = episode_return - baseline
     for state, action, _ in episode:
@@ -60,8 +60,8 @@ def four_weights(rollout: Rollout) -> Floats:
 
 def episode_gradients(weights: Floats, slopes: Floats) -> Floats:
     """`(..., B, logits)`, from weights `(..., T, B)` and slopes of log pi `(T, B, logits)`."""
-    pushes = weights[..., None] * slopes
-    return pushes.sum(axis=-3)  # over the steps of each episode
+    nudges = weights[..., None] * slopes
+    return nudges.sum(axis=-3)  # over the steps of each episode
 
 
 def moments(gradients: Floats, probabilities: Floats) -> tuple[Floats, Floats]:

@@ -85,7 +85,7 @@ def _chart(baseline: float) -> Chart:
     across = Axis("baseline b")
     return Chart(
         [
-            Panel("Push", samples, across, Axis("push g towards up")),
+            Panel("Nudge", samples, across, Axis("nudge g towards up")),
             Panel("Noise", spread, across, Axis("variance of g", 0, 30)),
         ]
     )
@@ -95,19 +95,19 @@ def _sample_caption(action: int, weight: float) -> str:
     name, other = ("up", "down") if action == pond.UP else ("down", "up")
     opening = f"Half the time it hops {name} and gets {written(REWARDS[action])}."
     if weight == 0:
-        return f"{opening} That equals the baseline, so there is no push."
+        return f"{opening} That equals the baseline, so there is no nudge."
     side, favoured = ("above", name) if weight > 0 else ("below", other)
     way = "the right way" if favoured == "up" else "the wrong way"
-    return f"{opening} That is {side} the baseline, so the push favours {favoured}: {way}."
+    return f"{opening} That is {side} the baseline, so the nudge favours {favoured}: {way}."
 
 
 def _variance_caption(baseline: float, variance: str) -> str:
     if baseline == AVERAGE:
         return (
-            "With this baseline the two pushes are equal, so their variance is 0: no noise at all."
+            "With this baseline the two nudges are equal, so their variance is 0: no noise at all."
         )
     return (
-        f"But the frog gets one push at a time, and those miss the mean. Their variance, the mean "
+        f"But the frog gets one nudge at a time, and those miss the mean. Their variance, the mean "
         f"squared miss, is {variance}. Drag the baseline: where does that noise vanish?"
     )
 
@@ -120,11 +120,11 @@ def two_pads(settings: BaselineSettings) -> Figure:
     texts = {"b": written(baseline), "mean": written(mean), "variance": variance}
     texts |= {"down": operand(written(samples[0])), "up": operand(written(samples[1]))}
     dots = [
-        dot(baseline, samples[pond.DOWN], "down:second", "this push, after down", labelled=False),
-        dot(baseline, samples[pond.UP], "up:first", "this push, after up", labelled=False),
+        dot(baseline, samples[pond.DOWN], "down:second", "this nudge, after down", labelled=False),
+        dot(baseline, samples[pond.UP], "up:first", "this nudge, after up", labelled=False),
     ]
     noise = dot(baseline, _variance(baseline), "variance:discount", "this variance", labelled=False)
-    pushes = {str(pad): f"g = {signed(samples[pad - 1])}" for pad in pond.NEXT[pond.START]}
+    nudges = {str(pad): f"g = {signed(samples[pad - 1])}" for pad in pond.NEXT[pond.START]}
     still = {
         "route": [pond.START],
         "chances": [CHANCES[pond.UP]],
@@ -136,7 +136,7 @@ def two_pads(settings: BaselineSettings) -> Figure:
         landing = pond.NEXT[pond.START][action]
         slope = grad_log_pi(action, CHANCES[pond.UP])
         values = {"reward": written(REWARDS[action]), "slope": operand(slope)}
-        tags = {str(landing): pushes[str(landing)]}
+        tags = {str(landing): nudges[str(landing)]}
         return Frame(
             _sample_caption(action, REWARDS[action] - baseline),
             "sample",
@@ -146,7 +146,7 @@ def two_pads(settings: BaselineSettings) -> Figure:
             "up" if action == pond.UP else "down",
         )
 
-    both = still | {"tags": pushes}
+    both = still | {"tags": nudges}
     measured = both | {"total": f"variance {variance}", "totalTerm": "variance:discount"}
     frames = [
         Frame(
@@ -161,8 +161,8 @@ def two_pads(settings: BaselineSettings) -> Figure:
         sample(pond.DOWN),
         sample(pond.UP),
         Frame(
-            f"The two pushes average {texts['mean']}, towards up. That is the true gradient, and "
-            "no baseline changes it: what b takes from one push, it gives to the other.",
+            f"The two nudges average {texts['mean']}, towards up. That is the true gradient, and "
+            "no baseline changes it: what b takes from one nudge, it gives to the other.",
             "mean",
             texts,
             LISTING.line("mean = "),
@@ -189,7 +189,7 @@ def two_pads(settings: BaselineSettings) -> Figure:
         ),
     ]
     data = {"pads": scenery.pads([0, *REWARDS]), "charts": [_chart(baseline)]}
-    title = "A frog before two pads, with its two pushes and their variance against the baseline"
+    title = "A frog before two pads, with its two nudges and their variance against the baseline"
     return Figure(
         "gradient-baseline", title, "pond", data, frames, FORMULAS, LISTING.html, seconds=5
     )

@@ -23,7 +23,7 @@ class LearningSettings(Settings):
     subtract: bool = toggle(
         False, "Subtract a baseline", "Weigh an episode by its return minus the average return."
     )
-    step_size: float = slider(0.1, "Step size α", 0.01, 0.3, 0.01, "How far each push goes.")
+    step_size: float = slider(0.1, "Step size α", 0.01, 0.3, 0.01, "How far each nudge goes.")
     seed: int = seed(scenery.SEED)
 
 
@@ -56,8 +56,8 @@ FORMULAS = {
         r"«policy|\pi»(\text{up} \mid s) = 1 \,/\, (1 + e^{-«policy|\theta»})",
         r"«policy|\theta» = 0 \text{ gives } «policy|@chance»",
     ),
-    "push": formula(rf"{_THETA} «return|G» {_SLOPE}", rf"{_FIRST} «return|@G» {_REST}"),
-    "push with baseline": formula(
+    "nudge": formula(rf"{_THETA} «return|G» {_SLOPE}", rf"{_FIRST} «return|@G» {_REST}"),
+    "nudge with baseline": formula(
         rf"{_THETA} («return|G» - «value|b») {_SLOPE}",
         rf"{_FIRST} («return|@G» - «value|@b») {_REST}",
     ),
@@ -72,7 +72,7 @@ $$
 = \mathbb{E}\Big[ G \sum_t \nabla \log \pi(a_t \mid s_t) \Big].
 $$
 
-That is the **policy gradient**. Each push is one sample of it, and climbing it so is the algorithm
+That is the **policy gradient**. Each nudge is one sample of it, and climbing it so is the algorithm
 REINFORCE. For a pad's $\theta$, the slope $\nabla \log \pi$ is $1 - \pi(\text{up})$ after a hop up
 and $-\pi(\text{up})$ after a hop down.
 
@@ -148,7 +148,7 @@ def _hop(number: int, trial: Trial, t: int) -> Frame:
     action, reward = ACTIONS[step.action], written(step.reward)
     caption = f"It hops {action}, and its reward is {reward}."
     if number > 1:
-        caption = "It starts again, and picks each hop at random by the chances of its new policy."
+        caption = "It starts again, and picks each hop at random by the chances that it has now."
     elif t == 0:
         caption = (
             f"It hops {action}, and the pad pays a reward of {reward}. A reward is a number that "
@@ -212,11 +212,11 @@ def _effect(trial: Trial, subtract: bool) -> str:
     return f"A return of {total} is {side} {mark}, so the route that it took gets {change} likely."
 
 
-def _push_caption(number: int, trial: Trial, subtract: bool) -> str:
+def _nudge_caption(number: int, trial: Trial, subtract: bool) -> str:
     if number == 1:
         weight = "the return minus a baseline b, its average" if subtract else "the return"
         return (
-            f"Now it learns: each action that it took, good or bad, is pushed in proportion to "
+            f"Now it learns: each action that it took, good or bad, is nudged in proportion to "
             f"{weight}. {_effect(trial, subtract)}"
         )
     if number == 2:
@@ -227,13 +227,13 @@ def _push_caption(number: int, trial: Trial, subtract: bool) -> str:
             "the policy of that moment would average over endless tries."
         )
     return (
-        "Faster still. One push can mislead, but on average the pushes point the way in which the "
+        "Faster still. One nudge can mislead, but on average the nudges point the way in which the "
         "expected return rises fastest. That average is the policy gradient."
     )
 
 
-def _push_values(trial: Trial, step_size: float) -> dict[str, str]:
-    """The push on the first pad, which every episode visits."""
+def _nudge_values(trial: Trial, step_size: float) -> dict[str, str]:
+    """The nudge on the first pad, which every episode visits."""
     slope = grad_log_pi(trial.steps[0].action, trial.old.chances[pond.START])
     alpha, total = written(step_size), written(trial.episode_return)
     *operands, after = true_sum(
@@ -245,8 +245,8 @@ def _push_values(trial: Trial, step_size: float) -> dict[str, str]:
     return dict(zip(slots, map(operand, operands), strict=True)) | {"after": after}
 
 
-def _push(number: int, trial: Trial, settings: LearningSettings) -> Frame:
-    values = _push_values(trial, settings.step_size)
+def _nudge(number: int, trial: Trial, settings: LearningSettings) -> Frame:
+    values = _nudge_values(trial, settings.step_size)
     total = f"return G = {written(trial.episode_return)}"
     show = _show(number, trial.new, trial.steps, total=total, upto=number)
     if number <= 2 or number == EPISODES:
@@ -259,12 +259,12 @@ def _push(number: int, trial: Trial, settings: LearningSettings) -> Frame:
     if settings.subtract:
         show["baseline"] = f"baseline b = {values['b'].strip('()')}"
     return Frame(
-        _push_caption(number, trial, settings.subtract),
-        "push with baseline" if settings.subtract else "push",
+        _nudge_caption(number, trial, settings.subtract),
+        "nudge with baseline" if settings.subtract else "nudge",
         values,
         LISTING.line("theta[state] +="),
         show,
-        f"push {number}",
+        f"nudge {number}",
     )
 
 
@@ -282,14 +282,14 @@ def _verdict(trials: list[Trial], settings: LearningSettings) -> str:
     if hasty and chance > SURE:
         outcome = f"It is stuck {short} short of the best." if short else "It was only lucky."
         return (
-            f"{outcome} The bonus leaves the true gradient as it was, but makes each push so large "
+            f"{outcome} The bonus leaves the true gradient as it was, but makes each nudge so large "
             "that an early route becomes all but certain, and others go untried. "
             "Now subtract a baseline."
         )
     if short and chance > SURE:
         return (
             f"It has settled on a route that is {short} short of the best, and now seldom tries "
-            "another. Pushes are noisy, so this can happen. Try a smaller step size."
+            "another. Nudges are noisy, so this can happen. Try a smaller step size."
         )
     if short or chance < 0.5:
         return (
@@ -326,11 +326,11 @@ def learning(settings: LearningSettings) -> Figure:
     first, second = trials[:2]
     frames = _introduction(first.old)
     frames += [_hop(1, first, t) for t in range(pond.HOPS)]
-    frames += [_return(first), _policy(first), _push(1, first, settings)]
+    frames += [_return(first), _policy(first), _nudge(1, first, settings)]
     chapters = [(0, "the first episode"), (len(frames), "the second")]
     frames += [_hop(2, second, t) for t in range(pond.HOPS)]
     chapters.append((len(frames) + 1, "practice"))
-    frames += [_push(number, trials[number - 1], settings) for number in SHOWN]
+    frames += [_nudge(number, trials[number - 1], settings) for number in SHOWN]
     frames[-1].caption = _verdict(trials, settings)
     data = {
         "pads": scenery.pads(pond.FLIES, settings.bonus),

@@ -32,7 +32,7 @@ LESSON = Lesson(
             question="How can an agent learn what to do, when all that it is told is a score?",
             settings=learning.LearningSettings,
             figure=learning.learning,
-            notes=Notes("Why these pushes climb a gradient", learning.NOTES),
+            notes=Notes("Why these nudges climb a gradient", learning.NOTES),
         ),
         "baseline": View(
             title="A baseline",
@@ -49,7 +49,7 @@ LESSON = Lesson(
             notes=Notes("How this is measured, and why it works", weights.NOTES),
         ),
     },
-    conclusion="An agent learns by pushing each action in proportion to its advantage. Real rewards "
+    conclusion="An agent learns by nudging each action in proportion to its advantage. Real rewards "
     "estimate that with noise, and a critic with bias, so the next lesson blends the two.",
     tour=TOUR,
     questions=QUESTIONS,

@@ -8,8 +8,8 @@ QUESTIONS = (
         "If every reward is positive, isn't every action reinforced?",
         {"view": "baseline"},
         "mean",
-        "Yes, but chances sum to 1, so the action that is pushed harder wins on average. Here down "
-        "pushes by −5 and up by +5.5. The signal is their small mean, and the rest is noise.",
+        "Yes, but chances sum to 1, so the action that is nudged harder wins on average. Here down "
+        "nudges by −5 and up by +5.5. The signal is their small mean, and the rest is noise.",
     ),
     Question(
         14,

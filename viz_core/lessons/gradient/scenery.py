@@ -8,7 +8,7 @@ from viz_core.numerals import exact
 from viz_core.settings import slider
 
 SEED = 1227
-"""Its first episode has a wasp and flies, and its second has the worst return, so pushes go both ways."""
+"""Its first episode has a wasp and flies, and its second has the worst return, so nudges go both ways."""
 
 
 def bonus() -> Any:

@@ -14,22 +14,22 @@ TOUR = (
     Stop(
         "That return made all four hops more likely, even the one onto the wasp. Only over many "
         "episodes do the better hops win. Press play to watch.",
-        "push 1",
+        "nudge 1",
         "policy",
     ),
     Stop(
         "Now every reward is 100 higher, and the frog never leaves the first route that it tried. "
         "Tick “Subtract a baseline” to mend that.",
-        "push 100",
+        "nudge 100",
         "policy",
         {"bonus": "100"},
     ),
     Stop(
-        "With no baseline, these two pushes average 0.25. Here b is 4. Predict their mean.",
+        "With no baseline, these two nudges average 0.25. Here b is 4. Predict their mean.",
         "up",
         "value",
         {"view": "baseline", "baseline": "4"},
-        Ask("mean", "mean", "A baseline changes each push, but never their mean."),
+        Ask("mean", "mean", "A baseline changes each nudge, but never their mean."),
     ),
     Stop(
         "Every hop has the whole return for its weight. Predict the weight of the hop from X, "

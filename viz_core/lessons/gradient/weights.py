@@ -164,7 +164,7 @@ def _target(gradient: Floats, span: tuple[float, float]) -> Chart:
     cross = Mark(
         "line", np.array(across), np.array(along), "gradient:objective", "exact gradient", 1.3
     )
-    axes = Axis("push towards up on X", *span), Axis("push towards up on Y", *span)
+    axes = Axis("nudge towards up on X", *span), Axis("nudge towards up on Y", *span)
     return Chart([Panel("Estimates" if span == WIDE else "Close up", [cross], *axes)], 1)
 
 
@@ -198,7 +198,7 @@ def _bias_caption(found: list[Cloud]) -> str:
             "right. No real one is. Raise the critic's error, and watch the cloud slide."
         )
     wrong_way = (
-        " On average it even pushes both pads the wrong way." if centre.max() < -1e-8 else ""
+        " On average it even nudges both pads the wrong way." if centre.max() < -1e-8 else ""
     )
     return (
         f"But look closely: the TD error's cloud is off centre by {num(bias)}, because it believes "
@@ -252,7 +252,7 @@ def four_clouds(settings: WeightSettings) -> Figure:
     frames = [
         Frame(
             "The crossed lines mark the untrained frog's exact gradient for two pads, X and Y. The "
-            "frog can only estimate it, from episodes like this one, by giving each hop's push a "
+            "frog can only estimate it, from episodes like this one, by giving each hop's nudge a "
             "weight. We try four.",
             "rule",
             line=LISTING.line("weights[..., None]"),
