@@ -41,7 +41,10 @@ def test_the_weights_of_rewards_1_2_4():
     ends = np.array([False, False, True])
     rewards, zeros = np.array([1.0, 2, 4]), np.zeros(3)
     rollout = Rollout(rewards, np.array([5.0, 3, 1]), np.array([3.0, 1, 99]), ends, zeros > 0)
-    assert pg.four_weights(rollout).tolist() == [[7, 7, 7], [7, 6, 4], [2, 3, 3], [-1, 0, 3]]
+    table = np.transpose([pg.four_weights(rewards, np.array([5.0, 3, 1, 0]), t) for t in range(3)])
+    assert table.tolist() == [[7, 7, 7], [7, 6, 4], [2, 3, 3], [-1, 0, 3]]
+    assert table[2].tolist() == estimate(rollout, 1, 1).advantages.tolist()
+    assert table[3].tolist() == estimate(rollout, 1, 0).advantages.tolist()
     no_critic = rollout._replace(values=zeros, next_values=zeros)
     assert estimate(no_critic, 0.5, 1).advantages.tolist() == [3, 4, 4]
 

@@ -267,10 +267,10 @@ def weight_twins(figure, frame):
 
 def weight_rerun(settings, figure, names):
     frames = by_name(figure)
-    pads = np.array(frames["return"].show["route"])[:, None]
-    critic = clouds.critic(settings.bonus, settings.critic_error)
-    table = names["four_weights"](pond.rollout(pads, pond.with_bonus(settings.bonus), critic))
-    for name, row in zip(STAGES, table[..., 0], strict=True):
+    pads = frames["return"].show["route"]
+    rewards = [figure.data["pads"][pad]["pays"] for pad in pads[1:]]
+    table = [names["four_weights"](rewards, figure.data["values"][pads], t) for t in range(4)]
+    for name, row in zip(STAGES, np.transpose(table), strict=True):
         assert_allclose(list(map(parsed, frames[name].show["chips"])), row, atol=1e-8)
 
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout, estimate
 from viz_core.algorithms.inputs import Array, Floats
 
 
@@ -47,21 +46,22 @@ def one_step_gradients(rewards: Floats, chance: float, baseline: float) -> Float
     return weights * grad_log_pi(actions, chance)
 
 
-def four_weights(rollout: Rollout) -> Floats:
-    """Each step's four weights, `(4, T, B)`, for B whole episodes of T steps."""
-    zeros = np.zeros_like(rollout.values)
-    no_critic = rollout._replace(values=zeros, next_values=zeros)
-    to_go = estimate(no_critic, gamma=1, lambda_=1).advantages
-    returns = np.broadcast_to(to_go[0], to_go.shape)
-    advantages = to_go - rollout.values
-    td_errors = estimate(rollout, gamma=1, lambda_=0).deltas
-    return np.stack([returns, to_go, advantages, td_errors])
+def four_weights(rewards: Floats, values: Floats, t: int) -> list[Array]:
+    """Step t's weights. `values` has one more entry than `rewards`: the 0 after the last step.
+
+    Both are time-first, so a further axis may hold many episodes.
+    """
+    episode_return = sum(rewards)
+    reward_to_go = sum(rewards[t:])
+    advantage = reward_to_go - values[t]
+    td_error = rewards[t] + values[t + 1] - values[t]
+    return [episode_return, reward_to_go, advantage, td_error]
 
 
-def episode_gradients(weights: Floats, slopes: Floats) -> Floats:
-    """`(..., B, logits)`, from weights `(..., T, B)` and slopes of log pi `(T, B, logits)`."""
-    nudges = weights[..., None] * slopes
-    return nudges.sum(axis=-3)  # over the steps of each episode
+def episode_gradient(weights: Floats, slopes: Floats) -> Array:
+    """From each step's weight and its slope of log pi. Both are time-first."""
+    nudges = [weights[t] * slopes[t] for t in range(len(weights))]
+    return sum(nudges)
 
 
 def moments(gradients: Floats, probabilities: Floats) -> tuple[Floats, Floats]:

@@ -19,8 +19,7 @@ from itertools import product
 
 import numpy as np
 
-from viz_core.algorithms.gae import Rollout
-from viz_core.algorithms.inputs import Floats, Ints
+from viz_core.algorithms.inputs import Ints
 from viz_core.algorithms.policy_gradient import Step, chance_of_up
 
 HOPS = 4
@@ -79,11 +78,3 @@ def routes(actions: Ints) -> Ints:
     for t in range(HOPS):
         pads[t + 1] = landings[pads[t], actions[t]]
     return pads
-
-
-def rollout(pads: Ints, pays: Sequence[float], critic: Floats) -> Rollout:
-    """Those routes as GAE takes them. Each one terminates at the far bank."""
-    left, landed = pads[:-1], pads[1:]
-    terminated = landed >= len(NEXT)
-    rewards = np.array(pays, float)[landed]
-    return Rollout(rewards, critic[left], critic[landed], terminated, np.zeros_like(terminated))

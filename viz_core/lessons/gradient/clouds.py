@@ -10,7 +10,7 @@ import numpy as np
 
 from viz_core.algorithms.inputs import Floats, Ints
 from viz_core.algorithms.policy_gradient import (
-    episode_gradients,
+    episode_gradient,
     four_weights,
     grad_log_pi,
     moments,
@@ -48,16 +48,18 @@ def critic(bonus: float, error: float) -> Floats:
 
 
 def weights(actions: Ints, bonus: float, error: float) -> Floats:
-    """`(4, HOPS, B)`, for the episodes that take these actions."""
+    """`(HOPS, 4, B)`, for the episodes that take these actions."""
     pads = pond.routes(actions)
-    return four_weights(pond.rollout(pads, pond.with_bonus(bonus), critic(bonus, error)))
+    rewards = np.array(pond.with_bonus(bonus))[pads[1:]]
+    values = critic(bonus, error)[pads]
+    return np.array([four_weights(rewards, values, t) for t in range(pond.HOPS)])
 
 
 def gradients(actions: Ints, bonus: float, error: float) -> Floats:
     """`(4, B, 2)`: under each weight, each episode's gradient at the watched pads."""
     is_watched = pond.routes(actions)[:-1, :, None] == WATCHED
     slopes = is_watched * grad_log_pi(actions, CHANCE)[..., None]
-    return episode_gradients(weights(actions, bonus, error), slopes)
+    return np.asarray(episode_gradient(weights(actions, bonus, error)[..., None], slopes))
 
 
 @lru_cache(8)

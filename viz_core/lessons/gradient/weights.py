@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from viz_core.algorithms.inputs import Flags, Floats, Ints
-from viz_core.algorithms.policy_gradient import episode_gradients, four_weights
+from viz_core.algorithms.policy_gradient import episode_gradient, four_weights
 from viz_core.envs import pond
 from viz_core.figures.chart import DASHED, Axis, Chart, Mark, Panel
 from viz_core.figures.figure import Figure, Frame
@@ -40,10 +40,10 @@ class Weight(NamedTuple):
 
 
 WEIGHTS = (
-    Weight("return", "return", "returns = "),
-    Weight("reward to go", "to_go:entropy", "to_go = "),
-    Weight("minus a baseline", "advantage", "advantages = "),
-    Weight("TD error", "delta", "td_errors = "),
+    Weight("return", "return", "episode_return = "),
+    Weight("reward to go", "to_go:entropy", "reward_to_go = "),
+    Weight("minus a baseline", "advantage", "advantage = "),
+    Weight("TD error", "delta", "td_error = "),
 )
 RETURN, TO_GO, BASELINE, TD = range(4)
 WIDE, CLOSE = (-2.0, 3.5), (-0.8, 2.0)
@@ -51,13 +51,14 @@ WIDE, CLOSE = (-2.0, 3.5), (-0.8, 2.0)
 
 LISTING = Listing(
     four_weights,
-    episode_gradients,
+    episode_gradient,
     terms={
-        "return": "returns",
-        "to_go:entropy": "to_go",
-        "advantage": "advantages",
-        "delta": "td_errors",
-        "value": "values next_values",
+        "reward": "rewards",
+        "return": "episode_return",
+        "to_go:entropy": "reward_to_go",
+        "advantage": "advantage",
+        "delta": "td_error",
+        "value": "values",
     },
 )
 _RULE = r"g = \textstyle\sum_t w_t \,\nabla \text{log}\, «policy|\pi»(a_t \mid s_t)"
@@ -220,7 +221,7 @@ def four_clouds(settings: WeightSettings) -> Figure:
     found = clouds.clouds(actions, bonus, error)
     episode = _episode(actions)
     route = pond.routes(episode)[:, 0].tolist()
-    weights = clouds.weights(episode, bonus, error)[..., 0]
+    weights = clouds.weights(episode, bonus, error)[..., 0].T
     critic = clouds.critic(bonus, error)
     pays = pond.with_bonus(bonus)
     values = {f"r{t}": operand(written(pays[pad])) for t, pad in enumerate(route[1:])}
@@ -255,7 +256,7 @@ def four_clouds(settings: WeightSettings) -> Figure:
             "frog can only estimate it, from episodes like this one, by giving each hop's nudge a "
             "weight. We try four.",
             "rule",
-            line=LISTING.line("weights[..., None]"),
+            line=LISTING.line("nudges = "),
             show=scene,
             name="exact",
         ),
