@@ -221,7 +221,7 @@ def moments_by_hand(bonus, error):
 
 
 def weight_claims(settings, figure):
-    bonus, error, frames = settings.bonus, settings.critic_error, by_name(figure)
+    bonus, error, frames = settings.added, settings.critic_error, by_name(figure)
     centres, variances = moments_by_hand(bonus, error)
     table = weights_by_hand(frames["return"].show["route"], bonus, error)
     assert frames["return"].show["route"][1:3] == [1, 4]
@@ -234,6 +234,8 @@ def weight_claims(settings, figure):
         assert_rounds_to(variances[stage], figure.data["ladder"][stage]["label"])
         assert np.isfinite(dots.x).sum() + len(edge.x) == clouds.DOTS
         assert numbers_in(frame.show["aside"]) == ([str(len(edge.x)), "100"] if len(edge.x) else [])
+        if stage < 2:
+            assert len(edge.x) < 15
         if stage:
             before, after = variances[stage - 1 : stage + 1]
             claimed(frame, {"falls": after < before, "rises": after > before})
@@ -241,10 +243,11 @@ def weight_claims(settings, figure):
             assert_rounds_to(after, said(frame, r"\d to"))
     plain = moments_by_hand(0, error)[1]
     assert_rounds_to(variances[0], said(frames["return"], "variance is"))
-    claimed(frames["return"], {"The bonus": variances[0] > plain[0], "but noisy": not bonus})
+    claimed(frames["return"], {"bonus swells": variances[0] > plain[0], "but noisy": not bonus})
     if bonus:
         assert_rounds_to(plain[0], said(frames["return"], "not"))
         assert variances[2] == pytest.approx(plain[2]) and "cancels" in frames["baseline"].caption
+        assert variances[3] == pytest.approx(plain[3]) and variances[1] > plain[1]
     claimed(frames["critic"], {"exactly right": error == 0, "overrates low": error > 0})
     conditions = {
         "centred too": error == 0,
@@ -355,6 +358,10 @@ def test_what_the_tour_says_of_the_frog():
     trials = trials_of(learning.LearningSettings(**stuck.params))
     assert all(trial.steps == trials[0].steps for trial in trials)
     assert "has learned" in opened({**stuck.params, "subtract": "true"}, stuck.frame)[1].caption
+
+
+def test_the_first_views_bonus_does_not_follow_the_reader_to_the_four_weights():
+    assert weights.WeightSettings.from_link({"bonus": "100"})[0] == weights.WeightSettings()
 
 
 def test_the_answers_to_the_questions():

@@ -14,7 +14,7 @@ QUESTIONS = (
     Question(
         14,
         "Why use an advantage, and not just the return?",
-        {"view": "weights", "bonus": "100"},
+        {"view": "weights", "added": "100"},
         "advantage",
         "Both are right on average, but most of a return has nothing to do with the action. With "
         "100 added to every reward, the return's variance is thousands of times the advantage's.",

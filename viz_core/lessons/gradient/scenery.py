@@ -1,4 +1,4 @@
-"""What the three views share: the pond as scenes/pond.js draws it, and the bonus."""
+"""What the views share: the pond as scenes/pond.js draws it, and the bonus."""
 
 from collections.abc import Sequence
 from typing import Any

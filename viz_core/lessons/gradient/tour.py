@@ -38,7 +38,7 @@ TOUR = (
         "reward",
         _WEIGHTS,
         Ask("reward to go", "w", "That is its reward to go: the rewards from that hop onwards."),
-        free=("bonus", "critic_error", "seed"),
+        free=("added", "critic_error", "seed"),
     ),
     Stop(
         "Predict the TD error of the hop from X to Y: its reward, plus Y's value, minus X's value.",
@@ -46,14 +46,14 @@ TOUR = (
         "value",
         _WEIGHTS,
         Ask("TD error", "w", "No reward after that hop enters it, so their luck is gone."),
-        free=("bonus", "critic_error", "seed"),
+        free=("added", "critic_error", "seed"),
     ),
     Stop(
         "Drag the critic's error. The TD error's cloud slides off the exact gradient, while the "
-        "dashed ring of weight 3 stays centred.",
+        "dashed ring of the third weight stays centred.",
         "bias",
         "delta",
         _WEIGHTS,
-        free=("bonus", "critic_error", "seed"),
+        free=("added", "critic_error", "seed"),
     ),
 )

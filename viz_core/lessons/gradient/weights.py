@@ -20,7 +20,7 @@ from viz_core.settings import Settings, seed, slider
 
 
 class WeightSettings(Settings):
-    bonus: float = scenery.bonus()
+    added: float = scenery.bonus()  # not `bonus`, which the first view leaves at 100
     critic_error: float = slider(
         2.0,
         "The critic's error",
@@ -46,8 +46,12 @@ WEIGHTS = (
     Weight("TD error", "delta", "td_error = "),
 )
 RETURN, TO_GO, BASELINE, TD = range(4)
+FAR, USUAL, NEAR = range(3)
+"""The charts. Without a bonus, the first two are the same."""
 WIDE, CLOSE = (-2.0, 3.5), (-0.8, 2.0)
-"""The range of both axes. It is the same at every setting, so that clouds can be compared."""
+"""The range of both axes. It stays the same from weight to weight, so that clouds can be compared."""
+ZOOMS = (1, 2, 5, 10, 20, 50)
+"""How many times wider the range may get, to hold the clouds that a bonus swells."""
 
 LISTING = Listing(
     four_weights,
@@ -63,7 +67,7 @@ LISTING = Listing(
 )
 _RULE = r"g = \textstyle\sum_t w_t \,\nabla \text{log}\, «policy|\pi»(a_t \mid s_t)"
 _LATER = "«reward|@r1» + «reward|@r2» + «reward|@r3»"
-_AT_X = r"\text{from X:}\quad ~~ w_1 ="
+_AT_X = r"\text{the hop from X:}\quad ~~ w ="
 FORMULAS = {
     "rule": formula(_RULE, r"w_t = \text{the weight of hop } t"),
     "return": formula(r"w_t = «return|G»", rf"{_AT_X} «reward|@r0» + {_LATER} ~~ = «return|@w»"),
@@ -141,7 +145,7 @@ def _marks(found: list[Cloud], stage: int, span: tuple[float, float]) -> list[Ma
     outside = _is_outside(cloud, span)
     x, y = np.where(outside, np.nan, cloud.dots.T).round(3)
     edge_x, edge_y = cloud.dots[outside].clip(*span).T.round(3)
-    first = RETURN if span == WIDE else BASELINE
+    first = BASELINE if span == CLOSE else RETURN
     quiet: dict[str, Any] = {"term": weight.term, "width": 2.8, "labelled": False}
     return [
         Mark("points", x, y, name=weight.name, opacity=0.5, **quiet),
@@ -158,7 +162,13 @@ def _aside(outside: int) -> str:
     return "Rings: two standard deviations"
 
 
-def _target(gradient: Floats, span: tuple[float, float]) -> Chart:
+def _zoom(cloud: Cloud) -> int:
+    """The least at which the chart holds nearly all of this cloud."""
+    reach = 2.5 * np.sqrt(cloud.covariance.diagonal().max())
+    return next(zoom for zoom in ZOOMS if 2 * reach <= zoom * (WIDE[1] - WIDE[0]))
+
+
+def _target(title: str, gradient: Floats, span: tuple[float, float]) -> Chart:
     x, y = gradient
     low, high = span
     across, along = [low, high, np.nan, x, x], [y, y, np.nan, low, high]
@@ -166,7 +176,7 @@ def _target(gradient: Floats, span: tuple[float, float]) -> Chart:
         "line", np.array(across), np.array(along), "gradient:objective", "exact gradient", 1.3
     )
     axes = Axis("nudge towards up on X", *span), Axis("nudge towards up on Y", *span)
-    return Chart([Panel("Estimates" if span == WIDE else "Close up", [cross], *axes)], 1)
+    return Chart([Panel(title, [cross], *axes)], 1)
 
 
 def _change(before: Cloud, after: Cloud) -> str:
@@ -177,17 +187,16 @@ def _change(before: Cloud, after: Cloud) -> str:
 
 def _return_caption(found: list[Cloud], bonus: float) -> str:
     variance = num(found[RETURN].variance)
+    opening = (
+        "The first weight is the return, the same for every hop. Each dot is the gradient that "
+        f"{BATCH} episodes suggest."
+    )
     if bonus:
         return (
-            f"Weight 1 is the return. The bonus adds {written(pond.HOPS * bonus)} to it whatever "
-            "the frog does. That leaves the exact gradient where it was, but multiplies the luck "
-            f"of each coin toss: the variance is {variance}, not "
-            f"{num(_variances_without_bonus()[RETURN])}."
+            f"{opening} The dots are right on average, but the bonus swells their cloud: its "
+            f"variance is {variance}, not {num(_variances_without_bonus()[RETURN])}."
         )
-    return (
-        f"Weight 1 is the return, the same for every hop. Each dot is the gradient that {BATCH} "
-        f"episodes suggest. The dots are right on average, but noisy: their variance is {variance}."
-    )
+    return f"{opening} The dots are right on average, but noisy: their variance is {variance}."
 
 
 def _bias_caption(found: list[Cloud]) -> str:
@@ -216,7 +225,7 @@ def _critic_caption(error: float) -> str:
 
 
 def four_clouds(settings: WeightSettings) -> Figure:
-    bonus, error = settings.bonus, settings.critic_error
+    bonus, error = settings.added, settings.critic_error
     actions = clouds.sample(settings.seed)
     found = clouds.clouds(actions, bonus, error)
     episode = _episode(actions)
@@ -230,16 +239,21 @@ def four_clouds(settings: WeightSettings) -> Figure:
     tags = {str(pad): f"V = {written(critic[pad])}" for pad in route[:-1]}
     scene = {"route": route, "ringed": dict(zip(map(str, WATCHED), "XY", strict=True))}
 
-    def frame(name: str, caption: str, stage: int, key: str = "", *, close: bool = False) -> Frame:
+    zoom = _zoom(found[RETURN])
+    middle, half = sum(WIDE) / 2, zoom * (WIDE[1] - WIDE[0]) / 2
+    spans = [(middle - half, middle + half), WIDE, CLOSE]
+    titles = [f"Zoomed out × {zoom}" if zoom > 1 else "Estimates", "Estimates", "Close up"]
+
+    def frame(name: str, caption: str, stage: int, key: str = "", chart: int = FAR) -> Frame:
         weight = WEIGHTS[stage]
-        span = CLOSE if close else WIDE
+        span = spans[chart]
         show = scene | {
-            "heading": f"weight {stage + 1}: {weight.name}",
+            "heading": f"weight: {weight.name}",
             "chips": [signed(each) for each in weights[stage]],
             "weights": weights[stage],
             "term": weight.term,
             "stage": stage,
-            "chart": int(close),
+            "chart": chart,
             "marks": [_marks(found, stage, span)],
             "aside": _aside(int(_is_outside(found[stage], span).sum())),
         }
@@ -249,7 +263,9 @@ def four_clouds(settings: WeightSettings) -> Figure:
         line = LISTING.line(WEIGHTS[BASELINE].line if key == "critic" else weight.line)
         return Frame(caption, key or weight.name, texts, line, show, name)
 
-    cancelled = " It cancels the bonus, too." if bonus else ""
+    experiment = "Now add 100 to every reward: which of the four clouds grow?"
+    if bonus:
+        experiment = "It cancels the bonus too, so only the first two clouds grew."
     frames = [
         Frame(
             "The crossed lines mark the untrained frog's exact gradient for two pads, X and Y. The "
@@ -263,15 +279,15 @@ def four_clouds(settings: WeightSettings) -> Figure:
         frame("return", _return_caption(found, bonus), RETURN),
         frame(
             "reward to go",
-            "A hop cannot change the rewards that came before it. Weight 2, the reward to go, "
+            "A hop cannot change the rewards that came before it. The second weight, the reward to go, "
             f"leaves those out. The centre stays put, and {_change(found[RETURN], found[TO_GO])}.",
             TO_GO,
         ),
         frame("critic", _critic_caption(error), TO_GO, "critic"),
         frame(
             "baseline",
-            "Weight 3 subtracts the pad's value as a baseline. Even a wrong baseline cannot move "
-            f"the centre, and {_change(found[TO_GO], found[BASELINE])}.{cancelled}",
+            "The third weight subtracts the pad's value as a baseline. Even a wrong baseline cannot move "
+            f"the centre, and {_change(found[TO_GO], found[BASELINE])}. {experiment}",
             BASELINE,
         ),
         frame(
@@ -280,38 +296,43 @@ def four_clouds(settings: WeightSettings) -> Figure:
             "We want it because it keeps what the choice changed, and drops what would have come "
             "anyway.",
             BASELINE,
+            chart=USUAL,
         ),
         frame(
             "TD error",
-            "Later hops still add their luck. Weight 4, the temporal-difference (TD) error, keeps "
+            "Later hops still add their luck. The fourth weight, the temporal-difference (TD) error, keeps "
             f"one real reward and lets the critic guess the rest: {_change(found[BASELINE], found[TD])}.",
             TD,
+            chart=USUAL,
         ),
-        frame("bias", _bias_caption(found), TD, close=True),
+        frame("bias", _bias_caption(found), TD, chart=NEAR),
         frame(
             "which to trust",
             "Real rewards bring noise, and a wrong critic brings bias. How far should an advantage "
-            "trust each? Generalised advantage estimation (GAE), the next lesson, blends weights "
-            "3 and 4.",
+            "trust each? Generalised advantage estimation (GAE), the next lesson, blends the "
+            "last two weights.",
             TD,
             "choice",
-            close=True,
+            chart=NEAR,
         ),
     ]
     largest = max(cloud.variance for cloud in found)
     ladder = [
         {
-            "name": f"{i + 1}. {weight.name}",
+            "name": weight.name,
             "term": weight.term,
             "variance": cloud.variance,
             "share": cloud.variance / largest,
             "label": num(cloud.variance),
         }
-        for i, (weight, cloud) in enumerate(zip(WEIGHTS, found, strict=True))
+        for weight, cloud in zip(WEIGHTS, found, strict=True)
     ]
     data = {
         "pads": scenery.pads(pond.FLIES, bonus),
-        "charts": [_target(found[RETURN].centre, span) for span in (WIDE, CLOSE)],
+        "charts": [
+            _target(name, found[RETURN].centre, span)
+            for name, span in zip(titles, spans, strict=True)
+        ],
         "ladder": ladder,
         "values": critic,
     }
