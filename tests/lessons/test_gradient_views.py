@@ -76,7 +76,7 @@ def nudge_claims(settings, frame, trial):
     if frame.name in ("nudge 1", "nudge 2"):
         olds = hop_chances(trial.old.theta, route)
         for share, text, now in zip(olds, frame.show["changes"], frame.show["odds"], strict=True):
-            assert_percent(share, text.replace(f" to {now}", "%"))
+            assert_percent(share, text.removesuffix(f" → {now}"))
         conditions = {
             "is above": weight > 0,
             "more likely": new > old,
@@ -118,6 +118,9 @@ def learning_claims(settings, figure):
         pad, landing = frame.show["route"][-2:]
         claimed(frame, {"hops up": is_up(pad, landing), "hops down": not is_up(pad, landing)})
         assert_rounds_to(pond.FLIES[landing] + settings.bonus, numbers_in(frame.caption)[0])
+    hops = pairwise(frames["slope"].show["route"])
+    assert frames["slope"].show["odds"] == ["+0.5" if is_up(*hop) else "−0.5" for hop in hops]
+    assert parsed(frames["slope"].values["slope"]) == parsed(frames["slope"].show["odds"][0])
     assert said(frames["return"], "here") == frames["return"].values["G"]
     for number in (1, *learning.SHOWN):
         nudge_claims(settings, frames[f"nudge {number}"], trials[number - 1])
@@ -284,7 +287,7 @@ VIEWS = {
         learning_claims,
         learning_twins,
         learning_rerun,
-        ["return", "nudge", "nudge with baseline"],
+        ["return", "slope", "nudge", "nudge with baseline"],
         always=[
             {"bonus": 100},
             {"bonus": 100, "seed": 0},

@@ -42,7 +42,7 @@ LISTING = Listing(
 _SLOPE = r"\,\nabla \text{log}\, «policy|\pi»(a \mid s)"
 _THETA = r"«policy|\theta» \leftarrow «policy|\theta» + \alpha\,"
 _FIRST = r"\text{first pad:}\quad ~~ «policy|@before» + @alpha \cdot "
-_REST = r" \cdot @slope ~~ = «policy|@after»"
+_REST = r" \cdot (@action - «policy|@up») ~~ = «policy|@after»"
 FORMULAS = {
     "agent": formula(r"\text{The goal: as many flies as possible}"),
     "state": formula(r"s = \text{the pad that it sits on}"),
@@ -55,6 +55,11 @@ FORMULAS = {
     "policy": formula(
         r"«policy|\pi»(\text{up} \mid s) = 1 \,/\, (1 + e^{-«policy|\theta»})",
         r"«policy|\theta» = 0 \text{ gives } «policy|@chance»",
+    ),
+    "slope": formula(
+        r"\nabla \text{log}\, «policy|\pi»(\text{@hop} \mid s) = "
+        r"@action - «policy|\pi»(\text{up} \mid s)",
+        r"\text{first pad:}\quad ~~ @action - «policy|@up» = @slope",
     ),
     "nudge": formula(rf"{_THETA} «return|G» {_SLOPE}", rf"{_FIRST} «return|@G» {_REST}"),
     "nudge with baseline": formula(
@@ -112,7 +117,7 @@ def _odds(policy: Policy, steps: list[Step]) -> list[str]:
 
 
 def _change(old: str, new: str) -> str:
-    return new if old == new else f"{old.removesuffix('%')} to {new}"
+    return new if old == new else f"{old} → {new}"
 
 
 def _introduction(policy: Policy) -> list[Frame]:
@@ -196,6 +201,25 @@ def _policy(trial: Trial) -> Frame:
     )
 
 
+def _slope(trial: Trial) -> Frame:
+    chances = trial.old.chances
+    slopes = [grad_log_pi(step.action, chances[step.state]) for step in trial.steps]
+    action = trial.steps[0].action
+    values = {"hop": ACTIONS[action], "action": str(action), "up": written(chances[pond.START])}
+    total = f"return G = {written(trial.episode_return)}"
+    return Frame(
+        "The slope ∇log π says which way to move θ to make the hop that it took likelier: it is "
+        "positive after up, and negative after down. The log divides the slope of π by π, so that "
+        "a hop gains nothing just by being taken often.",
+        "slope",
+        values | {"slope": written(slopes[0])},
+        LISTING.line("return action -"),
+        _show(1, trial.old, trial.steps, total=total, odds=list(map(signed, slopes)))
+        | {"changes": [f"slope {signed(slope)}" for slope in slopes]},
+        "slope",
+    )
+
+
 def _chance(policy: Policy, steps: list[Step]) -> float:
     return math.prod(policy.chance_of(step) for step in steps)
 
@@ -214,10 +238,11 @@ def _effect(trial: Trial, subtract: bool) -> str:
 
 def _nudge_caption(number: int, trial: Trial, subtract: bool) -> str:
     if number == 1:
-        weight = "the return minus a baseline b, its average" if subtract else "the return"
+        weight = "G − b" if subtract else "the return G"
+        baseline = " The baseline b is its average return." if subtract else ""
         return (
-            f"Now it learns: each action that it took, good or bad, is nudged in proportion to "
-            f"{weight}. {_effect(trial, subtract)}"
+            "Now it learns, by the rule called REINFORCE: on each pad of its route, θ gets a nudge "
+            f"of the step size α times {weight} times the slope.{baseline} {_effect(trial, subtract)}"
         )
     if number == 2:
         return _effect(trial, subtract)
@@ -234,15 +259,16 @@ def _nudge_caption(number: int, trial: Trial, subtract: bool) -> str:
 
 def _nudge_values(trial: Trial, step_size: float) -> dict[str, str]:
     """The nudge on the first pad, which every episode visits."""
-    slope = grad_log_pi(trial.steps[0].action, trial.old.chances[pond.START])
+    action, up = trial.steps[0].action, trial.old.chances[pond.START]
     alpha, total = written(step_size), written(trial.episode_return)
     *operands, after = true_sum(
-        lambda theta, alpha, total, baseline, slope: theta + alpha * (total - baseline) * slope,
+        lambda theta, alpha, total, b, up: theta + alpha * (total - b) * grad_log_pi(action, up),
         without_dust(trial.new.theta[pond.START], trial.old.theta[pond.START]),
-        *(trial.old.theta[pond.START], alpha, total, trial.baseline, slope),
+        *(trial.old.theta[pond.START], alpha, total, trial.baseline, up),
     )
-    slots = ("before", "alpha", "G", "b", "slope")
-    return dict(zip(slots, map(operand, operands), strict=True)) | {"after": after}
+    slots = ("before", "alpha", "G", "b", "up")
+    texts = dict(zip(slots, map(operand, operands), strict=True))
+    return texts | {"action": str(action), "after": after}
 
 
 def _nudge(number: int, trial: Trial, settings: LearningSettings) -> Frame:
@@ -326,7 +352,7 @@ def learning(settings: LearningSettings) -> Figure:
     first, second = trials[:2]
     frames = _introduction(first.old)
     frames += [_hop(1, first, t) for t in range(pond.HOPS)]
-    frames += [_return(first), _policy(first), _nudge(1, first, settings)]
+    frames += [_return(first), _policy(first), _slope(first), _nudge(1, first, settings)]
     chapters = [(0, "the first episode"), (len(frames), "the second")]
     frames += [_hop(2, second, t) for t in range(pond.HOPS)]
     chapters.append((len(frames) + 1, "practice"))

@@ -12,11 +12,11 @@ const isSmall = ({ pads }) => pads.length === 3;
 function boxes(data, width, height) {
   if (!data.charts) return [[0, 0, width, height]];
   if (width < NARROW) {
-    const [pond, chart] = isSmall(data) ? [200, 400] : [260, data.ladder ? 270 : 220];
+    const [pond, chart] = isSmall(data) ? [160, 330] : data.ladder ? [230, 220] : [220, 170];
     return [
       [0, 0, width, pond],
       [0, pond + 8, width, chart],
-      [0, pond + chart + 12, width, data.ladder ? 160 : 0],
+      [0, pond + chart + 12, width, data.ladder ? 148 : 0],
     ];
   }
   const [pond, chart] = isSmall(data) ? [0.32, 0.68] : data.ladder ? [0.5, 0.3] : [0.6, 0.4];
@@ -112,11 +112,13 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
         size: tight ? 10 : size,
       });
     });
-    // A chance stands in the fork between its pad's two arrows.
-    const changes = width > 640 && show.changes;
+    // A hop's number stands on its outer side, away from the pad's other arrow.
+    const changes = width > 600 && show.changes;
     (changes || odds).slice(0, done).forEach((text, hop) => {
-      const [[x0, y], [x1]] = [points[route[hop]], points[route[hop + 1]]];
-      pen.text(mix(x0, x1, changes ? 0.72 : 0.68), y, text, {
+      const [from, to] = [points[route[hop]], points[route[hop + 1]]];
+      const [x, y] = along(from, to, 0.45);
+      pen.text(x, y + Math.sign(to[1] - from[1]) * (changes ? 18 : 15), text, {
+        halo: true,
         term: "policy",
         bold: true,
         size: Math.min(size, changes ? 13 : 15),
