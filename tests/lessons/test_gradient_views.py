@@ -167,6 +167,7 @@ def baseline_claims(settings, figure):
     assert said(frames["mean"], "average") == "0.25"
     assert_rounds_to((10.5 - b) ** 2 / 4, frames["variance"].values["variance"], dust=1e-15)
     claimed(frames["variance"], {"no noise": b == 10.5, "miss the mean": b != 10.5})
+    claimed(frames["better than usual"], {"is gone": b == 10.5, "will vanish": b != 10.5})
     noise = figure.data["charts"][0].panels[1].marks[1]
     assert noise.y[noise.x == parsed(said(frames["better than usual"], "b ="))] == [0]
 
@@ -174,11 +175,13 @@ def baseline_claims(settings, figure):
 def baseline_twins(figure, frame):
     (down, up), (noise,) = frame.show["marks"]
     twins = {"b": frame.show["baseline"], "down": down.y[0], "up": up.y[0]}
-    if "total" in frame.show:
+    if frame.formula == "variance":
         twins["variance"] = frame.show["total"]
         assert_rounds_to(noise.y[0], frame.values["variance"], dust=1e-15)
     if "g" in frame.values:
-        (twins["g"],) = frame.show["tags"].values()
+        *_, twins["g"] = frame.show["tags"].values()
+        reward, b, slope, g = map(parsed, numbers_in(frame.show["total"]))
+        assert (reward - b) * slope == pytest.approx(g) and g == parsed(frame.values["g"])
     return twins
 
 

@@ -93,7 +93,11 @@ def _chart(baseline: float) -> Chart:
 
 def _sample_caption(action: int, weight: float) -> str:
     name, other = ("up", "down") if action == pond.UP else ("down", "up")
-    opening = f"Half the time it hops {name} and gets {written(REWARDS[action])}."
+    slope = signed(grad_log_pi(action, CHANCES[pond.UP]))
+    opening = (
+        f"Half the time it hops {name}, where the slope is {slope}, and gets "
+        f"{written(REWARDS[action])}."
+    )
     if weight == 0:
         return f"{opening} That equals the baseline, so there is no nudge."
     side, favoured = ("above", name) if weight > 0 else ("below", other)
@@ -110,6 +114,13 @@ def _variance_caption(baseline: float, variance: str) -> str:
         f"But the frog gets one nudge at a time, and those miss the mean. Their variance, the mean "
         f"squared miss, is {variance}. Drag the baseline: where does that noise vanish?"
     )
+
+
+def _cure(baseline: float) -> str:
+    best = f"b = {written(AVERAGE)}, the average reward"
+    if baseline == AVERAGE:
+        return f"The noise is gone at {best}."
+    return f"Drag the baseline to {best}, and the noise will vanish."
 
 
 def two_pads(settings: BaselineSettings) -> Figure:
@@ -136,13 +147,16 @@ def two_pads(settings: BaselineSettings) -> Figure:
         landing = pond.NEXT[pond.START][action]
         slope = grad_log_pi(action, CHANCES[pond.UP])
         values = {"reward": written(REWARDS[action]), "slope": operand(slope)}
-        tags = {str(landing): nudges[str(landing)]}
+        values["g"] = written(samples[action])
+        working = "g = ({reward} − {b}) × {slope} = {g}".format_map(texts | values)
+        tags = {pad: text for pad, text in nudges.items() if int(pad) <= landing}
+        hop = {"route": [pond.START, landing], "hops": 1, "tags": tags}
         return Frame(
             _sample_caption(action, REWARDS[action] - baseline),
             "sample",
-            texts | values | {"g": written(samples[action])},
+            texts | values,
             LISTING.line("return weights *"),
-            still | {"route": [pond.START, landing], "hops": 1, "tags": tags},
+            still | hop | {"total": working, "totalTerm": "ink"},
             "up" if action == pond.UP else "down",
         )
 
@@ -178,8 +192,8 @@ def two_pads(settings: BaselineSettings) -> Figure:
             "variance",
         ),
         Frame(
-            f"The noise vanishes at b = {written(AVERAGE)}, the average reward. What matters is "
-            "not whether an action paid well, but whether it paid better than usual. "
+            f"{_cure(baseline)} What matters is not whether an action paid well, but whether it "
+            "paid better than usual. "
             "What else can we take out of a weight?",
             "variance",
             texts,

@@ -25,7 +25,7 @@ TOUR = (
         {"bonus": "100"},
     ),
     Stop(
-        "With no baseline, these two nudges average 0.25. Here b is 4. Predict their mean.",
+        "With no baseline, the two nudges averaged 0.25. Here b is 4. Predict their mean.",
         "up",
         "value",
         {"view": "baseline", "baseline": "4"},
