@@ -51,8 +51,10 @@ NOTES = r"""
 A baseline $b$ adds $-b \, \nabla \log \pi(a \mid s)$ to each sample. Averaged over the actions, that is
 
 $$
--b \sum_a \pi(a \mid s)\, \nabla \log \pi(a \mid s) = -b \, \nabla \sum_a \pi(a \mid s)
-= -b \, \nabla 1 = 0.
+\begin{aligned}
+&-b \sum_a \pi(a \mid s)\, \nabla \log \pi(a \mid s) \\
+&= -b \, \nabla \sum_a \pi(a \mid s) = -b \, \nabla 1 = 0.
+\end{aligned}
 $$
 
 So $b$ may be any number, and may differ from state to state, as long as it does not depend on the
@@ -85,7 +87,7 @@ def _chart(baseline: float) -> Chart:
     across = Axis("baseline b")
     return Chart(
         [
-            Panel("Nudge", samples, across, Axis("nudge g towards up")),
+            Panel("Nudge", samples, across, Axis("g, towards up")),
             Panel("Noise", spread, across, Axis("variance of g", 0, 30)),
         ]
     )

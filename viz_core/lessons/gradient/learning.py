@@ -57,7 +57,7 @@ FORMULAS = {
         r"«policy|\theta» = 0 \text{ gives } «policy|@chance»",
     ),
     "slope": formula(
-        r"\nabla \text{log}\, «policy|\pi»(\text{@hop} \mid s) = "
+        r"\nabla \text{log}\, «policy|\pi»(@hop \mid s) = "
         r"@action - «policy|\pi»(\text{up} \mid s)",
         r"\text{first pad:}\quad ~~ @action - «policy|@up» = @slope",
     ),
@@ -73,8 +73,10 @@ differentiate the pond, but it can differentiate its own probabilities. With $P(
 of an episode $\tau$, and $\nabla P = P \, \nabla \log P$,
 
 $$
-\nabla J = \sum_\tau \nabla P(\tau)\, G(\tau)
-= \mathbb{E}\Big[ G \sum_t \nabla \log \pi(a_t \mid s_t) \Big].
+\begin{aligned}
+\nabla J &= \sum_\tau \nabla P(\tau)\, G(\tau) \\
+&= \mathbb{E}\Big[ G \sum_t \nabla \log \pi(a_t \mid s_t) \Big].
+\end{aligned}
 $$
 
 That is the **policy gradient**. Each nudge is one sample of it, and climbing it so is the algorithm
@@ -209,7 +211,7 @@ def _slope(trial: Trial) -> Frame:
     total = f"return G = {written(trial.episode_return)}"
     return Frame(
         "The slope ∇log π says which way to move θ to make the hop that it took likelier: it is "
-        "positive after up, and negative after down. The log divides the slope of π by π, so that "
+        "positive after up, and negative after down. The log divides the gradient of π by π, so that "
         "a hop gains nothing just by being taken often.",
         "slope",
         values | {"slope": written(slopes[0])},
