@@ -56,6 +56,7 @@ def gae_twins(figure, frame):
     t = frame.show["t"]
     cells = {
         "agent": {},
+        "reward": {},
         "value": {"v": "value"},
         "delta": {"r": "reward", "v": "value", "next": "V′", "delta": "TD error"},
         "advantage": {
@@ -99,6 +100,9 @@ def gae_claims(settings, figure):
             assert (rollout.rewards == 1).all() and abs(film.poses[-1, 2]) > 0.1
             continue
         t, values = frame.show["t"], {k: value_of(text) for k, text in frame.values.items()}
+        if frame.formula == "discount":
+            printed.assert_rounds_to(sum(settings.gamma ** np.arange(13)), frame.values["total"])
+            continue
         ended, cut = rollout.terminated[t], rollout.truncated[t] and not rollout.terminated[t]
         assert values["t"] == t + settings.first
         assert_caption_quotes_the_formula(frame, 0, f"{t + settings.first + 1}")

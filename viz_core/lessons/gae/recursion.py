@@ -10,6 +10,7 @@ import numpy as np
 from viz_core.algorithms.gae import Estimate, Rollout, estimate, sum_backwards
 from viz_core.algorithms.gae_mistakes import GAE_MISTAKES, mistaken_gae
 from viz_core.algorithms.inputs import Flags, Floats
+from viz_core.algorithms.metrics import score
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
@@ -43,10 +44,15 @@ EXAMPLE_CONTROLS = {
 }
 
 
+GAMMA_HELP = "A reward is multiplied by γ for each step that it lies ahead."
+
+
 class GaeSettings(Settings):
     example: str = choice("endings", "Trajectory", EXAMPLES)
-    gamma: float = slider(0.9, "Discount γ", 0, 1, 0.01)
-    lambda_: float = slider(0.8, "Trace λ", 0, 1, 0.01)
+    gamma: float = slider(0.9, "Discount γ", 0, 1, 0.01, GAMMA_HELP)
+    lambda_: float = slider(
+        0.8, "Trace λ", 0, 1, 0.01, "At 0 an advantage trusts the critic; at 1, the real rewards."
+    )
     mistake: str = mistake_choice(GAE_MISTAKES)
     seed: int = seed()
     length: int = slider(12, "Steps", 1, MOST_STEPS)
@@ -83,9 +89,13 @@ FORMULAS = {
         r"\lambda = 1: ~~ \quad «advantage|\text{advantage}» = «return|\text{return}» - "
         r"«value|\text{value}»",
     ),
-    "critic": formula(
-        r"«value|V(s_t)» \;\text{guesses}\; ~~ «reward|r_t» + «discount|\gamma»\,«reward|r_{t+1}» + "
+    "discount": formula(
+        r"«return|G_t» = «reward|r_t» + «discount|\gamma»\,«reward|r_{t+1}» + "
         r"«discount|\gamma^2»\,«reward|r_{t+2}» + \dots",
+        r"«discount|\gamma = @gamma» \text{ gives } «return|G_{@t}» = «return|@total»",
+    ),
+    "critic": formula(
+        r"«value|V(s_t)» \;\text{guesses}\; «return|G_t»",
         r"«value|V(s_{@t})» = «value|@v»",
     ),
     "delta": formula(
@@ -262,15 +272,26 @@ def _opening(rollout: Rollout, settings: GaeSettings) -> list[Frame]:
         "pushes were good? The return is an unbiased but noisy judge. The temporal-difference (TD) "
         "error is quiet, but only as right as the critic. GAE blends the two."
     )
-    critic = (
-        "The critic looks at each state and guesses how much reward is still to come. That guess is "
-        "the state's value V. It is high while the pole is upright, and low just before the fall."
+    discount = (
+        "The frog counted every reward in full. From now on, the reward to go multiplies each reward "
+        "by the discount γ for every step that it lies ahead. A γ below 1 plays down the far "
+        "future, which owes little to this push."
     )
+    critic = (
+        "The critic guesses each state's discounted reward to go. That guess is the state's value V, "
+        "and V′ is the next state's. It is high while the pole is upright, and low just before the "
+        "fall."
+    )
+    total = score(rollout.rewards.tolist(), [settings.gamma] * len(rollout.rewards)).total
+    discounted = {"t": str(settings.first), "gamma": exact(settings.gamma), "total": shown(total)}
     values = {"t": str(settings.first), "v": shown(rollout.values[0])}
     summing = LISTING.line("advantages = sum_backwards")
     reading = LISTING.line("= rollout")
     return [
         Frame(question, "blend", {}, summing, {"phase": "agent", "t": 0}, "the episode"),
+        Frame(
+            discount, "discount", discounted, reading, {"phase": "reward", "t": 0}, "the discount"
+        ),
         Frame(critic, "critic", values, reading, {"phase": "value", "t": 0}, "the critic"),
     ]
 
@@ -346,8 +367,8 @@ def _delta_frame(
     in_next_row = not stops and result.bootstraps[t] == rollout.values[t + 1]
     if rollout.terminated[t]:
         caption = (
-            f"The episode terminated at step {step}: {after_push}nothing follows, so the next state "
-            "counts as 0."
+            f"The episode terminated at step {step}: {after_push}nothing follows, so the next state's "
+            "value, V′, counts as 0."
         )
     elif settings.gamma == 0:
         caption = (

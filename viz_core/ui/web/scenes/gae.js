@@ -284,7 +284,8 @@ function progress(pen, at, data, show, growing) {
 // Frames the current step, or the whole row that an opening frame is about.
 function spotlight(pen, at, data, show) {
   const style = { term: "accent", fill: 0.09, stroke: 1, round: 7 };
-  const row = { agent: { top: at.head, tall: at.ground - at.head + 3 }, value: at.rows.value }[show.phase];
+  const { reward, value } = at.rows;
+  const row = { agent: { top: at.head, tall: at.ground - at.head + 3 }, reward, value }[show.phase];
   if (row) return pen.rect(1, row.top, at.right - 1, row.tall, { ...style, fill: 0.05 });
   const left = at.x(show.t) - at.column / 2;
   const top = at.dense ? at.head : at.head - 20;
