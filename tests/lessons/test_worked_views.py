@@ -105,7 +105,15 @@ def gae_claims(settings, figure):
             continue
         ended, cut = rollout.terminated[t], rollout.truncated[t] and not rollout.terminated[t]
         assert values["t"] == t + settings.first
-        assert_caption_quotes_the_formula(frame, 0, f"{t + settings.first + 1}")
+        lambda_ = [1] if frame.formula == "return" else []
+        assert_caption_quotes_the_formula(frame, 0, f"{t + settings.first + 1}", *lambda_)
+        if says(frame, "it is the discounted reward to go."):
+            whole = forward_gae(*rollout, settings.gamma, 1) + rollout.values
+            zeros = np.zeros_like(whole)
+            to_go = forward_gae(
+                *rollout._replace(values=zeros, next_values=zeros), settings.gamma, 1
+            )
+            assert_allclose(whole, to_go, atol=1e-11 * np.abs(rollout[:2]).max())
         if says(frame, "A mistake"):
             assert values["wrong"] != values["a"]
             continue

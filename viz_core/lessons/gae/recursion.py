@@ -258,7 +258,7 @@ def recursion(rollout: Rollout, settings: GaeSettings, film: Film | None = None)
         chapters=[
             (0, "TD errors"),
             (len(opening) + length, "advantages, from the last step back"),
-            (len(opening) + 2 * length, "returns"),
+            (len(opening) + 2 * length, "targets"),
         ],
         seconds=1.8 if length <= 16 else 0.6,
         world=film.world if film else "",
@@ -504,10 +504,15 @@ def _advantage_frame(
 
 
 def _return_frame(rollout: Rollout, result: Estimate, settings: GaeSettings) -> Frame:
+    # The critic's guesses cancel only where each step leads to the next row, or terminates.
+    leads_on = (rollout.next_values == np.append(rollout.values[1:], np.nan)) & ~rollout.truncated
+    rest = (
+        "" if (leads_on | rollout.terminated).all() else ", with a guess where the steps break off"
+    )
     caption = (
-        "Each action now has an advantage, and adding the value back gives the return that the "
-        "critic trains towards. Pick any step to see what its advantage is made of. λ sets the "
-        "blend of TD error and return, so which λ is best?"
+        "Advantage plus value is R, the target that the critic trains towards. It estimates the "
+        f"return: at λ = 1 it is the discounted reward to go{rest}. Pick a step to see what its "
+        "advantage is made of. Which λ is best?"
     )
     advantage, value, total = shown_sum(
         add, result.returns[0], result.advantages[0], rollout.values[0]

@@ -1,4 +1,4 @@
-// The agent, and its rewards, values, TD errors, advantages and returns in rows, one column a step.
+// The agent, and its rewards, values, TD errors, advantages and targets in rows, one column a step.
 // Terms travel between them. Where the columns are narrow, a loupe shows the current step and the next.
 
 import { bare, clamp, mix, textWidth } from "../pen.js";
@@ -128,16 +128,16 @@ function rowNames(pen, at, { second, film }, world) {
   }
   const caveat = film && world.caveat;
   if (at.narrow) {
-    const key = ROWS.map(([, name, symbol]) => `${symbol}: ${name}`).join(", ");
+    const key = ROWS.map(([, name, symbol, shown = name]) => `${symbol}: ${shown}`).join(", ");
     const texts = film ? [key, ["s: state, a: action", caveat].filter(Boolean).join(", ")] : [key];
     paragraphs(pen, texts, [2, at.bottom + 3, at.right], 12, "muted");
   } else if (caveat)
     pen.text(10, at.head - 10, caveat, { term: "muted", size: 12, anchor: "start", fit: 86 });
-  for (const [term, name, symbol] of ROWS) {
+  for (const [term, name, symbol, shown = name] of ROWS) {
     const { top, tall, middle } = at.rows[term];
     const shared = second && term === "advantage";
     pen.rect(0, top + 1, at.right, tall - 2, { term, fill: 0.06, round: 7 });
-    pen.text(at.narrow ? 6 : 10, middle - (shared ? 9 : 0), at.narrow ? symbol : `${name} ${symbol}`, {
+    pen.text(at.narrow ? 6 : 10, middle - (shared ? 9 : 0), at.narrow ? symbol : `${shown} ${symbol}`, {
       term,
       ...label,
     });

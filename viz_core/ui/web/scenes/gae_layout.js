@@ -4,13 +4,13 @@ import { clamp, mix } from "../pen.js";
 
 const NARROW = 760;
 const ROOMY = 58;
-// Each row's term, its name in the table, and its symbol.
+// Each row's term, its name in the table, its symbol, and its name on screen if that differs.
 export const ROWS = [
   ["reward", "reward", "r"],
   ["value", "value", "V"],
   ["delta", "TD error", "δ"],
   ["advantage", "advantage", "A"],
-  ["return", "return", "R"],
+  ["return", "return", "R", "target"],
 ];
 
 export const leastHeight = (_, width) => (width < NARROW ? 735 : 250);
