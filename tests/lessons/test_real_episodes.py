@@ -58,6 +58,13 @@ def test_a_beginner_first_meets_an_episode_whose_good_pushes_are_those_under_the
         assert figure.frames[index].name == f"advantage {t}"
 
 
+def test_the_last_push_cannot_save_the_pole_and_the_recursion_first_shows_on_real_numbers():
+    figure = gae.of_example(gae.GaeSettings(example="short"))
+    assert all(cartpole_step(figure.data["film"].poses[-1], way)[2] for way in ("left", "right"))
+    first = next(frame for frame in figure.frames if frame.formula == "carry")
+    assert "0" not in first.values.values()
+
+
 def test_an_edited_episode_on_gae_loses_its_poses():
     rows = gae.example_rows(gae.GaeSettings(example="short"))
     rows[3]["reward"] = 5

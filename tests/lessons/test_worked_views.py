@@ -136,6 +136,9 @@ def gae_claims(settings, figure):
             "push left": film and film.actions[t] == "left",
             "push right": film and film.actions[t] == "right",
             "low just before the fall": table["value"][0] > 7 and table["value"][-1] == 1,
+            "saw the fall coming": not table["TD error"][t:].any(),
+            "last surprise": np.flatnonzero(table["TD error"])[-1:].tolist() == [t],
+            "critic knew it": ended and table["TD error"][t] == 0,
             "terminated at": ended,
             "are left out": settings.first > 0,
             "cannot reveal": wrong is not None and (wrong == table["advantage"]).all(),
@@ -348,6 +351,7 @@ VIEWS = {
         always=[
             {"example": "real"},
             {"example": "short"},
+            {"example": "short", "gamma": 1, "mistake": "trace-not-cut"},
             {"lambda": 0.5},
             {"example": "random", "length": 256, "gamma": 0.99, "mistake": "trace-not-cut"},
             {"example": "sparse", "gamma": 0.01, "lambda": 1},

@@ -205,6 +205,8 @@ def recursion(rollout: Rollout, settings: GaeSettings, film: Film | None = None)
     for t in reversed(range(length)):
         digits = apart.get(t, DIGITS)
         frame = _advantage_frame(rollout, result, settings, t, digits, after)
+        if opening and not result.deltas[t + 1 :].any():
+            frame = _foreseen(frame, result.deltas.item(t) == 0, t == length - 1)
         frame = _with_verdict(frame, pushes[t] or "action")
         if brought and second:
             frame = yours.beside(frame, brought, rollout, digits)
@@ -294,6 +296,24 @@ def _opening(rollout: Rollout, settings: GaeSettings) -> list[Frame]:
         ),
         Frame(critic, "critic", values, reading, {"phase": "value", "t": 0}, "the critic"),
     ]
+
+
+def _foreseen(frame: Frame, is_expected: bool, is_last: bool) -> Frame:
+    """A step after which all TD errors are 0. The recursion waits for one with something to add."""
+    step, advantage = frame.values["t"], frame.values["a"]
+    caption = f"Step {step} holds the last surprise, so its advantage is its own TD error."
+    if is_last:
+        caption = (
+            f"Now backwards. Step {step}'s advantage is its own TD error. The pole was already lost, "
+            "whichever way the cart went, and the critic knew it."
+        )
+    elif is_expected:
+        caption = (
+            f"At step {step} too, the critic saw the fall coming, so there is nothing to blame."
+        )
+    values = {"t": step, "delta": advantage, "a": advantage}
+    show = frame.show | {"pictured": is_expected}
+    return replace(frame, caption=caption, formula="cut", values=values, show=show)
 
 
 def _with_verdict(frame: Frame, action: str) -> Frame:

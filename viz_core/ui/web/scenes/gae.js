@@ -237,11 +237,11 @@ function motion(pen, at, data, { show, values }, t) {
     const crowded = data.second && at.roomy && delta.tall < 32;
     const y = advantage.top + delta.tall * (at.roomy ? 0.1 : 0.3);
     travel([x + 4, delta.middle + reach], [x + 4, y], 0, "delta", values.delta);
-    if (!stops(table, show.t) || goesOn(data, show.t)) {
+    if (values.carry) {
       const from = [Math.min(at.x(show.t + 1) - at.inset + 15, at.right), y];
       travel(from, [x + 15, y], 7, "advantage", `${values.carry} × ${values.next}`);
       if (!crowded) factor(advantage, values.carry);
-    } else if (show.t < table.reward.length - 1) {
+    } else if (stops(table, show.t) && show.t < table.reward.length - 1) {
       if (at.roomy && !crowded)
         pen.arrow([at.x(show.t + 1), y], [wall + 10, y], 8, { term: "advantage", dash: "3 3" });
       pen.circle(wall, y - 4, 8, { paper: true, stroke: 1.5 });
@@ -339,7 +339,7 @@ export function draw(stage) {
   const working = looked === show.t;
   const near = at.loupe ? loupeOn(at, looked) : at;
   const depends = [data, width, height, frame, looked];
-  const pictured = data.film && !isSumming(show);
+  const pictured = data.film && (show.pictured || !isSumming(show));
   pen.layer("known", [data, width, height, frame], () => {
     spotlight(pen, at, data, show);
     progress(pen, at, data, show, !at.loupe);
