@@ -50,8 +50,8 @@ def breakdown(
             titles.append(f"{name} as λ goes from 0 to 1")
         steps.append({"name": name, "titles": titles, "shares": own, "rest": rest})
     errors = [
-        Mark("bars", [], [], "delta", "TD error", hollow=True, opacity=0.45, labelled=False),
-        Mark("bars", [], [], "delta", "share", labelled=False),
+        Mark("bars", [], [], "delta", "TD error", hollow=True, opacity=0.45),
+        Mark("bars", [], [], "delta", "share"),
     ]
     if after is not None:
         errors.append(dot(first + length, 0, "advantage", "share of all later steps"))

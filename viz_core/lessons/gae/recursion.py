@@ -140,6 +140,7 @@ BLEND = (
     "GAE blends the return, which is noisy, with the temporal-difference (TD) error, which trusts "
     "the critic's value: its guess of the reward still to come."
 )
+RINGS = "Each ring can end the episode at its step."
 MOST_DIGITS_IN_A_ROW = 5
 
 
@@ -290,7 +291,9 @@ def _opening(rollout: Rollout, settings: GaeSettings) -> list[Frame]:
     summing = LISTING.line("advantages = sum_backwards")
     reading = LISTING.line("= rollout")
     return [
-        Frame(question, "blend", {}, summing, {"phase": "agent", "t": 0}, "the episode"),
+        Frame(
+            question, "blend", {}, summing, {"phase": "agent", "t": 0, "hint": RINGS}, "the episode"
+        ),
         Frame(
             discount, "discount", discounted, reading, {"phase": "reward", "t": 0}, "the discount"
         ),

@@ -12,6 +12,7 @@ import { coin, shares, signpost, walker } from "./walker.js";
 export { leastHeight } from "./gae_layout.js";
 
 const NO_PANELS = { panels: [] };
+const SMALLEST_STILL = 28;
 
 function bar(pen, at, term, t, value, style) {
   if (value === null) return;
@@ -164,7 +165,10 @@ function columns(pen, at, { table, first, second, onward, film }, world) {
     }
   });
   const top = at.head + 4;
-  if (film) filmstrip(pen, world, film, at.steps, { ...at, top, height: at.ground - top });
+  // A small picture for every step is better than a large one for every other step.
+  const small = Math.floor(at.column / (world?.narrowest ?? 1));
+  const height = Math.min(at.ground - top, small < SMALLEST_STILL ? Infinity : small);
+  if (film) filmstrip(pen, world, film, at.steps, { ...at, top: at.ground - height, height });
   else pen.segment(at.left, at.ground, at.right, at.ground, { term: "faint", stroke: 2 });
   const every = Math.ceil(Math.max(26, textWidth(first + table.reward.length, 13) + 12) / at.column);
   for (const t of at.steps) {
@@ -221,7 +225,9 @@ function motion(pen, at, data, { show, values }, t) {
     const width = textWidth(`× ${text}`, 12.5) + 8;
     const after = wall + (at.roomy ? at.column / 2 - at.inset + 18 : 3);
     const before = x - edge - width - 12;
-    const from = wall + width < at.right ? Math.min(after, at.right - width) : before;
+    // Beside a large picture of the step, there is room past the last column.
+    const last = data.film && at.roomy && !at.narrow && !isSumming(show) ? wall + 5 : before;
+    const from = wall + width < at.right ? Math.min(after, at.right - width) : last;
     pen.card(from, y - 8, width, 16, { term: "discount", stroke: 0, round: 5 });
     pen.text(from + width / 2, y, `× ${text}`, { term: "discount", size: 12.5, bold: true });
   };
@@ -297,13 +303,14 @@ function spotlight(pen, at, data, show) {
 }
 
 // Until there are advantages to take apart, the side shows the current step, large.
-function portrait(pen, world, { film, first }, t, [left, top, width, height]) {
+function portrait(pen, world, { film, first }, { t, hint }, [left, top, width, height]) {
   const x = left + width / 2;
   pen.text(x, top + 11, `Step ${t + first}: push ${film.actions[t]}`, { bold: true, size: 15 });
-  const tall = Math.min(height - 60, 170);
-  const y = top + (height - tall) / 2;
+  const tall = Math.min(height - 90, 170);
+  const y = top + (height - tall) / 2 - 10;
   still(pen, world, film, t, [left, y, width, tall]);
   if (world.caveat) pen.text(x, y + tall + 16, world.caveat, { term: "muted", size: 13 });
+  if (hint) pen.text(x, top + height - 8, hint, { term: "muted", size: 13, fit: width });
 }
 
 // The side panels, with the numbers of step t in their marks.
@@ -343,7 +350,7 @@ export function draw(stage) {
   pen.layer("known", [data, width, height, frame], () => {
     spotlight(pen, at, data, show);
     progress(pen, at, data, show, !at.loupe);
-    if (pictured) portrait(pen, world, data, show.t, at.side);
+    if (pictured) portrait(pen, world, data, show, at.side);
   });
   pen.layer("loupe", depends, () => {
     if (!at.loupe) return;
