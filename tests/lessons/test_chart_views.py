@@ -284,6 +284,8 @@ def trade_claims(settings, figure):
             "within 1%": error[i] <= 1.01 * error[best],
             "perfect critic": not bias.any() and i > best and variance[i] > variance[i - 1],
             "mostly bias": more_bias > more_variance,
+            "lowered the variance": variance[i] < variance[i - 1] and settings.critic_error > 0,
+            "start at λ = 0": frame.values["lambda"] == "0",
             "mostly variance": more_variance >= more_bias,
             "trusts the critic too much": i < best and settings.critic_error > 0,
             "too many steps": i > best and settings.gamma > 0,
@@ -294,12 +296,11 @@ def trade_claims(settings, figure):
         bars = named(figure, frame, 1, "share")
         assert bars.y.sum() == pytest.approx(1)
         spread = np.sqrt(np.cov(bars.x, aweights=bars.y, ddof=0))
-        (said,) = numbers_in(label(figure, frame, 1, "its variance"))
+        (said,) = numbers_in(label(figure, frame, 1, "variance of this one"))
         assert np.sqrt(parsed(said)) == pytest.approx(spread, abs=bars.x[1] - bars.x[0])
     marked = [mark.x[0] for mark in marks(figure, figure.frames[0], 0, "moment")]
     assert marked == ([] if is_flat else [experiment.LAMBDAS[best]])
     assert bias[-1] == 0
-    assert "starting state is taken out" in figure.data.footnote
     assert figure.frames[best].name == "least error"
 
 

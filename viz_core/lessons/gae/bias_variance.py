@@ -20,6 +20,7 @@ from viz_core.lessons.gae.estimate_errors import (
     critic_offsets,
     measure,
 )
+from viz_core.lessons.gae.recursion import GAMMA_HELP
 from viz_core.numerals import DUST, exact, num, percent, true_sum, without_dust
 from viz_core.settings import Settings, seed, slider
 
@@ -29,7 +30,7 @@ class TradeSettings(Settings):
         1.5, "Critic error", 0, 3, 0.1, "The spread of its fixed mistakes."
     )
     noise: float = slider(0.4, "Reward noise", 0, 2, 0.1, "The spread of each reward.")
-    gamma: float = slider(0.99, "Discount γ", 0, 1, 0.01)
+    gamma: float = slider(0.99, "Discount γ", 0, 1, 0.01, GAMMA_HELP)
     seed: int = seed()
 
 
@@ -46,13 +47,11 @@ RULES = (
     f"{percent(hill.SLIP)} of its moves slip the other way."
 )
 SCENE = (
-    "On this small hill we know every true advantage, so we can measure how far off GAE is over "
-    f"{EPISODES:,} episodes."
+    "Here is a new task: an agent climbs and descends a hill. It is so small that we know every true "
+    f"advantage, and can measure GAE's error over {EPISODES:,} episodes. We start at λ = 0, the TD "
+    "error alone, and raise λ."
 )
-TAKEN_OUT = (
-    "In both charts the critic's error about an action's starting state is taken out: it is only a "
-    "baseline."
-)
+SKETCH = "Higher ledges pay more, but climbing has a cost, and some moves slip."
 LISTING = Listing(
     estimate, sum_backwards, terms={"lambda:discount": "lambda_", "advantage": "advantages"}
 )
@@ -65,8 +64,9 @@ FORMULAS = {
     )
 }
 NOTES = f"""
-The task is a hill of five ledges, ten steps long, whose true advantages are solved exactly. The
-critic is the true value plus a fixed random mistake for each state. GAE runs on {num(EPISODES)}
+The task is a hill of five ledges, whose true advantages are solved exactly. {RULES}
+
+The critic is the true value plus a fixed random mistake for each state. GAE runs on {num(EPISODES)}
 sampled episodes.
 
 Every estimate here is GAE's plus the critic's mistake about the state that the action *starts*
@@ -86,7 +86,6 @@ that γ, which ignores rewards that come late. λ changes only how the answer is
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HillChart(Chart):
     hill: dict[str, Any]
-    footnote: str = TAKEN_OUT
 
 
 def _drawn_hill(settings: TradeSettings) -> dict[str, Any]:
@@ -102,7 +101,7 @@ def _drawn_hill(settings: TradeSettings) -> dict[str, Any]:
         "table": {"ledge": np.arange(hill.LEDGES), **table},
         "texts": {**texts, "when": f"at step {SHOWN_STEP}"},
         "moves": hill.ACTIONS,
-        "rules": RULES,
+        "rules": SKETCH,
     }
 
 
@@ -140,6 +139,12 @@ def _why(settings: TradeSettings, result: Errors, i: int) -> str:
         return "a perfect critic leaves no bias, so a longer trace only adds variance"
     more_bias = result.bias_squared[i] - result.bias_squared[best]
     more_variance = result.variance[i] - result.variance[best]
+    if more_bias > more_variance and i and result.variance[i] < result.variance[i - 1]:
+        return (
+            "GAE trusts the critic too much. The extra error is mostly bias, which no number of "
+            "episodes averages out. The critic's mistakes also vary with where the agent lands, so "
+            "raising λ has lowered the variance too"
+        )
     if more_bias > more_variance:
         return (
             "GAE trusts the critic too much. The extra error is mostly bias: the critic's mistakes "
@@ -191,13 +196,13 @@ def trade(settings: TradeSettings) -> Figure:
         histogram = [
             Mark("bars", centres, shares[i], "advantage", "share of the estimates", opacity=0.6),
             Mark("line", [means[i]] * 2, [0, 0.85 * tallest], "advantage", "mean", labelled=False),
-            reading(f"its variance: {num(own_variances[i])}", "advantage"),
+            reading(f"variance of this one alone: {num(own_variances[i])}", "advantage"),
         ]
         caption = f"At λ = {num(lambda_)}, {_why(settings, result, i)}."
         line = LISTING.line("carries =")
         name = "least error" if i == best else ""
         frames.append(Frame(caption, "split", values, line, {"marks": [probe, histogram]}, name))
-    frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}")
+    frames[0] = replace(frames[0], caption=SCENE)
     frames[-1] = replace(frames[-1], caption=f"{frames[-1].caption} {_finding(result)}")
 
     curves = [
@@ -215,7 +220,7 @@ def trade(settings: TradeSettings) -> Figure:
     lambda_axis = Axis("λ, from the TD error at 0 to the return at 1", -0.02, 1.02)
     error_axis = Axis("mean squared error", 0, top)
     panels = [
-        Panel("All actions", curves, lambda_axis, error_axis, seeks=True),
+        Panel("Mean of all actions", curves, lambda_axis, error_axis, seeks=True),
         Panel(
             "One action: the first climb",
             histogram_marks,

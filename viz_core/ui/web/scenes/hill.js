@@ -14,7 +14,7 @@ const GUTTER = 76;
 const TRUE = { term: "truth:ink", stroke: 1.3, round: 2 };
 const CRITIC = { term: "value", fill: 0.85, round: 2 };
 
-export const leastHeight = (_, width) => (width < NARROW ? 860 : 260);
+export const leastHeight = (_, width) => (width < NARROW ? 820 : 260);
 
 function ledges(pen, { table, texts, moves }, x, column, [summit, foot]) {
   const count = table.reward.length;
@@ -58,7 +58,7 @@ function values(pen, { table, texts }, x, [top, bottom]) {
 }
 
 export function draw(stage) {
-  const { pen, data, width, height, memory } = stage;
+  const { pen, data, width, height } = stage;
   const narrow = width < NARROW;
   const [across, down] = narrow ? [width - 2, 320] : [width * 0.32, height];
   const [left, top] = narrow ? [0, down + 12] : [across + 22, 0];
@@ -70,11 +70,8 @@ export function draw(stage) {
     const foot = down - Math.max(68, down * 0.28);
     ledges(pen, hill, x, column, [sky + (narrow ? 54 : 46), foot]);
     values(pen, hill, x, [foot, down]);
-    const footnote = height - (narrow ? 34 : 17);
-    paragraphs(pen, [data.footnote], [left + 4, footnote, width - left - 4], 12.5, "muted");
-    memory.box = [left, top, width - left, footnote - top];
   });
-  drawPanels(stage, data, memory.box);
+  drawPanels(stage, data, [left, top, width - left, height - top]);
 }
 
 export const rows = (data, frame) => beside(chartRows(data, frame), tableOf(data.hill.table));
