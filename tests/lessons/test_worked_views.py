@@ -249,6 +249,7 @@ def tree_claims(settings, figure):
         values = {slot: value_of(text) for slot, text in frame.values.items()}
         conditions = {
             "largest priority so far": sums[node] == largest,
+            "a replay lowered it": filled.count(largest) == 1 and len(filled) > 1,
             "holds the total": sums[1] == pytest.approx(sum(filled)),
             "between 0 and the total": 0 <= values.get("mass", -1) < values.get("total", 0),
             "holds only": values.get("left", 0) <= values.get("mass", 0) and node % 2 == 1,

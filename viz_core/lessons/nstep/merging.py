@@ -400,7 +400,7 @@ def _adding(window: list[Step], totals: list[float], settings: NStepSettings) ->
         else:
             caption = (
                 f"Step {start} is merged into one record, a tuple. Its sum of rewards R begins with "
-                "that step's own, undiscounted."
+                "that step's own, undiscounted. It will hold k rewards: n, or fewer if the steps end first."
             )
         values = {"before": before, "weight": weight, "r": operand(reward), "total": total}
         show = {"phase": "add", "term": i, **place}

@@ -156,6 +156,8 @@ class _Recorder:
             f"The tuple merged from step {merged.first.state} has no TD error yet, so it gets the "
             f"largest priority so far, {priority}."
         )
+        if index and max(self.buffer.priorities[:index]) < self.shown[leaf]:
+            caption += " A slot had that earlier, until a replay lowered it."
         values = {"leaf": str(index), "p": priority}
         self.add_frame(caption, "add", "index, self.max_priority", values, {leaf: priority})
         self.climb(leaf)
