@@ -330,7 +330,7 @@ def metrics_claims(settings, figure):
             "too little to show": best == before and sheet["table"]["weight w"][-1] < 1e-4,
             "scored the same": len(set(returns)) == 1,
             "within 1%": gap <= 0.01001 * abs(float(best)),
-            "rewards luck": gap >= 0.00999 * abs(float(best)) and gap > 0,
+            "luckiest episode": gap >= 0.00999 * abs(float(best)) and gap > 0,
         }
         assert mean <= best and any(says(frame, phrase) for phrase in conditions)
         for phrase, holds in conditions.items():

@@ -41,7 +41,7 @@ COLUMNS = 9
 RETURN_DIGITS = 6
 RULES = {
     "board": (
-        f"Pick a cell. A free one pays {exact(board.MOVE)}. The last free one pays "
+        f"The agent picks cells. A free one pays {exact(board.MOVE)}. The last free one pays "
         f"{exact(board.WIN)} and a taken one {exact(board.LOSS)}, and either ends the episode.",
         f"The board's own discount, {exact(board.DISCOUNT)} (0 at the end), is one of its rules. "
         "γ is your choice of how much the future counts. d is their product.",
@@ -86,11 +86,11 @@ FORMULAS = {
         r"«delta|w_{@t}» = «delta|@w»",
     ),
     "sum": formula(
-        _SUM + r" = «return|@total»", r"\text{shifted but not compounded:}\; «wrong|@naive»"
+        _SUM + r" = «return|@total»", r"\text{a common bug, not compounding:}\; ~~ «wrong|@naive»"
     ),
     "record": formula(
         r"\text{maximum} = «maximum:return|@best», ~~ \quad \text{mean} = «value|@mean»",
-        r"\text{maximum, not compounded:}\; «wrong|@naive»",
+        r"\text{maximum with a common bug:}\; «wrong|@naive»",
     ),
 }
 NOTES = '''
@@ -173,11 +173,13 @@ def record(settings: MetricSettings) -> Figure:
     frames[0] = replace(frames[0], caption=f"{SCENE} {frames[0].caption}", name="first step")
 
     growing = partial(Mark, x=numbers, grows=True)
+    buggy: dict[str, Any] = {"term": "wrong", "dash": DOTTED}
     marks = [
         growing("points", y=returns, term="faint", width=1.6, opacity=0.7),
         growing("line", y=running["best"], term="maximum:return", name="max", width=3),
         growing("line", y=running["mean"], term="value", name="mean", dash=DASHED),
-        growing("line", y=running["naive"], term="wrong", name="uncompounded", dash=DOTTED),
+        growing("line", y=running["naive"], name="uncompounded", labelled=False, **buggy),
+        Mark("line", [], [], name="max with a bug", **buggy),
     ]
     episode_axis = Axis("episode", 1, settings.episodes, log=True)
     chart = Chart([Panel("So far", marks, episode_axis, Axis("return G"))], 1)
@@ -271,8 +273,8 @@ def _scoring(
         values = {"t": str(t), "r": operand(reward), "d": discount}
         add_frame(caption, "collect", "append(reward)", values, column=column)
     caption = (
-        "A step's discount applies to what follows it, so the list shifts by one and the last is "
-        "dropped."
+        "A step's discount shrinks only the rewards after it, and not its own. So the discounts are "
+        "shifted on by one step, and the first reward gets a 1."
     )
     add_frame(caption, "shift", "shifted = [", {})
     caption = (
@@ -281,7 +283,7 @@ def _scoring(
     add_frame(caption, "compound", "weights = list", {"t": str(last), "w": texts["weight w"][-1]})
     caption = f"The weighted rewards of {counted(last + 1, 'step')} add up to {sheet['total']}."
     if naive != sheet["total"]:
-        caption += f" Code that forgets to compound, a well-known mistake, gets {naive}."
+        caption += f" Code that forgets to compound, a common bug, gets {naive}."
     add_frame(caption, "sum", "total = math", {"total": sheet["total"], "naive": naive})
     return frames
 
@@ -306,4 +308,4 @@ def _summary(returns: Floats, standing: dict[str, str]) -> str:
         return f"{figures} Every episode scored the same, so luck played no part."
     if returns.max() - returns.mean() < 0.01 * abs(returns.max()):
         return f"{figures} The two are within 1% of each other, so luck hardly matters here."
-    return f"{figures} The policy never changed: a maximum rewards luck."
+    return f"{figures} The agent never learned anything: the maximum is just its luckiest episode."
