@@ -30,11 +30,13 @@ export function draw(stage) {
   });
   const { below } = stage.memory;
   const [top, bottom] = narrow ? [below + 140, below + 390] : [below, height - 4];
-  const margin = narrow ? 62 : 88;
-  const pitch = (right - left - margin - (narrow ? 8 : 0)) / 9;
-  const rowHeight = (bottom - top - 22) / ROWS.length;
-  const x = (column) => left + margin + (column + 0.5) * pitch;
-  const y = (row) => top + 22 + (row + 0.5) * rowHeight;
+  // A step has a column and a quantity a row. On a phone they swap, so that the numbers have room.
+  const margin = narrow ? 66 : 88;
+  const pitch = (right - left - margin) / (narrow ? ROWS.length : 9);
+  const rowHeight = (bottom - top - 22) / (narrow ? 9 : ROWS.length);
+  const x = (i) => left + margin + (i + 0.5) * pitch;
+  const y = (i) => top + 22 + (i + 0.5) * rowHeight;
+  const cell = (row, column) => (narrow ? [x(row), y(column)] : [x(column), y(row)]);
   pen.layer("episode", null, () => {
     const box = narrow
       ? [0, below + 24, width, 110]
@@ -47,34 +49,36 @@ export function draw(stage) {
       pen.text(...total, `G = ${episode.total}`, { term: "return", bold: true, size: 16, fit: box[2] });
     stage.world.draw(pen, box, episode.poses[newest]);
     episode.heads.slice(0, newest + 1).forEach((head, column) => {
-      const name = narrow || episode.steps[column] === null ? head : `t = ${head}`;
-      pen.text(x(column), top + 9, name, { term: "muted", size: 13, fit: pitch });
+      const name = episode.steps[column] === null ? head : `t = ${head}`;
+      const place = narrow ? [margin / 2, y(column)] : [x(column), top + 9];
+      pen.text(...place, name, { term: "muted", size: 13, fit: narrow ? margin - 2 : pitch });
     });
     ROWS.forEach(([label, term, appears], row) => {
-      pen.rect(left, y(row) - rowHeight / 2 + 2, right - left, rowHeight - 4, {
-        term,
-        fill: appears === reached ? 0.15 : 0.05,
-        round: 7,
-      });
-      pen.text(left + 6, y(row), label, { term, bold: true, anchor: "start", size: narrow ? 11.5 : 15 });
+      const band = narrow
+        ? [x(row) - pitch / 2 + 1, top, pitch - 2, bottom - top]
+        : [left, y(row) - rowHeight / 2 + 2, right - left, rowHeight - 4];
+      pen.rect(...band, { term, fill: appears === reached ? 0.15 : 0.05, round: 7 });
+      if (narrow) pen.text(x(row), top + 11, label, { term, bold: true, size: 12, fit: pitch - 2 });
+      else pen.text(left + 6, y(row), label, { term, bold: true, anchor: "start", size: 15 });
       if (appears > reached) return;
       // Numbers that are too long for their columns take turns on two lines.
       const texts = episode.texts[label];
-      const crowded = texts.some((text) => textWidth(text, 10) > pitch - 3);
+      const crowded = !narrow && texts.some((text) => textWidth(text, 10) > pitch - 3);
       texts.slice(0, newest + 1).forEach((text, column) => {
-        const line = y(row) + (crowded ? (column % 2 ? 6 : -6) : 0);
+        const [across, down] = cell(row, column);
+        const line = down + (crowded ? (column % 2 ? 6 : -6) : 0);
         const moving = appears === reached && (reached > 0 || column === newest);
-        const from = reached ? [x(column - (reached === 1)), y(row - 1)] : [left - 40, y(row)];
+        const from = reached ? cell(row - 1, column - (reached === 1)) : [left - 40, down];
         const progress = moving ? t : 1;
         const fit = (crowded ? 1.6 : 1) * pitch - (narrow ? 4 : 8);
         const style = {
           term,
-          size: narrow || crowded ? 11.5 : 14,
+          size: crowded ? 11.5 : 14,
           fit,
           bold: moving,
           opacity: mix(0.3, 1, progress),
         };
-        pen.text(mix(from[0], x(column), progress), mix(from[1], line, progress), text, style);
+        pen.text(mix(from[0], across, progress), mix(from[1], line, progress), text, style);
       });
     });
   });
