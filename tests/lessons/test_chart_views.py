@@ -285,7 +285,7 @@ def trade_claims(settings, figure):
             "perfect critic": not bias.any() and i > best and variance[i] > variance[i - 1],
             "mostly bias": more_bias > more_variance,
             "lowered the variance": variance[i] < variance[i - 1] and settings.critic_error > 0,
-            "start at λ = 0": frame.values["lambda"] == "0",
+            "alone, at λ = 0": frame.values["lambda"] == "0",
             "mostly variance": more_variance >= more_bias,
             "trusts the critic too much": i < best and settings.critic_error > 0,
             "too many steps": i > best and settings.gamma > 0,

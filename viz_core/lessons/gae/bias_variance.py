@@ -48,10 +48,10 @@ RULES = (
 )
 SCENE = (
     "Here is a new task: an agent climbs and descends a hill. It is so small that we know every true "
-    f"advantage, and can measure GAE's error over {EPISODES:,} episodes. We start at λ = 0, the TD "
-    "error alone, and raise λ."
+    f"advantage, and can measure GAE's error over {EPISODES:,} episodes. We begin with the TD error "
+    "alone, at λ = 0, and then raise λ."
 )
-SKETCH = "Higher ledges pay more, but climbing has a cost, and some moves slip."
+SKETCH = "Higher ledges pay more. Climbing costs, and moves can slip."
 LISTING = Listing(
     estimate, sum_backwards, terms={"lambda:discount": "lambda_", "advantage": "advantages"}
 )

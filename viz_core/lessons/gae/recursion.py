@@ -140,7 +140,7 @@ BLEND = (
     "GAE blends the return, which is noisy, with the temporal-difference (TD) error, which trusts "
     "the critic's value: its guess of the reward still to come."
 )
-RINGS = "Each ring can end the episode at its step."
+RINGS = "Click a ring to end the episode there."
 MOST_DIGITS_IN_A_ROW = 5
 
 
@@ -276,8 +276,8 @@ def _opening(rollout: Rollout, settings: GaeSettings) -> list[Frame]:
         "error is quiet, but only as right as the critic. GAE blends the two."
     )
     discount = (
-        "The frog counted every reward in full. From now on, the reward to go multiplies each reward "
-        "by the discount γ for every step that it lies ahead. A γ below 1 plays down the far "
+        "The frog counted every reward in full. From now on, a reward is multiplied by the "
+        "discount γ once for each step that it lies ahead. A γ below 1 plays down the far "
         "future, which owes little to this push."
     )
     critic = (
@@ -307,13 +307,11 @@ def _foreseen(frame: Frame, is_expected: bool, is_last: bool) -> Frame:
     caption = f"Step {step} holds the last surprise, so its advantage is its own TD error."
     if is_last:
         caption = (
-            f"Now backwards. Step {step}'s advantage is its own TD error. The pole was already lost, "
-            "whichever way the cart went, and the critic knew it."
+            f"Now backwards. By step {step} no push could save the pole, and the critic knew it. "
+            "The last step's advantage is its own TD error."
         )
     elif is_expected:
-        caption = (
-            f"At step {step} too, the critic saw the fall coming, so there is nothing to blame."
-        )
+        caption = f"At step {step} too, the critic saw the fall coming, so there is no surprise to add up."
     values = {"t": step, "delta": advantage, "a": advantage}
     show = frame.show | {"pictured": is_expected}
     return replace(frame, caption=caption, formula="cut", values=values, show=show)

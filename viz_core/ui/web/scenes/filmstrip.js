@@ -13,7 +13,8 @@ function action(pen, name, x, y, width, scale) {
   const size = ACTION_SIZE * scale;
   if (!(name in ARROWS)) return pen.text(x, y, name, { term, size, bold: true, fit: width });
   const [across, down] = [ARROWS[name][0] * Math.min(10 * scale, width * 0.3), ARROWS[name][1] * 5 * scale];
-  pen.arrow([x - across, y - down], [x + across, y + down], 0, { term, stroke: 2 * scale, head: 5 * scale });
+  const bulk = Math.min(scale, width / 16);
+  pen.arrow([x - across, y - down], [x + across, y + down], 0, { term, stroke: 2 * bulk, head: 5 * bulk });
 }
 
 // Step t: the state that the agent saw, and what it did.

@@ -303,14 +303,14 @@ function spotlight(pen, at, data, show) {
 }
 
 // Until there are advantages to take apart, the side shows the current step, large.
-function portrait(pen, world, { film, first }, { t, hint }, [left, top, width, height]) {
+function portrait({ pen, world, data: { film, first }, handles: live }, { t, hint }, [left, top, width, height]) {
   const x = left + width / 2;
   pen.text(x, top + 11, `Step ${t + first}: push ${film.actions[t]}`, { bold: true, size: 15 });
   const tall = Math.min(height - 90, 170);
   const y = top + (height - tall) / 2 - 10;
   still(pen, world, film, t, [left, y, width, tall]);
   if (world.caveat) pen.text(x, y + tall + 16, world.caveat, { term: "muted", size: 13 });
-  if (hint) pen.text(x, top + height - 8, hint, { term: "muted", size: 13, fit: width });
+  if (hint && live.notches) pen.text(x, top + height - 8, hint, { term: "muted", size: 13, fit: width });
 }
 
 // The side panels, with the numbers of step t in their marks.
@@ -347,10 +347,10 @@ export function draw(stage) {
   const near = at.loupe ? loupeOn(at, looked) : at;
   const depends = [data, width, height, frame, looked];
   const pictured = data.film && (show.pictured || !isSumming(show));
-  pen.layer("known", [data, width, height, frame], () => {
+  pen.layer("known", [data, width, height, frame, !stage.handles.notches], () => {
     spotlight(pen, at, data, show);
     progress(pen, at, data, show, !at.loupe);
-    if (pictured) portrait(pen, world, data, show, at.side);
+    if (pictured) portrait(stage, show, at.side);
   });
   pen.layer("loupe", depends, () => {
     if (!at.loupe) return;
