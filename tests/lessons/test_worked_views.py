@@ -283,7 +283,7 @@ def metrics_twins(figure, frame):
         assert printed.assert_sentence(f"0 + {terms} = {sheet['total']}", least=6) == 1
         return {"total": sheet["total"]}
     if frame.formula == "record":
-        _, *lines = figure.data["chart"].panels[0].marks
+        lines = figure.data["chart"].panels[0].marks[1:4]
         heights = (line.y[frame.show["upto"] - 1] for line in lines)
         return dict(zip(("best", "mean", "naive"), heights, strict=True))
     return {}

@@ -47,7 +47,7 @@ RULES = {
         "γ is your choice of how much the future counts. d is their product.",
     ),
     "cartpole": (
-        "Push the cart left or right. Each step pays 1, until the pole leans too far or the cart "
+        "The agent pushes the cart left or right. Each step pays 1, until the pole leans too far or the cart "
         "leaves the rail.",
         "CartPole has no discount of its own, so d is just γ: your choice of how much the future "
         "counts.",

@@ -55,7 +55,15 @@ EXAMPLES = {
 
 class NStepSettings(Settings):
     example: str = choice("endings", "Steps from", EXAMPLES)
-    n: int = slider(3, "Window n", 1, 10, most=LONGEST_WINDOW)
+    n: int = slider(
+        3,
+        "Window n",
+        1,
+        10,
+        1,
+        "A tuple merges k steps: n, or fewer at an ending.",
+        most=LONGEST_WINDOW,
+    )
     gamma: float = slider(0.9, "Discount γ", 0, 1, 0.01)
     mistake: str = mistake_choice(NSTEP_MISTAKES)
     seed: int = seed()
