@@ -8,9 +8,9 @@ QUESTIONS = (
         "Why is the return advantage plus value?",
         {"example": "sparse", "lambda": "1"},
         "returns",
-        "An advantage is an estimated return minus the critic's value, so adding the value back recovers that "
-        "estimate, the critic's target. Here λ = 1, and the bottom row is exactly the final reward discounted to each "
-        "step.",
+        "An advantage is an estimated return minus the critic's value, so adding the value back "
+        "recovers that estimate, the critic's target. Here λ = 1, and the bottom row is exactly the "
+        "final reward discounted to each step.",
     ),
     Question(
         3,

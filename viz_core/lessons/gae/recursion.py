@@ -313,7 +313,7 @@ def _foreseen(frame: Frame, is_expected: bool, is_last: bool) -> Frame:
     elif is_expected:
         caption = f"At step {step} too, the critic saw the fall coming, so there is no surprise to add up."
     values = {"t": step, "delta": advantage, "a": advantage}
-    show = frame.show | {"pictured": is_expected}
+    show = {**frame.show, "pictured": is_expected}
     return replace(frame, caption=caption, formula="cut", values=values, show=show)
 
 

@@ -303,7 +303,11 @@ function spotlight(pen, at, data, show) {
 }
 
 // Until there are advantages to take apart, the side shows the current step, large.
-function portrait({ pen, world, data: { film, first }, handles: live }, { t, hint }, [left, top, width, height]) {
+function portrait(
+  { pen, world, data: { film, first }, handles: live },
+  { t, hint },
+  [left, top, width, height],
+) {
   const x = left + width / 2;
   pen.text(x, top + 11, `Step ${t + first}: push ${film.actions[t]}`, { bold: true, size: 15 });
   const tall = Math.min(height - 90, 170);
