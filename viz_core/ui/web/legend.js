@@ -71,6 +71,7 @@ export class Legend {
   drawEntry(pen, { key, x, y }, { name, term }, bold) {
     if (key?.kind === "line") pen.segment(x, y, x + 20, y, strokeOf(key));
     else if (key?.kind === "points") pen.circle(x + 12, y, 4, dotOf(key));
+    else if (key?.hollow) pen.rect(x + 6, y - 6, 13, 12, { ...dotOf(key), round: 2 });
     else if (key) pen.rect(x + 6, y - 6, 13, 12, { term, fill: key.opacity * 0.7, round: 2 });
     const start = x + (key ? KEY : 0);
     const fit = (this.left + this.width - start) * (bold ? 1 : 1.08);
