@@ -35,12 +35,12 @@ class Solution(NamedTuple):
         return float((self.visits[..., None] * self.policy * quantity).sum())
 
 
-def solve(climb: float, gamma: float = 1.0) -> Solution:
+def solve(climb: float, gamma: float = 1.0, rewards: Array = REWARDS) -> Solution:
     policy = np.array([1 - climb, climb])
     values = np.zeros((STEPS + 1, LEDGES))
     advantages = np.zeros((STEPS, LEDGES, 2))
     for t in reversed(range(STEPS)):
-        q = REWARDS + gamma * TRANSITIONS @ values[t + 1]
+        q = rewards + gamma * TRANSITIONS @ values[t + 1]
         values[t] = q @ policy
         advantages[t] = q - values[t, :, None]
     moves = np.einsum("a,sat->st", policy, TRANSITIONS)
