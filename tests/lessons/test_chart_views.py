@@ -22,6 +22,7 @@ from viz_core.lessons.gae import bias_variance, normalising
 from viz_core.lessons.gae import estimate_errors as experiment
 from viz_core.lessons.importance import derivation, surrogate
 from viz_core.lessons.importance import sampling as importance
+from viz_core.lessons.registry import lessons
 
 # The clip, checked in exact fractions.
 
@@ -232,8 +233,10 @@ def importance_rerun(settings, figure, names):
 
 
 def derivation_claims(settings, figure):
-    old = surrogate.solved(0)
-    sides = (surrogate.gains(old, surrogate.solved(settings.move + h)) for h in (1e-5, -1e-5))
+    def gains_at(move):
+        return surrogate.gains(*(surrogate.solved(theta, settings.top) for theta in (0, move)))
+
+    sides = (gains_at(settings.move + h) for h in (1e-5, -1e-5))
     true, promised = np.subtract(*sides) / 2e-5
     for frame in figure.frames[:3]:
         assert frame.values["value"] == frame.values["truth"]
@@ -247,9 +250,22 @@ def derivation_claims(settings, figure):
         }
         claimed(frame, conditions)
     assert_rounds_to(promised, figure.frames[5].values["value"], dust=1e-8)
-    gains = surrogate.gains(old, surrogate.solved(settings.move))
-    for gain, start in zip(gains, ("true", "the surrogate"), strict=True):
+    for gain, start in zip(gains_at(settings.move), ("true", "the surrogate"), strict=True):
         assert_rounds_to(gain, numbers_in(label(figure, figure.frames[5], 1, start))[0], dust=1e-12)
+    gain, promise = gains_at(3)
+    last = figure.frames[-1]
+    claimed(last, {"forgives": 0 < promise < gain, "really falls": gain < 0 < promise})
+    assert ("really falls" in last.caption) == (settings.top == "icy")
+    if settings.top == "icy":
+        for number, text in zip((3, promise, -gain), numbers_in(last.caption), strict=True):
+            assert_rounds_to(number, text)
+
+
+def test_the_course_opens_on_a_move_that_helps():
+    view = lessons()["importance"].views["derivation"]
+    figure = view.figure(view.settings.checked(view.first_look))
+    assert named(figure, figure.frames[0], 1, "true, here").y[0] > 0
+    assert "really falls" in figure.frames[-1].caption
 
 
 def derivation_twins(figure, frame):
@@ -257,8 +273,9 @@ def derivation_twins(figure, frame):
 
 
 def derivation_rerun(settings, figure, names):
-    steps = names["gradients"](surrogate.solved(0), surrogate.solved(settings.move))
-    for frame, row in zip(figure.frames, (0, 1, 1, 2, 3, 3), strict=True):
+    old, new = (surrogate.solved(theta, settings.top) for theta in (0, settings.move))
+    steps = names["gradients"](old, new)
+    for frame, row in zip(figure.frames, (0, 1, 1, 2, 3, 3, 3), strict=True):
         assert_rounds_to(steps[row], frame.values["value"])
 
 

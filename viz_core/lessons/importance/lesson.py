@@ -40,6 +40,7 @@ LESSON = Lesson(
             question="How does reusing old samples lead to proximal policy optimisation (PPO)?",
             settings=derivation.DerivationSettings,
             figure=derivation.to_ppo,
+            first_look={"top": "icy", "move": "0.5"},
             notes=Notes("About this task", derivation.NOTES),
         ),
     },

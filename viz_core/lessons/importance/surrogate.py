@@ -12,6 +12,9 @@ from viz_core.algorithms.inputs import Array
 from viz_core.envs import hill
 from viz_core.envs.hill import Solution
 
+ICE_COST = 0.7
+"""What each step on an icy top ledge costs. It makes too much climbing a mistake."""
+
 
 class Gradients(NamedTuple):
     on_policy: float
@@ -20,8 +23,11 @@ class Gradients(NamedTuple):
     surrogate: float
 
 
-def solved(theta: float) -> Solution:
-    return hill.solve(1 / (1 + math.exp(-theta)))
+def solved(theta: float, top: str = "dry") -> Solution:
+    rewards = hill.REWARDS.copy()
+    if top == "icy":
+        rewards[-1] -= ICE_COST
+    return hill.solve(1 / (1 + math.exp(-theta)), rewards=rewards)
 
 
 def state_ratios(old: Solution, new: Solution) -> Array:

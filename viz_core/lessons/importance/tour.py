@@ -39,8 +39,8 @@ TOUR = (
     ),
     Stop(
         "Away from the old policy they fail, so PPO must keep its steps small.",
-        "surrogate",
+        "stay close",
         "objective",
-        {"view": "derivation", "move": "-2"},
+        {"view": "derivation", "top": "icy", "move": "3"},
     ),
 )
