@@ -61,7 +61,8 @@ def clip_claims(settings, figure):
             "upper edge": ratio == 1 + epsilon and slopes == [(size, 0), full_bad],
             "With ε = 0": epsilon == 0 and slopes == [(size, 0), (0, -size)],
             "Above the band": ratio > 1 + epsilon and slopes == [flat, full_bad],
-            "still the old one": ratio == 1,
+            "from ρ = 1": ratio == 1,
+            "bad action go flat": exact_slopes(0, -size, epsilon) == flat,
             "no action gains by leaving the band": best_on_the_edge,
         }
         claimed(frame, conditions)
@@ -77,7 +78,7 @@ def clip_twins(figure, frame):
     twins = {"ratio": named(figure, frame, 0, "ρ =").name}
     for side, panel in enumerate(figure.data.panels):
         twins[f"a{side}"] = panel.title
-        for slot, start in (("u", "unclipped"), ("c", "clipped"), ("o", "minimum")):
+        for slot, start in (("u", "unclipped"), ("c", "clipped"), ("o", "objective")):
             twins[f"{slot}{side}"] = label(figure, frame, side, start)
     return twins
 

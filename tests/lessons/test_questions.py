@@ -52,7 +52,7 @@ def test_ratios_leave_the_band_despite_clipping():
 def test_the_minimum_and_its_slopes():
     assert opened(5)[1].values["o1"] == "−0.8"
     texts = [(marks[-1].name, marks[3].name) for marks in opened(6)[1].show["marks"]]
-    assert texts == [("minimum 1.2", "slope 0"), ("minimum −1.5", "slope −1")]
+    assert texts == [("objective 1.2", "slope 0"), ("objective −1.5", "slope −1")]
 
 
 def test_the_surrogate_is_wrong_far_from_the_old_policy():

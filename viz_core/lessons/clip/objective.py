@@ -74,23 +74,25 @@ OLD_PROBABILITY = 0.4
 TOLERANCE = 1e-9
 """A ratio this near to an edge of the band is on it. In floats, 1 − 0.7 is not quite 0.3."""
 OPENING = (
-    f"At two steps, an agent took an action that its old policy gave a {percent(OLD_PROBABILITY)} "
-    "chance. One turned out good and one bad. Training moves each one's probability uphill on the "
-    "thick line, starting from ρ = 1, where the new policy is still the old one."
+    f"The old policy gave two actions a {percent(OLD_PROBABILITY)} chance each; one turned out good "
+    "and one bad. Training climbs the thick line, the objective L, from ρ = 1. The clip makes it "
+    "flat once the ratio ρ has moved by ε in the helpful direction, out of the grey band. Step both "
+    "ways to try every ratio."
 )
 CLOSING = "So no action gains by leaving the band."
+OTHER_SIDE = "Go back below it to see the bad action go flat."
 CAPTIONS = {
     "below": "Below the band, a bad action has become rare enough, so its slope is 0; a good "
-    "action has moved the wrong way, and its full slope still pulls it back up.",
+    "action has moved the wrong way, and its full slope would pull it back up.",
     "lower edge": "On the band's lower edge both terms are equal. The bad action is at its corner: "
     "flat to the left, and sloping to the right.",
-    "inside": "Inside the band clipping changes nothing: the good action is pushed up and the bad "
-    "one down, each with its advantage A as the slope.",
+    "inside": "Inside the band clipping changes nothing. Each slope shows which way training would "
+    "push from here: the good action's probability up, and the bad one's down.",
     "upper edge": "On the band's upper edge both terms are equal. The good action is at its "
     "corner: sloping to the left, and flat to the right.",
     "both edges": "With ε = 0 the band is that single ratio, so both are at a corner.",
     "above": "Above the band, a good action has become likely enough, so its slope is 0; a bad "
-    "action has moved the wrong way, and its full slope still pushes it back down.",
+    "action has moved the wrong way, and its full slope would push it back down.",
 }
 
 
@@ -166,12 +168,15 @@ def _place(ratio: float, epsilon: float) -> str:
     return "lower edge" if ratio < 1 else "upper edge"
 
 
-def _caption(ratio: float, place: str) -> str:
+def _caption(ratio: float, epsilon: float) -> str:
+    place = _place(ratio, epsilon)
     if ratio == 1:
         return OPENING if place == "inside" else f"{OPENING} {CAPTIONS[place]}"
     before, after = _probabilities(ratio)
-    caption = f"At ρ = {num(ratio)}, {before} has become {after}. {CAPTIONS[place]}"
-    return f"{caption} {CLOSING}" if ratio == PROBES[-1] else caption
+    caption = f"Suppose that ρ = {num(ratio)}, so {before} has become {after}. {CAPTIONS[place]}"
+    if ratio < PROBES[-1]:
+        return caption
+    return f"{caption} {CLOSING} {OTHER_SIDE}" if place == "above" else f"{caption} {CLOSING}"
 
 
 def _probabilities(ratio: float) -> tuple[str, str]:
@@ -220,7 +225,7 @@ def _probe(
         note(ratio, height, slopes, "objective"),
         reading(f"unclipped {texts[0]}", "unclipped"),
         reading(f"clipped {texts[1]}", "clipped"),
-        reading(f"minimum {texts[2]}", "objective"),
+        reading(f"objective {texts[2]}", "objective"),
     ]
     return texts, marks
 
@@ -241,7 +246,9 @@ def objective(settings: ClipSettings) -> Figure:
             marks.append(probe)
         line = LISTING.line("objective =" if place in ("below", "above") else "unclipped =")
         name = f"ratio {values['ratio']}"
-        frames.append(Frame(_caption(ratio, place), "probe", values, line, {"marks": marks}, name))
+        frames.append(
+            Frame(_caption(ratio, epsilon), "probe", values, line, {"marks": marks}, name)
+        )
 
     axis = ratio_axis(epsilon)
 
