@@ -35,13 +35,13 @@ def points(frame, panel):
 def epochs_claims(settings, figure):
     for frame in figure.frames:
         ratios = [points(frame, panel)[0] for panel in range(3)]
-        outside = sum(abs(ratio - 1) > settings.epsilon for ratio in ratios[2])
+        outside = sum(abs(ratio - 1) > settings.epsilon for ratio in ratios[0])
         conditions = {
             "exactly 1": np.allclose(ratios, 1, atol=1e-6, rtol=0)
             and set(frame.values.values()) == {"0"},
-            "have spread": all(np.ptp(each) > 0 for each in ratios) and outside == 0,
-            f", {outside} of {len(ratios[2])} ratios are outside": outside > 1,
-            f", 1 of {len(ratios[2])} ratios is outside": outside == 1,
+            "moved apart": all(np.ptp(each) > 0 for each in ratios) and outside == 0,
+            f", {outside} of {len(ratios[0])} ratios are outside": outside > 1,
+            f", 1 of {len(ratios[0])} ratios is outside": outside == 1,
         }
         claimed(frame, conditions)
         for panel, each in enumerate(ratios):
@@ -49,7 +49,7 @@ def epochs_claims(settings, figure):
             assert_rounds_to(each.min(), least, dust=epochs.SMALLEST)
             assert_rounds_to(each.max(), most)
     last = figure.frames[-1]
-    kls = "{unclipped} with no constraint, {penalty} with the penalty and {clip} with the clip."
+    kls = "{clip} with the clip, {unclipped} with no constraint and {penalty} with the penalty."
     assert last.caption.endswith(kls.format_map(last.values))
 
 
@@ -69,7 +69,7 @@ def epochs_rerun(settings, figure, names):
             terms = names["clip_terms"](ratios, advantages, settings.epsilon)
             penalised = names["penalty_objective"](ratios, advantages, kl, settings.beta)
             assert_allclose(
-                heights, (terms.unclipped, penalised, terms.objective)[panel], 1e-5, 1e-5
+                heights, (terms.objective, terms.unclipped, penalised)[panel], 1e-5, 1e-5
             )
 
 

@@ -30,14 +30,23 @@ FORMULAS = {
     "kl": formula(
         r"«ratio|\rho» = \pi(a|s) \,/\, \pi_{\text{old}}(a|s), ~~ \quad «kl:policy|\text{KL}» = "
         r"\text{mean}(«ratio|\rho» - 1 - \text{log}\,«ratio|\rho»)",
-        r"«kl:policy|@unclipped» \;\text{free}, ~~ \;\; «kl:policy|@penalty» \;\text{penalty}, "
-        r"~~ \;\; «kl:policy|@clip» \;\text{clip}",
+        r"«kl:policy|@clip» \;\text{clip}, ~~ \;\; «kl:policy|@unclipped» \;\text{free}, "
+        r"~~ \;\; «kl:policy|@penalty» \;\text{penalty}",
     )
 }
-TITLES = {"unclipped": "No constraint", "penalty": "KL penalty", "clip": "Clip"}
+TITLES = {"clip": "Clip", "unclipped": "No constraint", "penalty": "KL penalty"}
+OPENING = (
+    "Each dot is one action in a batch from CartPole, and its grey line is the objective that it "
+    "climbs. An epoch is one pass of training over the batch; before the first, every ratio is "
+    "exactly 1. KL measures how far the policy has moved, and the penalty is a fine on it."
+)
+WHY_OUTSIDE = (
+    "A step can overshoot. Also, this policy is a neural network whose parameters all the actions "
+    "share, so pushing one moves the others."
+)
 CLOSING = (
-    " The policy has moved by a KL of {unclipped} with no constraint, {penalty} with the penalty "
-    "and {clip} with the clip."
+    "The policy has moved by a KL of {clip} with the clip, {unclipped} with no constraint and "
+    "{penalty} with the penalty."
 )
 GRID = np.linspace(0.02, 2.2, 37)
 SMALLEST = float(np.finfo(np.float32).tiny)
@@ -57,23 +66,18 @@ def _heights(objective: str, ratios: Floats, advantages: Floats, settings: Epoch
     return np.asarray(terms.objective if objective == "clip" else terms.unclipped)
 
 
-def _caption(epoch: int, ratios: Floats, epsilon: float) -> str:
+def _caption(epoch: int, ratios: Floats, epsilon: float, kls: dict[str, str]) -> str:
     if epoch == 0:
-        return (
-            "Each dot is one action in a batch that the old policy collected, and an epoch is one "
-            "pass of training over that batch. Before the first, the new policy is still the old "
-            "one, so every ratio is exactly 1."
-        )
+        return OPENING
     outside = int((np.abs(ratios - 1) > epsilon).sum())
-    if outside == 0:
-        return (
-            f"After epoch {epoch} the ratios have spread; under the clip, all are inside the band."
-        )
-    return (
-        f"After epoch {epoch}, {outside} of {len(ratios)} ratios {'is' if outside == 1 else 'are'} "
-        "outside the band even with clipping: a step can overshoot, and one network serves all the "
-        "actions."
-    )
+    if outside:
+        count = f"{outside} of {len(ratios)} ratios {'is' if outside == 1 else 'are'}"
+        found = f"After epoch {epoch}, {count} outside the band even with clipping."
+    else:
+        found = f"After epoch {epoch} the ratios have moved apart, but with the clip all are in the band."
+    if epoch == EPOCHS:
+        return f"{found} {CLOSING.format_map(kls)}"
+    return f"{found} {WHY_OUTSIDE}" if outside else found
 
 
 def _panel(objective: str, advantages: Floats, reach: float, settings: EpochSettings) -> Panel:
@@ -98,9 +102,9 @@ def _optimised(settings: EpochSettings) -> dict[str, Optimised]:
     """Each run is given only the settings that it uses, so that ε or β redoes one of the three."""
     shared = partial(optimise, learning_rate=settings.learning_rate, seed=settings.seed)
     calls = [
+        partial(shared, objective="clip", epsilon=settings.epsilon),
         partial(shared, objective="unclipped"),
         partial(shared, objective="penalty", beta=settings.beta),
-        partial(shared, objective="clip", epsilon=settings.epsilon),
     ]
     return dict(zip(TITLES, results_of("Optimising one batch three ways…", calls), strict=True))
 
@@ -130,13 +134,12 @@ def three_ways(settings: EpochSettings) -> Figure:
     for epoch, drawn in enumerate(zip(*panels, strict=True)):
         kls, marks = zip(*drawn, strict=True)
         values = dict(zip(TITLES, kls, strict=True))
-        caption = _caption(epoch, runs["clip"].ratios[epoch].astype(float), settings.epsilon)
-        if epoch == EPOCHS:
-            caption += CLOSING.format_map(values)
+        ratios = runs["clip"].ratios[epoch].astype(float)
+        caption = _caption(epoch, ratios, settings.epsilon, values)
         line = LISTING.line("expm1")
         frames.append(Frame(caption, "kl", values, line, {"marks": marks}, f"epoch {epoch}"))
 
-    title = "Each sample's objective against its ratio, under no constraint, a penalty and the clip"
+    title = "Each sample's objective against its ratio, under the clip, no constraint and a penalty"
     return Figure(
         "epochs",
         title,

@@ -9,7 +9,7 @@ QUESTIONS = (
         {"view": "epochs"},
         "epoch 0",
         "Only before the first gradient step. PPO takes many steps on one batch while the old "
-        "probabilities stay fixed. Press play and watch the ratios spread.",
+        "probabilities stay fixed. Press play and watch the ratios move apart.",
     ),
     Question(
         4,
