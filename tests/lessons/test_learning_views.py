@@ -96,16 +96,9 @@ def loss_claims(settings, figure):
 
 
 def loss_twins(figure, frame):
-    actor, critic, entropy, total = (each.name for each in marks(figure, frame, 0, "reading"))
-    assert printed.assert_sentence(f"{actor} {critic} {entropy} {total}")
-    return {
-        "actor": actor,
-        "c1": critic,
-        "error": critic,
-        "c2": entropy,
-        "entropy": entropy,
-        "total": total,
-    }
+    (whole,) = marks(figure, frame, 0, "reading")
+    assert printed.assert_sentence(whole.name)
+    return dict.fromkeys(frame.values, whole.name)
 
 
 def loss_rerun(settings, figure, names):

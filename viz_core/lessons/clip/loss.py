@@ -23,7 +23,16 @@ class LossSettings(Settings):
 
 
 PARTS = {"actor": "objective", "critic": "value", "entropy": "entropy", "total": "ink"}
-LABELS = ("{actor}", "+ {c1} · {error}", "− {c2} · {entropy}", "= {total}")
+SUM = "{actor} + {c1} · {error} − {c2} · {entropy} = {total}"
+INTRODUCTIONS = (
+    "Training lowers one number, the loss, which has three terms. The first is minus the clipped "
+    "objective, and trains the actor, which is another name for the policy. At the start the "
+    "actor's term is 0: every ratio is 1, and normalised advantages average 0.",
+    "The second term is the critic's squared error. Lowering it fits the values to the returns.",
+    "The third term is minus the entropy, which measures how undecided the policy is. Lowering it "
+    "keeps the agent trying other actions.",
+)
+"""The first frames bring in one term each."""
 LISTING = Listing(
     total_loss, terms={"objective": "objective", "value": "value_loss c1", "entropy": "entropy c2"}
 )
@@ -50,11 +59,7 @@ def _printed_sum(actor: float, c1: float, error: float, c2: float, entropy: floa
 
 def _caption(epoch: int, terms: Floats) -> str:
     if epoch == 0:
-        return (
-            "The agent learns from one loss with three terms: the actor's improves the policy, the "
-            "critic's fits the values, and the entropy's keeps it trying other actions. At the "
-            "start the actor's term is 0: every ratio is 1, and normalised advantages average 0."
-        )
+        return INTRODUCTIONS[0]
     *moved, change = terms[:, epoch] - terms[:, 0]
     start = num(terms[-1, 0])
     now = num(terms[-1, epoch])
@@ -63,6 +68,8 @@ def _caption(epoch: int, terms: Floats) -> str:
         total = f"is {now}, as at the start"
     most = list(PARTS)[np.abs(moved).argmax()]
     caption = f"After epoch {epoch} the total {total}; the {most} term has moved most."
+    if epoch < len(INTRODUCTIONS):
+        return f"{INTRODUCTIONS[epoch]} {caption}"
     if epoch == EPOCHS:
         caption += " Now the agent would collect a fresh batch. What does it learn from many?"
     return caption
@@ -83,11 +90,10 @@ def parts(settings: LossSettings) -> Figure:
         operands = -objective[epoch], exact(c1), error[epoch], exact(c2), entropy[epoch]
         texts = true_sum(_printed_sum, total[epoch], *operands)
         values = dict(zip(("actor", "c1", "error", "c2", "entropy", "total"), texts, strict=True))
-        bars = []
+        bars = [reading(SUM.format_map(values))]
         for place, (name, term) in enumerate(PARTS.items()):
             height = terms[place, epoch]
             bars.append(Mark("bars", [place], [height], term, name, opacity=0.8))
-            bars.append(reading(LABELS[place].format_map(values), term))
         show = {"upto": epoch, "marks": [bars]}
         frames.append(Frame(_caption(epoch, terms), "loss", values, LISTING.line("return"), show))
     room = 0.08 * np.ptp(terms)
