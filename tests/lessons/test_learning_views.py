@@ -121,9 +121,9 @@ def penalty_claims(settings, figure):
     low = settings.kl_target / 1.5
     high = settings.kl_target * 1.5
     for frame in figure.frames:
-        kl = named(figure, frame, 2, "KL at").y[0]
+        kl = named(figure, frame, 0, "KL at").y[0]
         beta, following = betas(frame)
-        assert beta == named(figure, frame, 3, "β at this").y[0]
+        assert beta == named(figure, frame, 1, "β at this").y[0]
         _, said, *limits = map(parsed, numbers_in(frame.caption))
         conditions = {
             "above the upper": kl > high and said > limits[0],
@@ -139,16 +139,16 @@ def penalty_claims(settings, figure):
 
 
 def penalty_twins(figure, frame):
-    assert label(figure, frame, 3, "β") == f"β {frame.values['beta']} → {frame.values['next']}"
-    return {"kl": label(figure, frame, 2, "KL")}
+    assert label(figure, frame, 1, "β") == f"β {frame.values['beta']} → {frame.values['next']}"
+    return {"kl": label(figure, frame, 0, "KL")}
 
 
 def penalty_rerun(settings, figure, names):
     for frame in figure.frames:
         beta, following = betas(frame)
-        kl = named(figure, frame, 2, "KL at").y[0]
+        kl = named(figure, frame, 0, "KL at").y[0]
         assert names["adapt_beta"](float(beta), kl, settings.kl_target) == following
-        curve = named(figure, frame, 0, "penalty")
+        curve = named(figure, frame, 2, "penalty")
         each = curve.x - 1 - np.log(curve.x)
         assert_allclose(curve.y, names["penalty_objective"](curve.x, 1, each, float(beta)))
 

@@ -31,8 +31,12 @@ KL = "kl:policy"
 BETA = "beta:delta"
 PENALISED = "penalised:delta"
 OPENING = (
-    "This agent does not clip. It pays a penalty of β times the KL, which measures how far its new "
-    "policy is from the old one, and after each update it steers β to keep the KL near a target."
+    "This CartPole agent does not clip. It pays a penalty of β times the KL, which measures how far "
+    "its policy has moved, and after each update it steers β to keep the KL near a target."
+)
+OBJECTIVES = (
+    "The last two charts show one action's objective. The clip only flattens it, while the penalty "
+    "lowers it for any move, and more so as β grows."
 )
 LISTING = Listing(
     adapt_beta,
@@ -47,7 +51,7 @@ FORMULAS = {
     )
 }
 NOTES = r"""
-Each iteration is a real update of the learner on CartPole. The curves on the left use
+Each iteration is a real update of the learner on CartPole. The objective's curves use
 $\rho - 1 - \log\rho$ as one sample's share of the KL; over the old policy's actions its mean is
 exactly $\text{KL}(\pi_\text{old} \| \pi)$.
 
@@ -99,13 +103,17 @@ def iterations(settings: PenaltySettings) -> Figure:
         caption = f"Update {num(update)} moved the policy by a KL of {text}, {verdict}."
         if update == 1:
             caption = f"{OPENING} {caption}"
+        if update == 2:
+            caption = f"{OBJECTIVES} {caption}"
         if update == ITERATIONS:
-            caption += " Which holds the policy closer on one batch, the penalty or the clip?"
+            caption += " The clip needs no such steering, which is why most code uses it."
         values = {"kl": text, "beta": _power_of_two(beta), "next": _power_of_two(next_beta)}
-        marks = [[curve] for curve in lines[beta]]
         step = f"{values['beta']} → {values['next']}"
-        marks.append([dot(update, kl, KL, "KL at this update"), reading(f"KL {text}", KL)])
-        marks.append([dot(update, beta, BETA, "β at this update"), reading(f"β {step}", BETA)])
+        marks = [
+            [dot(update, kl, KL, "KL at this update"), reading(f"KL {text}", KL)],
+            [dot(update, beta, BETA, "β at this update"), reading(f"β {step}", BETA)],
+            *([curve] for curve in lines[beta]),
+        ]
         frames.append(
             Frame(caption, "beta", values, LISTING.line(line), {"upto": update, "marks": marks})
         )
@@ -133,8 +141,6 @@ def iterations(settings: PenaltySettings) -> Figure:
     ]
     powers = [(beta, _power_of_two(beta)) for beta in lines]
     panels = [
-        objective("Good", 1),
-        objective("Bad", -1),
         Panel(
             "How far the policy moved",
             moves,
@@ -151,6 +157,8 @@ def iterations(settings: PenaltySettings) -> Figure:
             BETA,
             seeks=True,
         ),
+        objective("Good", 1),
+        objective("Bad", -1),
     ]
     title = "The penalised objective beside the clipped one, with KL and beta over real updates"
     chart = Chart(panels, 4, stops=updates)
