@@ -33,24 +33,10 @@ LESSON = Lesson(
             notes=Notes("Why the minimum?", objective.DERIVATION),
             examples=[{"mistake": "log-probs-divided"}],
         ),
-        "surface": View(
-            title="In 3D",
-            question="How does the objective change with both the ratio and the advantage?",
-            settings=surfaces.SurfaceSettings,
-            figure=surfaces.surfaces,
-        ),
-        "penalty": View(
-            title="KL penalty",
-            question="Can a fine for moving the policy, by its Kullback–Leibler (KL) "
-            "divergence, do the same job?",
-            settings=penalty.PenaltySettings,
-            figure=penalty.iterations,
-            notes=Notes("Penalty or clip?", penalty.NOTES),
-        ),
         "epochs": View(
             title="Epoch by epoch",
-            question="How far does one batch move the policy: freely, with the penalty, and "
-            "with the clip?",
+            question="How far does one batch move the policy: with the clip, freely, or with a "
+            "Kullback–Leibler (KL) penalty?",
             settings=epochs.EpochSettings,
             figure=epochs.three_ways,
         ),
@@ -60,6 +46,19 @@ LESSON = Lesson(
             settings=loss.LossSettings,
             figure=loss.parts,
             notes=Notes("The whole loop", loss.NOTES),
+        ),
+        "penalty": View(
+            title="KL penalty",
+            question="A side trip: PPO can use the penalty instead of the clip. How strong should it be?",
+            settings=penalty.PenaltySettings,
+            figure=penalty.iterations,
+            notes=Notes("Penalty or clip?", penalty.NOTES),
+        ),
+        "surface": View(
+            title="In 3D",
+            question="A side trip: how does the objective change with both ratio and advantage?",
+            settings=surfaces.SurfaceSettings,
+            figure=surfaces.surfaces,
         ),
     },
     conclusion="That is all of PPO: act, estimate advantages with GAE, and improve with the "

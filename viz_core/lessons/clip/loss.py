@@ -71,7 +71,7 @@ def _caption(epoch: int, terms: Floats) -> str:
     if epoch < len(INTRODUCTIONS):
         return f"{INTRODUCTIONS[epoch]} {caption}"
     if epoch == EPOCHS:
-        caption += " Now the agent would collect a fresh batch. What does it learn from many?"
+        caption += " Now the agent would collect a fresh batch and begin again. That is all of PPO."
     return caption
 
 
