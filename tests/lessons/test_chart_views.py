@@ -355,6 +355,7 @@ def normalising_claims(settings, figure):
     assert np.isfinite(named(figure, second, 0, "sign flipped").y).sum() == flips
     assert np.ptp(figure.data.panels[1].marks[0].y) < 1e-12
     assert (np.diff(scaled[raw.argsort()]) >= 0).all()
+    assert_allclose(normalising.normalise(100 * raw), scaled, atol=1e-6)
 
 
 def normalising_twins(figure, frame):

@@ -64,13 +64,14 @@ def _captions(offset: float, mean: str, flips: int) -> tuple[str, str, str]:
     else:
         effect = "flips no sign in this batch. It would be harmless if it did"
     return (
-        "Each bar is the advantage of one action that the agent took on the hill: above zero, "
-        f"training makes that action likelier. They are {origin}, and their mean is {mean}.",
-        f"Subtracting the mean {effect}: like any baseline, a fixed shift changes the gradient's "
-        "noise but not its mean, as the flat line shows.",
-        "Dividing by the spread only rescales the step. The order of the actions never changed. "
-        "(A batch's own mean adds a small bias, which fades as batches grow.) Can one batch serve "
-        "for more than one gradient step?",
+        "Each bar is the advantage of one action in a batch: the steps that the agent collects "
+        f"before it learns. They are {origin}, and their mean is {mean}. Normalising brings every "
+        "batch to one scale, in two moves.",
+        f"First we subtract the mean, which {effect}: like any baseline, a fixed shift changes the "
+        "gradient's noise but not its mean, as the flat line shows.",
+        "Then we divide by their spread, or standard deviation. Rewards of any size now give bars "
+        "of one size, so one learning rate suits them all. (A batch's own mean adds a small bias, "
+        "which fades as batches grow.) Can one batch serve for more than one gradient step?",
     )
 
 
