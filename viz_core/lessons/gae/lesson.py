@@ -54,7 +54,7 @@ LESSON = Lesson(
         ),
         "normalising": View(
             title="Normalising",
-            question="Normalising flips the sign of some advantages. Why does that do no harm?",
+            question="Rewards may be tiny or huge. How can one learning rate suit them all?",
             settings=normalising.NormaliseSettings,
             figure=normalising.normalising,
         ),
