@@ -56,9 +56,10 @@ WALK_OPENING = (
     "state's value from the next n rewards and the value of the state after them."
 )
 REPLAY_OPENING = (
-    "An agent learns that going right is the best action in every cell of a corridor. Sparse rewards "
-    "come only at the far end; dense ones come at every step."
+    "Q-learning estimates Q(s, a), the return to expect from action a in state s, and prefers the "
+    "action with the highest Q. In this corridor, going right is always best."
 )
+REPLAY_TITLES = ("Sparse rewards: only at the far end", "Dense rewards: at every step")
 REPLAY_SCORES = (
     "With n = {n}, on average over its training, it prefers right in {sparse} of the cells with "
     "sparse rewards, and in {dense} with dense ones."
@@ -112,7 +113,7 @@ def _walk_caption(i: int, winner: int, errors: Floats) -> str:
     ns = random_walk.NS
     least = errors.mean(0)
     if i == winner:
-        why = "the least of all: far enough to spread the reward, near enough to stay steady"
+        why = "the least of all: far enough to carry the reward back, near enough to stay steady"
     elif num(least[i]) == num(least[winner]) or not _clearly_above(errors[:, i], errors[:, winner]):
         why = f"about the same as at n = {ns[winner]}: these walks cannot tell the two apart"
     elif i < winner:
@@ -247,7 +248,7 @@ def replay(scores: Floats) -> Figure:
         ticks=[(share, percent(share)) for share in (0, 0.25, 0.5, 0.75, 1)],
     )
     panels = []
-    for task, title in enumerate(("Sparse rewards", "Dense rewards")):
+    for task, title in enumerate(REPLAY_TITLES):
         marks = []
         for i, n in enumerate(ns):
             name = f"n = {n} (95% interval)"
