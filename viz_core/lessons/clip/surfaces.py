@@ -38,7 +38,7 @@ LIGHTING = {"ambient": 0.85, "diffuse": 0.45, "specular": 0.05}
 CAPTIONS = {
     ("ratio", "objective"): "The height is the objective for one of the agent's actions, and each "
     "dark line across it is a curve of the first tab. A larger advantage makes it steeper, but the "
-    "fold stays at 1 + ε or 1 − ε. Drag to turn it.",
+    "fold stays at 1 + ε or 1 − ε. Drag to turn it; on a touch screen, tap it first.",
     ("ratio", "gradient"): "The height is how hard training pushes an action's ratio. That is the "
     "advantage itself, and it drops to exactly 0 past the fold.",
     ("probability", "objective"): "The band is a wedge: the rarer an action was, the less its "

@@ -64,6 +64,7 @@ function arrange({ data, width, memory, host, zoom }) {
     for (const axis of ["xaxis", "yaxis", "zaxis"]) {
       Object.assign(scene[axis], { gridcolor: "rgb(140,143,160)", zerolinecolor: color, spikecolor: color });
     }
+    if (stacked) scene.yaxis.nticks = 3; // this axis runs into the screen, and is short there
     const shown = memory.plot._fullLayout?.[`scene${suffix}`]?._scene;
     layout[`scene${suffix}`] = { ...scene, domain, camera: shown?.getCamera() ?? scene.camera };
     // Plotly remembers the point under the pointer by its number, which the new mesh gives to another.
