@@ -26,7 +26,7 @@ def ratios(frame, panel):
 def test_the_ratio_is_1_only_at_first():
     figure, frame = opened(1)
     assert_allclose([ratios(frame, panel) for panel in range(3)], 1, atol=1e-6)
-    assert np.ptp(ratios(figure.frames[5], 2)) > 0.1
+    assert np.ptp(ratios(figure.frames[5], 0)) > 0.1
 
 
 def test_advantage_plus_value_is_the_discounted_return():
@@ -43,10 +43,10 @@ def test_a_time_limit_taken_as_terminal_punishes_every_action():
 
 def test_ratios_leave_the_band_despite_clipping():
     _, frame = opened(4)
-    assert np.mean(np.abs(ratios(frame, 2) - 1) > 0.2) > 0.75
+    assert np.mean(np.abs(ratios(frame, 0) - 1) > 0.2) > 0.75
     assert "After epoch 1," in frame.caption and "outside the band" in frame.caption
     gentle = epochs.three_ways(epochs.EpochSettings(learning_rate=0.02)).frames[1]
-    assert np.abs(ratios(gentle, 2) - 1).max() < 0.15
+    assert np.abs(ratios(gentle, 0) - 1).max() < 0.15
 
 
 def test_the_minimum_and_its_slopes():
