@@ -154,7 +154,7 @@ def variance_by_quadrature(f, p, q):
 
 
 def importance_claims(settings, figure):
-    p, q, _, x = samples_of(settings)
+    p, q, own, x = samples_of(settings)
     f = F[settings.f]
     weights = np.exp(p.logpdf(x) - q.logpdf(x))
     terms = weights * f(x)
@@ -165,11 +165,11 @@ def importance_claims(settings, figure):
     last = figure.frames[-1]
     assert parsed(last.values["truth"]) == pytest.approx(truth, rel=0.01, abs=0)
     floor = figure.data.panels[2].y.low
-    assert all(floor < level.y[0] for level in marks(figure, last, 2, "level"))
+    levels = [mark for mark in marks(figure, last, 2, "line") if mark.name.endswith("exact")]
+    assert levels[0].y and all(floor < height for level in levels for height in level.y)
     exact = []
-    legend = [mark.name for mark in figure.data.panels[2].marks if mark.labelled]
-    for name, variance in zip(legend, (plain, weighted), strict=True):
-        exact.append(re.search(r"exact (.*)\)", name)[1])
+    for name, variance in (("fresh", plain), ("weighted", weighted)):
+        exact.append(label(figure, last, 2, f"{name}, long run").partition("run ")[2])
         assert parsed(exact[-1].replace("∞", "inf")) == pytest.approx(variance, rel=0.01, abs=0)
 
     warned = ["cannot be trusted" in frame.caption for frame in figure.frames]
@@ -181,11 +181,18 @@ def importance_claims(settings, figure):
             _, place, *counts = numbers_in(frame.caption)
             of_p, of_q = (named(figure, frame, 0, f"{each} at this").y[0] for each in "pq")
             assert (of_p, of_q) == pytest.approx((p.pdf(x[n - 1]), q.pdf(x[n - 1])))
-            assert_rounds_to(weights[n - 1], numbers_in(label(figure, frame, 0, "p / q"))[0])
             assert_rounds_to(x[n - 1], place)
-            assert_rounds_to(weights[n - 1], counts[0] if counts else "1")
+            assert_rounds_to(of_p, frame.values["p"])
+            assert_rounds_to(of_q, frame.values["q"])
+            if n > 1:
+                assert_rounds_to(weights[n - 1], numbers_in(label(figure, frame, 0, "p / q"))[0])
+                assert_rounds_to(weights[n - 1], counts[0] if counts else "1")
+            if frame.formula == "product":
+                assert_rounds_to(terms[n - 1], frame.values["product"])
+            assert not marks(figure, frame, 2, "reading")
             continue
         sampled = terms[:n].var(ddof=1)
+        fresh = f(own[:n]).var(ddof=1)
         conditions = {
             "no action above 3": settings.f == "tail" and x[:n].max() <= 3,
             "every weight is 1": np.allclose(weights, 1, rtol=1e-9),
@@ -194,26 +201,36 @@ def importance_claims(settings, figure):
             "have not come yet": not too_thin and sampled < weighted / 90,
             "about the same": weighted == pytest.approx(plain, rel=0.006, abs=0),
             "old policy helps": weighted < plain,
+            "it looks smaller": sampled < fresh and weighted > plain,
+            "it looks larger": sampled > fresh and weighted < plain,
+            "effective samples": f"about {frame.values['ess']} unweighted" in frame.caption,
             "uneven weights": weighted > plain and np.ptp(np.log(weights + 1e-300)) > 0,
         }
         claimed(frame, conditions)
         assert not re.search(r"it is 0[.:](?!\d)", frame.caption)
         if looks := re.search(f"weighted variance looks like ({NUMBER})", frame.caption):
             assert parsed(looks[1]) == pytest.approx(sampled, rel=0.01, abs=1e-300)
-            assert looks[1] in numbers_in(label(figure, frame, 2, "weighted looks"))
+            assert looks[1] in numbers_in(label(figure, frame, 2, "weighted so far"))
         if times := re.search(f"({NUMBER}) times (smaller|larger)", frame.caption):
+            assert "long run" in frame.caption
+            assert "So far" in frame.caption or (sampled - fresh) * np.sign(weighted - plain) >= 0
             small, large = sorted(exact, key=parsed)
             assert printed.assert_sentence(f"{large} / {small} = {times[1]}")
 
 
 def importance_twins(figure, frame):
-    return {
+    if frame.formula == "heights":
+        return {each: named(figure, frame, 0, f"{each} at this").y[0] for each in "pq"}
+    if frame.formula in ("weight", "product"):
+        return {"w": label(figure, frame, 0, "p / q")}
+    twins = {
         "truth": named(figure, frame, 1, "true mean").name,
         "plain": label(figure, frame, 1, "fresh"),
         "estimate": label(figure, frame, 1, "weighted"),
-        "ess": label(figure, frame, 0, "effective"),
-        "n": label(figure, frame, 0, "effective"),
     }
+    if frame.formula == "effective":
+        twins |= dict.fromkeys(("ess", "n"), label(figure, frame, 0, "effective"))
+    return twins
 
 
 def importance_rerun(settings, figure, names):
@@ -399,6 +416,7 @@ VIEWS = {
         importance_claims,
         importance_twins,
         importance_rerun,
+        ["weight", "product"],
         always=[
             *importance.PRESETS.values(),
             *({"f": f, "q_mean": 0, "q_spread": 1} for f in F),
@@ -475,4 +493,4 @@ def test_a_chance_dip_in_the_variance_raises_no_warning_but_a_misleading_q_does(
 def test_a_term_lights_only_itself(name, term, lights):
     view = VIEWS[name]
     lit = printed.lit_by(view.build(view.settings()))[term]
-    assert {name for name in lit if not name.startswith("p / q =")} == lights
+    assert {name for name in lit if not name.startswith(("p / q =", "sample 1"))} == lights

@@ -21,7 +21,7 @@ from viz_core.algorithms.importance import (
     reweight,
     tails_too_thin,
 )
-from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.inputs import Floats, Ints
 from viz_core.figures.chart import (
     DASHED,
     DOTTED,
@@ -37,7 +37,7 @@ from viz_core.figures.chart import (
 from viz_core.figures.figure import Figure, Frame
 from viz_core.figures.formula import formula
 from viz_core.figures.listing import Listing
-from viz_core.numerals import counted, num, true_sum
+from viz_core.numerals import counted, num, operand, true_sum
 from viz_core.settings import Settings, choice, seed, slider
 
 
@@ -65,12 +65,23 @@ DOTS = 250
 COUNTS = np.unique(np.geomspace(1, SAMPLES, 45).round().astype(int))
 DRAWN = np.union1d(np.geomspace(1, SAMPLES, 200).astype(int), COUNTS)
 SAMPLE_AXIS = Axis("samples so far", 1, SAMPLES, log=True)
-ONE_BY_ONE = 4
-"""The first few samples get a caption each."""
+HEIGHTS, WEIGHT, PRODUCT, ONE_BY_ONE = 1, 2, 3, 4
+"""The first few samples get a caption each, and each brings in one idea."""
+MANY = 100
+"""From this many samples on, their effective number is shown."""
 OPENING = (
-    "An agent's action is a number x, and f(x) says how good it is. We want the mean of f under "
-    "its new policy p, but only the old policy q has acted."
+    "Playing is slow, so we would like to reuse a batch. But after one gradient step, it comes from "
+    "an old policy. Here an action is a number x, such as a steering angle, and a curve's height is "
+    "how likely a policy is to take it."
 )
+IDEAS = {
+    WEIGHT: "This weight, w, is what the next views call the ratio.",
+    PRODUCT: "We multiply that by f(x), which says how good the action is. The second chart averages "
+    "these products.",
+    ONE_BY_ONE: "To compare, the dashed line averages fresh actions of the new policy. Both aim at "
+    "the true mean, E[f].",
+}
+EFFECTIVE = "The old samples are worth about {ess} unweighted ones, called effective samples."
 CLOSING = "Can the policy gradient reuse old samples in the same way?"
 LISTING = Listing(
     reweight,
@@ -83,13 +94,20 @@ LISTING = Listing(
         "ess:ratio": "ess",
     },
 )
+_WEIGHT = r"«ratio|w» = «p:value|p_{\text{new}}(x)» \,/\, «q:reward|q_{\text{old}}(x)»"
+_MEANS = (
+    r"\text{E}_{«p:value|p»}[f] = \text{E}_{«q:reward|q»}[«ratio|w» \cdot f] = @truth, "
+    r"~~ \quad «ratio|w» = «p:value|p_{\text{new}}» / «q:reward|q_{\text{old}}»",
+    r"\text{fresh:}\; «plain:value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate»",
+)
 FORMULAS = {
-    "mean": formula(
-        r"\text{E}_{«p:value|p»}[f] = \text{E}_{«q:reward|q»}[f \cdot «ratio|w»] = @truth, "
-        r"~~ \quad «ratio|w» = «p:value|p_{\text{new}}» / «q:reward|q_{\text{old}}»",
-        r"\text{fresh:}\; «plain:value|@plain» ~~ \quad \text{weighted:}\; «return|@estimate» "
-        r"~~ \quad \text{effective:}\; «ess:ratio|@ess» \;\text{of}\; @n",
-    )
+    "heights": formula(
+        "x = @x", r"«p:value|p_{\text{new}}(x) = @p», ~~ \quad «q:reward|q_{\text{old}}(x) = @q»"
+    ),
+    "weight": formula(_WEIGHT, r"«ratio|@w» = «p:value|@p» \,/\, «q:reward|@q»"),
+    "product": formula(_WEIGHT, r"«ratio|w» \cdot f(x) = «ratio|@w» \cdot @f = @product"),
+    "mean": formula(*_MEANS),
+    "effective": formula(*_MEANS, r"\text{effective samples:}\; «ess:ratio|@ess» \;\text{of}\; @n"),
 }
 _COIN = [
     num(discrete_variance(np.array([0.5, 0.5]), np.array([1 - heads, heads]), np.array([0, 1])))
@@ -135,6 +153,10 @@ class Estimator(NamedTuple):
     def variance_term(self) -> str:
         return f"{self.name}_variance:{self.colour}"
 
+    @property
+    def exact_term(self) -> str:
+        return f"{self.name}_exact:{self.colour}"
+
 
 def sampling(settings: ImportanceSettings) -> Figure:
     p = Gaussian(settings.p_mean, settings.p_spread)
@@ -157,29 +179,20 @@ def sampling(settings: ImportanceSettings) -> Figure:
             "ess": num(weighted.run.ess[n - 1]),
             "n": num(n),
         }
-        marks = [
-            [reading(f"effective samples: {values['ess']} of {values['n']}", "ess:ratio")],
-            [
-                reading(f"fresh from p: {values['plain']}", plain.estimate_term),
-                reading(f"weighted from q: {values['estimate']}", weighted.estimate_term),
-            ],
-            [],
-        ]
+        marks = _readings(n, values, plain, weighted)
         if n <= ONE_BY_ONE:
-            caption = _arrival(n, x[n - 1], weighted.run.weights[n - 1])
-            line = LISTING.line("weights = np")
-            marks[0] += _weighing(p, q, x[n - 1], weighted.run.weights[n - 1])
+            values |= _one_sample(n, x[n - 1], p, q, f, weighted.run)
+            caption = _arrival(n, values)
+            marks[0] += _weighing(n, x[n - 1], p, q, values["w"])
         else:
             caption = _verdict(p, q, plain, weighted, f.at(x[:n]))
-            line = LISTING.line("estimates =")
-            looks = f"weighted looks like {num(weighted.sampled[n - 1])} so far"
-            marks[2].append(reading(looks, weighted.variance_term))
-        if n == 1:
-            caption = f"{OPENING} {caption}"
         if n == SAMPLES:
             caption = f"{caption} {CLOSING}"
+        elif n >= MANY:
+            caption = f"{caption} {EFFECTIVE.format_map(values)}"
+        shown, line = _formula_and_line(n)
         show = {"upto": n, "marks": marks}
-        frames.append(Frame(caption, "mean", values, line, show, f"sample {n}"))
+        frames.append(Frame(caption, shown, values, LISTING.line(line), show, f"sample {n}"))
 
     return Figure(
         "importance",
@@ -191,6 +204,56 @@ def sampling(settings: ImportanceSettings) -> Figure:
         LISTING.html,
         seconds=0.6,
     )
+
+
+def _formula_and_line(n: int) -> tuple[str, str]:
+    first = {
+        HEIGHTS: ("heights", "log_weights = p"),
+        WEIGHT: ("weight", "weights = np"),
+        PRODUCT: ("product", "terms ="),
+    }
+    return first.get(n, ("mean" if n < MANY else "effective", "estimates ="))
+
+
+def _readings(
+    n: int, values: dict[str, str], plain: Estimator, weighted: Estimator
+) -> list[list[Mark]]:
+    """Those of each panel. None is shown before a caption has said what it means."""
+    actions, estimates, noise = [], [], []
+    if n >= PRODUCT:
+        estimates.append(reading(f"weighted from q: {values['estimate']}", weighted.estimate_term))
+    if n >= ONE_BY_ONE:
+        estimates.append(reading(f"fresh from p: {values['plain']}", plain.estimate_term))
+    if n > ONE_BY_ONE:
+        of_plain, of_weighted, _ = _compared(plain.variance, weighted.variance)
+        for each, exact in ((weighted, of_weighted), (plain, of_plain)):
+            noise.append(
+                reading(f"{each.name} so far {num(each.sampled[n - 1])}", each.variance_term)
+            )
+            noise.append(reading(f"{each.name}, long run {exact}", each.exact_term))
+    if n >= MANY:
+        actions.append(reading(f"effective samples: {values['ess']} of {values['n']}", "ess:ratio"))
+    return [actions, estimates, noise]
+
+
+def _heights(x: float, *policies: Gaussian) -> list[float]:
+    return [math.exp(policy.log_density(np.array(x))) for policy in policies]
+
+
+def _one_sample(
+    n: int, x: float, p: Gaussian, q: Gaussian, f: Function, run: Weighted
+) -> dict[str, str]:
+    """The texts of sample n, with the digits that its sum needs."""
+    of_p, of_q = _heights(x, p, q)
+    weight = run.weights[n - 1]
+    texts = {"x": num(x), "p": num(of_p), "q": num(of_q), "w": num(weight)}
+    if n == WEIGHT:
+        texts["p"], texts["q"], texts["w"] = true_sum(operator.truediv, weight, of_p, of_q)
+    if n == PRODUCT:
+        worth = float(f.at(np.array(x)))
+        texts["w"], of_f, texts["product"] = true_sum(operator.mul, run.terms[n - 1], weight, worth)
+        texts["f"] = operand(of_f)
+    return texts
 
 
 @lru_cache(4)
@@ -235,15 +298,20 @@ def _densities(p: Gaussian, q: Gaussian, x: Floats, weights: Floats) -> Panel:
     return Panel("Actions", marks, across, Axis("probability density", 0, top))
 
 
-def _weighing(p: Gaussian, q: Gaussian, x: float, weight: float) -> list[Mark]:
+def _weighing(n: int, x: float, p: Gaussian, q: Gaussian, weight: str) -> list[Mark]:
     """One sample, and the two heights whose ratio is its weight."""
-    of_p, of_q = (np.exp(policy.log_density(np.array([x]))) for policy in (p, q))
+    of_p, of_q = _heights(x, p, q)
     return [
         moment(x, "this sample", "ratio", labelled=False),
-        Mark("points", [x], of_p, "p:value", "p at this sample", 4.5),
-        Mark("points", [x], of_q, "q:reward", "q at this sample", 4.5),
-        note(x, max(of_p[0], of_q[0]), f"p / q = {num(weight)}", "ratio"),
+        Mark("points", [x], [of_p], "p:value", "p at this sample", 4.5),
+        Mark("points", [x], [of_q], "q:reward", "q at this sample", 4.5),
+        note(x, max(of_p, of_q), f"p / q = {weight}" if n >= WEIGHT else "sample 1", "ratio"),
     ]
+
+
+def _from(n: int, counts: Ints = DRAWN) -> dict[str, Any]:
+    """The style of a mark that first shows at sample n, and grows from there."""
+    return {"grows": True, "when": counts.clip(n), "labelled": False}
 
 
 def _reach(truth: float, plain: Estimator, weighted: Estimator, is_rare: bool) -> float:
@@ -253,19 +321,18 @@ def _reach(truth: float, plain: Estimator, weighted: Estimator, is_rare: bool) -
     return min(max(usual, 1.3 * miss), 40 * usual)
 
 
-def _estimates(truth: float, reach: float, *estimators: Estimator) -> Panel:
+def _estimates(truth: float, reach: float, plain: Estimator, weighted: Estimator) -> Panel:
     bands: list[Mark] = []
     lines = []
-    for each in estimators:
+    for each, first in ((plain, ONE_BY_ONE), (weighted, PRODUCT)):
         term = each.estimate_term
         if each.variance < 1e30:
             error = 2 * np.sqrt(each.variance / DRAWN)
             name = f"{each.name}, usual error"
-            style: dict[str, Any] = {"top": truth + error, "opacity": 0.7, "labelled": False}
+            style = {"top": truth + error, "opacity": 0.7, **_from(ONE_BY_ONE + 1)}
             bands.insert(0, Mark("band", DRAWN, truth - error, term, name, **style))
         heights = each.run.estimates[DRAWN - 1]
-        style = {"dash": each.dash, "grows": True, "labelled": False}
-        lines.append(Mark("line", DRAWN, heights, term, each.name, **style))
+        lines.append(Mark("line", DRAWN, heights, term, each.name, dash=each.dash, **_from(first)))
     marks = [*bands, level(truth, f"true mean {num(truth)}", "ink"), *lines]
     heights_axis = Axis("estimated mean of f(x)", truth - reach, truth + reach)
     across = replace(SAMPLE_AXIS, label=f"{SAMPLE_AXIS.label} (shaded: usual error)")
@@ -284,17 +351,16 @@ def _compared(plain: float, weighted: float) -> tuple[str, str, str]:
 
 def _variances(plain: Estimator, weighted: Estimator) -> Panel:
     marks = []
-    *texts, _ = _compared(plain.variance, weighted.variance)
-    for each, text in zip((plain, weighted), texts, strict=True):
-        term = each.variance_term
-        if math.isfinite(each.variance):
-            marks.append(level(each.variance, f"{each.name}, exact", term, labelled=False))
-        # A list keeps double precision, which these need at the sliders' ends.
+    for each in (plain, weighted):
+        ends = np.array([1, SAMPLES] if math.isfinite(each.variance) else [], int)
+        # Lists keep double precision, which these need at the sliders' ends.
+        exact = [each.variance] * len(ends)
         heights = each.sampled[DRAWN - 1].tolist()
-        style: dict[str, Any] = {"dash": each.dash, "grows": True, "labelled": False}
-        marks.append(Mark("line", DRAWN, heights, term, f"{each.name}, sampled", **style))
-        key = Mark("line", [], [], term, f"{each.name} (exact {text})", dash=each.dash)
-        marks.append(key)
+        style = {"width": 1.6, "dash": DOTTED, **_from(ONE_BY_ONE + 1, np.ones_like(ends))}
+        marks.append(Mark("line", ends, exact, each.exact_term, f"{each.name}, exact", **style))
+        style = {"dash": each.dash, **_from(ONE_BY_ONE + 1)}
+        name = f"{each.name}, sampled"
+        marks.append(Mark("line", DRAWN, heights, each.variance_term, name, **style))
     lowest = min(plain.variance, weighted.variance, weighted.sampled[-1] or math.inf)
     highest = max(each.variance for each in (plain, weighted) if math.isfinite(each.variance))
     # Early on, the sampled variance may be far below the exact one.
@@ -303,13 +369,18 @@ def _variances(plain: Estimator, weighted: Estimator) -> Panel:
     return Panel("Noise", marks, SAMPLE_AXIS, heights_axis, seeks=True)
 
 
-def _arrival(n: int, x: float, weight: float) -> str:
-    opening = f"Sample {n} is the action {num(x)}"
-    if num(weight) == "1":
-        return f"{opening}. The new policy is just as likely to take it, so it counts once."
+def _arrival(n: int, texts: dict[str, str]) -> str:
+    sample = f"Sample {n} is the action {texts['x']}"
+    if n == HEIGHTS:
+        return f"{OPENING} {sample}, which the old policy took."
+    weight = texts["w"]
+    if weight == "1":
+        return (
+            f"{sample}. The new policy is just as likely to take it, so it counts once. {IDEAS[n]}"
+        )
     return (
-        f"{opening}. The new policy is {num(weight)} times as likely to take it as the old one, "
-        f"so it counts {num(weight)} times."
+        f"{sample}. The new policy is {weight} times as likely to take it as the old one, so it "
+        f"counts {weight} times. {IDEAS[n]}"
     )
 
 
@@ -348,12 +419,20 @@ def _verdict(
         )
     if times == "1":
         return f"{opening} both estimates are equally good: their variances are about the same."
-    if weighted.variance < plain.variance:
-        return (
+    helps = weighted.variance < plain.variance
+    if helps:
+        verdict = (
             f"{opening} both estimates aim at the same mean, and the old policy helps: it acts "
-            f"where f matters, so the weighted variance is {times} times smaller."
+            f"where f matters, so in the long run the weighted variance is {times} times smaller."
         )
-    return (
-        f"{opening} the weighted old samples aim at the same mean as fresh ones would, but "
-        f"uneven weights make their variance {times} times larger."
-    )
+    else:
+        verdict = (
+            f"{opening} both estimates aim at the same mean, but in the long run uneven weights "
+            f"make the weighted variance {times} times larger."
+        )
+    fresh = plain.sampled[len(f_values) - 1]
+    agrees = sampled <= fresh if helps else sampled >= fresh
+    if agrees:
+        return verdict
+    so_far = "larger" if helps else "smaller"
+    return f"{verdict} So far it looks {so_far}, since a variance takes many samples to measure."
