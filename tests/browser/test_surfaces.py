@@ -15,6 +15,7 @@ SCENES = """plot => {
     return [box.left - corner.left, box.top - corner.top, box.width, box.height];
   });
 }"""
+EYE = "plot => plot._fullLayout.scene._scene.getCamera().eye"
 BURST = """async ({ player }, figures) => {
   const plot = player.root.querySelector('.lens-plotly');
   let drawings = 0;
@@ -89,3 +90,29 @@ def test_the_pointer_reads_out_a_true_height_until_the_surface_changes(visit):
     assert height == pytest.approx(min(ratio, 1.2) * advantage, abs=1e-3)
     load(page, figure(epsilon=0.5))
     expect(readout).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_on_a_phone_a_swipe_scrolls_and_turns_the_surface_only_after_a_tap(site, context):
+    phone = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
+    with context.browser.new_context(**phone) as own:
+        page = own.new_page()
+        page.goto(f"{site.url}/clip?view=surface")
+        plot = page.locator(".lens-plotly")
+        plot.locator(".annotation").first.wait_for()
+        screen = own.new_cdp_session(page)
+
+        def swipe():
+            """Whether it scrolled the page, and whether it turned the first surface."""
+            top, eye = plot.bounding_box()["y"], plot.evaluate(EYE)
+            for kind, y in (("touchStart", 200), ("touchMove", 160), ("touchMove", 120)):
+                points = [{"x": 195, "y": top + y}]
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            page.wait_for_timeout(200)  # a finger at rest does not fling the page
+            screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+            return plot.bounding_box()["y"] < top, plot.evaluate(EYE) != pytest.approx(eye)
+
+        assert swipe() == (True, False)
+        plot.tap(position={"x": 180, "y": 200})
+        expect(plot).to_be_focused()
+        assert swipe() == (False, True)
