@@ -203,7 +203,7 @@ def importance_claims(settings, figure):
             "old policy helps": weighted < plain,
             "it looks smaller": sampled < fresh and weighted > plain,
             "it looks larger": sampled > fresh and weighted < plain,
-            "effective samples": f"about {frame.values['ess']} unweighted" in frame.caption,
+            "effective samples": f"about {frame.values['ess']} of equal" in frame.caption,
             "uneven weights": weighted > plain and np.ptp(np.log(weights + 1e-300)) > 0,
         }
         claimed(frame, conditions)

@@ -90,7 +90,7 @@ CAPTIONS = {
     "push from here: the good action's probability up, and the bad one's down.",
     "upper edge": "On the band's upper edge both terms are equal. The good action is at its "
     "corner: sloping to the left, and flat to the right.",
-    "both edges": "With ε = 0 the band is that single ratio, so both are at a corner.",
+    "both edges": "With ε = 0 both are at a corner.",
     "above": "Above the band, a good action has become likely enough, so its slope is 0; a bad "
     "action has moved the wrong way, and its full slope would push it back down.",
 }

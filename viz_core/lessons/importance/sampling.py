@@ -81,7 +81,7 @@ IDEAS = {
     ONE_BY_ONE: "To compare, the dashed line averages fresh actions of the new policy. Both aim at "
     "the true mean, E[f].",
 }
-EFFECTIVE = "The old samples are worth about {ess} unweighted ones, called effective samples."
+EFFECTIVE = "The old samples are worth about {ess} of equal weight, called effective samples."
 CLOSING = "Can the policy gradient reuse old samples in the same way?"
 LISTING = Listing(
     reweight,
@@ -422,8 +422,8 @@ def _verdict(
     helps = weighted.variance < plain.variance
     if helps:
         verdict = (
-            f"{opening} both estimates aim at the same mean, and the old policy helps: it acts "
-            f"where f matters, so in the long run the weighted variance is {times} times smaller."
+            f"{opening} the old policy helps: it acts where f matters, "
+            f"so in the long run the weighted variance is {times} times smaller."
         )
     else:
         verdict = (
