@@ -65,7 +65,7 @@ def _captions(offset: float, mean: str, flips: int) -> tuple[str, str, str]:
         effect = "flips no sign in this batch. It would be harmless if it did"
     return (
         "Each bar is the advantage of one action in a batch: the steps that the agent collects "
-        f"before it learns. They are {origin}, and their mean is {mean}. Normalising brings every "
+        f"before it learns. The bars are {origin}, and their mean is {mean}. Normalising brings every "
         "batch to one scale, in two moves.",
         f"First we subtract the mean, which {effect}: like any baseline, a fixed shift changes the "
         "gradient's noise but not its mean, as the flat line shows.",

@@ -59,7 +59,7 @@ REPLAY_OPENING = (
     "Q-learning estimates Q(s, a), the return to expect from action a in state s, and prefers the "
     "action with the highest Q. In this corridor, going right is always best."
 )
-REPLAY_TITLES = ("Sparse rewards: only at the far end", "Dense rewards: at every step")
+REPLAY_TITLES = ("Sparse rewards: at the far end", "Dense rewards: at every step")
 REPLAY_SCORES = (
     "With n = {n}, on average over its training, it prefers right in {sparse} of the cells with "
     "sparse rewards, and in {dense} with dense ones."
