@@ -31,7 +31,8 @@ const termsIn = (text) => [...new Set(text.match(glossary.pattern)?.map(lookUp))
 function textOf(label) {
   const whole = label.closest("msub, msup")?.textContent;
   if (whole && lookUp(whole)) return whole;
-  return [...label.childNodes].map((node) => node.textContent).join(" ");
+  // A formula's words are joined by no-break spaces.
+  return [...label.childNodes].map((node) => node.textContent.replaceAll("\u00a0", " ")).join(" ");
 }
 
 const entry = ([title, means]) => ["p", {}, ["b", {}, title], ` ${means}`];
