@@ -116,8 +116,8 @@ function drawPond({ pen, data, frame: { show }, previous, t }, width, height) {
     const changes = width > 600 && show.changes;
     (changes || odds).slice(0, done).forEach((text, hop) => {
       const [from, to] = [points[route[hop]], points[route[hop + 1]]];
-      const [x, y] = along(from, to, 0.45);
-      pen.text(x, y + Math.sign(to[1] - from[1]) * (changes ? 18 : 15), text, {
+      const [x, y] = along(from, to, tight ? 0.28 : 0.45);
+      pen.text(x, y + Math.sign(to[1] - from[1]) * (tight ? 16 : 18), text, {
         halo: true,
         term: "policy",
         bold: true,
