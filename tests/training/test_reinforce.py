@@ -143,6 +143,7 @@ def test_the_unused_settings_change_nothing(objective):
         assert np.isnan(usual.curves[curve]).all() == (objective == "reinforce")
 
 
+@pytest.mark.filterwarnings("error:REINFORCE")
 def test_the_baseline_learns_the_rewards_to_go():
     """Each episode pays 1 three times, and the agent sees the clock."""
     env = gym.wrappers.TimeAwareObservation(gym.make("CartPole-v1", max_episode_steps=3))

@@ -98,9 +98,10 @@ def train(
     **settings: Any,
 ) -> None:
     """Train an agent. Ctrl-C or SIGTERM stops it and saves it. Exits 1 if it diverges."""
-    plan = plan_for_id(env, _given(env, settings) | {"until_solved": until_solved})
+    given = _given(env, settings)
+    plan = plan_for_id(env, given | {"until_solved": until_solved})
     saving.check_targets(out, csv)
-    if remark := plan.settings.in_vain():
+    if remark := plan.settings.in_vain(given):
         typer.echo(remark, err=True)
     run = Run(plan)
     finished = False

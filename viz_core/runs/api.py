@@ -52,6 +52,6 @@ def train(
             plan, envs = plan_for_id(env, settings), None
         else:
             plan, envs = prepare(env, settings, cleanup)
-        if remark := plan.settings.in_vain():
+        if remark := plan.settings.in_vain(settings):
             warnings.warn(remark, stacklevel=2)
         return deque(training(plan, metrics, envs), maxlen=1).pop()

@@ -1,6 +1,7 @@
 """Everything that decides a run. The same plan gives the same run on one machine."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, create_model, model_validator
@@ -42,9 +43,9 @@ class TrainSettings(TaskOptions, Hyperparameters):
         usual = TrainSettings(env=self.env).model_dump()
         return {name: value for name, value in self.model_dump().items() if value != usual[name]}
 
-    def in_vain(self) -> str:
-        """A sentence about any setting that was changed, and that this objective makes no use of."""
-        names = [name for name in self.changes() if name in self.unused]
+    def in_vain(self, given: Collection[str]) -> str:
+        """A sentence about any of the given settings that this objective makes no use of."""
+        names = [name for name in self.unused if {name, f"{name}_"} & set(given)]
         return f"REINFORCE makes no use of {', '.join(names)}." if names else ""
 
 
