@@ -16,7 +16,18 @@ KNOWN = """
     overrate overshoot quotient recursion rescale reusing tsv underrate xlsx
 """
 """Rare words that someone who knows Python and what a gradient is can read."""
-SHOWN = {"caption", "title", "label", "name", "text", "ticks", "labels", "texts", "actions"}
+SHOWN = {
+    "brief",
+    "caption",
+    "title",
+    "label",
+    "name",
+    "text",
+    "ticks",
+    "labels",
+    "texts",
+    "actions",
+}
 """The keys under which a figure has words that are drawn."""
 
 

@@ -35,6 +35,7 @@ TASK = Task(
     env="Acrobot-v1",
     place=2,
     title="Acrobot",
+    brief="Twist the elbow to swing the tip above the line. Each step until then costs 1.",
     threshold=-100,
     window=100,
     defaults={

@@ -34,6 +34,7 @@ TASK = Task(
     env="CartPole-v1",
     place=1,
     title="CartPole",
+    brief="Push the cart to keep the pole up. Each step pays 1, and a lean of 12° ends the episode.",
     threshold=475,
     defaults={
         "envs": 24,

@@ -42,6 +42,8 @@ TASK = Task(
     env="FrozenLake-v1",
     place=4,
     title="FrozenLake",
+    brief="Cross to the goal, which pays 1, and avoid the holes. Two steps in three slip sideways, "
+    "so aiming at a wall can be safest.",
     threshold=0.7,
     window=400,  # over 100 episodes, a policy that wins 6 in 10 often averages 0.7 by luck
     defaults={

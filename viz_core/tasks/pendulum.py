@@ -36,6 +36,8 @@ TASK = Task(
     env="Pendulum-v1",
     place=3,
     title="Pendulum",
+    brief="Swing it up with a weak motor, and hold it there. A step costs more, the further it is "
+    "from upright.",
     threshold=-250,
     defaults={
         "envs": 10,

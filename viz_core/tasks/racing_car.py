@@ -61,6 +61,8 @@ TASK = Task(
     env=CAR,
     place=5,
     title="Racing car",
+    brief="Drive fast and stay on the road: a lap pays 100. The green rays are how the "
+    "car sees its distance from the edge.",
     threshold=250,
     defaults={
         "envs": 32,

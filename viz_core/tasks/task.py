@@ -30,6 +30,8 @@ class Task:
     place: float
     """Tasks are listed in this order."""
     title: str
+    brief: str = ""
+    """Its goal, its reward and any twist, in a line that stands above the agent."""
     threshold: float
     window: int = 20
     """It is solved once so many training episodes in a row average the threshold."""

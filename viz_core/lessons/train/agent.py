@@ -51,6 +51,7 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
     states = state_map(settings)
     data = {
         "title": f"The policy after update {update}" if update else "The untrained policy",
+        "brief": task.brief,
         "poses": footage.poses,
         "scenery": scenery(settings),
         "actions": actions,

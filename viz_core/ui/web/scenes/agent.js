@@ -1,9 +1,10 @@
 // The agent at its task, with what it was thinking beside it: action probabilities and value.
 
 import { clamp, mix } from "../pen.js";
+import { LINE, linesOf, paragraph } from "./paragraph.js";
 import { announce } from "./trail.js";
 
-export const leastHeight = ({ actions }) => 190 + 21 * actions.length;
+export const leastHeight = ({ actions }) => 210 + 21 * actions.length;
 
 function gauge(pen, [x, y, width], name, share, text, style) {
   pen.text(x, y, name, { anchor: "start", size: 13.5, term: style.term, bold: style.bold });
@@ -14,11 +15,15 @@ function gauge(pen, [x, y, width], name, share, text, style) {
 
 export const dispose = () => announce({});
 
-export function draw({ pen, world, data, index, width, height }) {
+export function draw({ pen, world, data, index, width, height, memory }) {
   const { table, texts, actions } = data;
   const lines = (actions.length || 1) + 1;
   const top = height - lines * 21;
   announce(data, index);
+  pen.layer("brief", [data, width], () => {
+    paragraph(pen, [2, 22, width - 4], data.brief);
+    memory.briefEnds = 26 + LINE * linesOf(data.brief, width - 4).length;
+  });
   pen.layer("world", null, () => {
     pen.text(2, 10, data.title, { anchor: "start", bold: true, size: 15, fit: (width - 94) * 1.12 });
     pen.text(width - 2, 10, `return ${texts.return[index]}`, {
@@ -27,7 +32,12 @@ export function draw({ pen, world, data, index, width, height }) {
       size: 15,
       term: "reward",
     });
-    world.draw(pen, [0, 24, width, top - 30], data.poses[index], data.scenery);
+    world.draw(
+      pen,
+      [0, memory.briefEnds, width, top - 6 - memory.briefEnds],
+      data.poses[index],
+      data.scenery,
+    );
   });
   pen.layer("mind", null, () => {
     const row = (i) => [2, top + 10 + i * 21, width - 4];
