@@ -57,4 +57,5 @@ def test_one_declaration_and_one_scene_make_a_task_that_trains(visit):
     agent = settled(page, "[data-figure=agent]")
     expect(agent).to_contain_text("The policy after update 1")
     expect(agent).to_contain_text("coast")
+    expect(agent).to_contain_text("Rock back and forth")
     expect(agent.locator("[data-layer=world] circle")).to_have_count(1)
