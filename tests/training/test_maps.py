@@ -1,6 +1,7 @@
 """A map shows what the real policy makes of the real environment's observation in each state."""
 
 import json
+import re
 from dataclasses import replace
 
 import gymnasium as gym
@@ -179,3 +180,15 @@ def test_weights_that_overflow_are_said_to(env):
 def test_an_unlisted_task_has_no_maps():
     settings = TrainSettings(env="MountainCar-v0")
     assert maps.maps(first_policy(settings), settings, 0) is None
+
+
+@pytest.mark.parametrize("env", TASKS)
+def test_the_agent_is_introduced_and_its_caption_tells_of_the_episode_before(env):
+    figure = agent.untrained(TrainSettings(env=env))
+    starts, returns = figure.data["starts"], figure.data["texts"]["return"]
+    assert re.search("pays|costs", figure.data["brief"])
+    for step, index in enumerate(figure.order):
+        begun = [start for start in starts if start <= step]
+        caption = figure.frames[index].caption
+        assert caption.startswith(f"This is episode {len(begun)}.")
+        assert begun == [0] or caption.endswith(f"a return of {returns[begun[-1] - 1]}.")

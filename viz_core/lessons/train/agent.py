@@ -16,11 +16,6 @@ from viz_core.tasks import TASKS
 
 GLIMPSE_SECONDS = 2.5
 LONGEST_EPISODE = 600
-FRAMES = (
-    Frame("The agent draws each action at random from its policy."),
-    Frame("Terminated: a new episode begins."),
-    Frame("Time limit: a new episode begins."),
-)
 
 
 def scenery(settings: TrainSettings) -> Any:
@@ -45,9 +40,11 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
     }
     if settings.has_critic:
         table["value"] = values
-    order = np.zeros(len(rewards), int)
-    for end in ends:
-        order[end + 1 : end + 1 + least // 2] = 1 if terminated[end] else 2
+    frames = [Frame("This is episode 1. Each action is drawn at random from the policy.")]
+    for number, end in enumerate(ends, 2):
+        ending = "terminated" if terminated[end] else "hit the time limit"
+        last = f"The last one {ending} with a return of {num(table['return'][end])}."
+        frames.append(Frame(f"This is episode {number}. {last}"))
     states = state_map(settings)
     data = {
         "title": f"The policy after update {update}" if update else "The untrained policy",
@@ -65,8 +62,8 @@ def agent(policy: Policy, settings: TrainSettings, update: int, glimpse: bool = 
         "The agent at its task, with its action probabilities and value",
         "agent",
         data,
-        FRAMES,
-        order=order,
+        frames,
+        order=np.searchsorted(ends, np.arange(len(rewards))),
         seconds=seconds,
         loops=True,
         world=task.world,
