@@ -16,7 +16,7 @@ def state_map() -> StateMap:
         x=Coordinate("pole's angle (° to the right)", angle),
         y=Coordinate("angular speed (°/s)", speed),
         observations=np.column_stack([still, still, np.radians(angle), np.radians(speed)]),
-        about="The cart is held still in the middle.",
+        about="The maps show states with a still, central cart. The ring is the pole now.",
         locate=lambda poses: (np.degrees(poses[2]), np.degrees(poses[3])),
         leaning=Leaning("probability of pushing right", 0, 1, ("←", "→"), worth=(0, 1)),
         habit=Habit(

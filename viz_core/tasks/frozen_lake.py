@@ -27,7 +27,7 @@ def state_map() -> StateMap:
         x=Coordinate("column", columns),
         y=Coordinate("row", rows),
         observations=states,
-        about="On this ice, two steps in three slip sideways.",
+        about="Each square is a state. The ring is where the agent is now.",
         locate=lambda poses: (poses[0] % side, poses[0] // side),
         habit=Habit(
             "Beside one hole, the policy aims straight away from it {} of the time.",

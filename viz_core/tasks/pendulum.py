@@ -18,7 +18,7 @@ def state_map() -> StateMap:
         x=Coordinate("angle from upright (° anticlockwise)", angle),
         y=Coordinate("angular speed (°/s)", speed),
         observations=np.column_stack([np.cos(radians), np.sin(radians), np.radians(speed)]),
-        about="A positive torque turns it anticlockwise.",
+        about="A positive torque turns anticlockwise. The ring is the pendulum now.",
         locate=lambda poses: (np.degrees(np.arctan2(poses[1], poses[0])), np.degrees(poses[2])),
         leaning=Leaning("the torque that it aims for", -STRONGEST, STRONGEST, ("−", "+")),
         habit=Habit(

@@ -38,13 +38,13 @@ def state_map(track: str, see_speed: bool) -> StateMap:
     x, y = centre[::4].T
     turn = np.angle(np.roll(ahead, -4)[::4] / heading, deg=True)
     cars = car.RacingCars(len(x), track, see_speed)
-    speed = f", at speed {MAP_SPEED}" if see_speed else ""
+    speed = f" at speed {MAP_SPEED}" if see_speed else ""
     return StateMap(
         shape="track",
         x=Coordinate("east", x),
         y=Coordinate("north", y),
         observations=cars.place(x, y, np.angle(heading), MAP_SPEED),
-        about=f"The car is mid-road, facing along it{speed}.",
+        about=f"The maps show a car mid-road, facing ahead{speed}. The ring is the car now.",
         locate=lambda poses: (poses[0], poses[1]),
         leaning=Leaning(
             "mean turn (° to the right)", -10, 10, ("L", "R"), np.degrees(car.TURNS).tolist()

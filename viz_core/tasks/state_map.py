@@ -51,7 +51,7 @@ class StateMap:
     observations: Array
     """What the environment shows the agent in that state."""
     about: str
-    """A sentence on which states these are: what the other coordinates are held at."""
+    """Which states these are, and what the ring stands for."""
     locate: Callable[[Array], tuple[Array, Array]]
     """The x and y of an episode's poses, given as columns."""
     leaning: Leaning | None = None

@@ -86,7 +86,7 @@ def maps(policy: Policy, settings: TrainSettings, update: int) -> dict[str, Any]
         "y": states.y.places,
         "axes": [_axis(states.x), _axis(states.y)],
         "endings": states.endings,
-        "about": f"{when}. {states.about} The ring marks the agent.",
+        "about": f"{when}. {states.about}",
         "policy": {
             "says": _habit(states, reading) if update else UNDECIDED,
             **_policy_cells(states, reading, settings),
