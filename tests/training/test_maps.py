@@ -150,6 +150,9 @@ def test_training_forms_the_habit_that_the_caption_names(env):
     assert maps.habit_share(states, after) > maps.habit_share(states, before) + 0.12
     says = drawn(run.policy, run.settings)["value"]["says"]
     assert all(f"{num(after.values[i])} {where}" in says for where, i in states.landmarks.items())
+    if not states.landmarks:
+        extremes = [after.values.min(), after.values.max()]
+        assert_allclose(list(map(float, re.findall(r"\d[\d.]*", says))), extremes, rtol=0.01)
 
 
 @pytest.mark.parametrize("env", TASKS)

@@ -53,7 +53,6 @@ def state_map(track: str, see_speed: bool) -> StateMap:
             "In the bends, the policy steers into the bend {} of the time.",
             np.select([turn < -BEND, turn > BEND], [0, 1], NO_ACTION),
         ),
-        landmarks={"at the start": 0, "in the sharpest bend": int(np.abs(turn).argmax())},
     )
 
 

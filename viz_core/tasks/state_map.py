@@ -1,7 +1,7 @@
 """What a task declares so that its policy and its values can be drawn over its states."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -57,8 +57,11 @@ class StateMap:
     leaning: Leaning | None = None
     """A board has none, since it has room for an arrow for each action."""
     habit: Habit
-    landmarks: Mapping[str, int]
-    """The cells whose values the caption gives, each by words such as "at the start"."""
+    landmarks: Mapping[str, int] = field(default_factory=dict)
+    """The cells whose values the caption gives, each by words such as "at the start".
+
+    With none, it gives the least value and the greatest.
+    """
     endings: Sequence[str] = ()
     """On a board, the name of each cell that ends the episode, and "" for the others."""
 

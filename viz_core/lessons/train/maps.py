@@ -145,8 +145,10 @@ def _value_cells(states: StateMap, values: Floats, update: int) -> dict[str, Any
     if not finite:
         return {"title": VALUE, "says": "The critic's numbers are no longer finite."}
     low, high = min(finite), max(finite)
-    expected = (f"{num(values[cell])} {where}" for where, cell in states.landmarks.items())
-    says = f"The critic expects {', and '.join(expected)}."
+    least, most = told_apart(low, high)
+    extremes = [f"{least} in the place that it rates worst", f"{most} in the best"]
+    expected = [f"{num(values[cell])} {where}" for where, cell in states.landmarks.items()]
+    says = f"The critic expects {', and '.join(expected or extremes)}."
     return {
         "title": VALUE,
         "says": says
@@ -154,6 +156,6 @@ def _value_cells(states: StateMap, values: Floats, update: int) -> dict[str, Any
         else "The critic has learned nothing yet, so its values are arbitrary.",
         "cells": values,
         "range": [low, high],
-        "ticks": told_apart(low, high),
+        "ticks": [least, most],
         "texts": [num(value) for value in values] if states.shape == "board" else None,
     }
