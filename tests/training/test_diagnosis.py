@@ -118,6 +118,7 @@ def test_each_curve_is_explained_as_in_the_notes_unless_the_objective_has_no_use
     for name, curve in guide.CURVES.items():
         assert guide.explanation(name, TrainSettings()) == f"{curve.means} {curve.healthy}"
         assert f"{curve.means} | {curve.healthy}" in guide.NOTES
+        assert curve.healthy.startswith("Look ")  # or it reads as a report on the run
     assert "does not clip" in guide.explanation("clip_fraction", TrainSettings(objective="a2c"))
     run = run_with({"objective": "reinforce"}, value_loss=np.nan, explained_variance=np.nan)
     shown = curves.curves(run, curves.status(run, "paused")).data
