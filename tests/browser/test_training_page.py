@@ -29,6 +29,7 @@ def export(page, kind):
 def test_start_solves_cartpole_while_the_curves_draw(visit):
     page = visit("/train")
     page.evaluate("window.curves = document.querySelector('[data-figure=curves] svg')")
+    expect(page.locator("[data-figure=curves]")).not_to_contain_text("Entropy")
     press(page, "Start")
     expect(status(page)).to_contain_text(re.compile(r"Training: \d+ updates"))
     page.wait_for_timeout(1200)

@@ -28,6 +28,8 @@ class Dashboard:
     cited: list[int]
     """The panels that the caption quotes. The first is shown until another is pointed at."""
     maps: orjson.Fragment
+    begun: bool
+    """Until the first update, the diagnostics are empty and are not drawn."""
 
 
 def curves(
@@ -47,6 +49,7 @@ def curves(
         [guide.explanation(column, run.settings) for column in columns],
         [columns.index(column) for column in cited],
         orjson.Fragment(maps),
+        run.updates > 0,
     )
     title = "Maps of the policy and its values, and training curves against steps played"
     return Figure(

@@ -21,8 +21,8 @@ TOUR = (
         free=_ANY_RUN,
     ),
     Stop(
-        "The diagnostics say how the learning goes. Pick one to read what it means. A run that "
-        "goes badly is told why, under the picture.",
+        "Once a run has begun, diagnostics say how the learning goes. Pick one to read what it "
+        "means. A run that goes badly is told why.",
         "run",
         "entropy",
         free=_ANY_RUN,

@@ -13,13 +13,13 @@ const TAB = 24;
 const PROMPT = "Pick a diagnostic:";
 
 // The box of each part, and the height that they need if they are stacked.
-function layOut({ maps, explanations }, width, height) {
+function layOut({ maps, explanations, begun }, width, height) {
   const isWide = width >= WIDE;
   const room = isWide ? width * 0.62 : width;
   const perRow = room >= TWO_MAPS - 40 ? 4 : 2;
-  const tabsHeight = (TAB * 8) / perRow;
+  const tabsHeight = begun ? (TAB * 8) / perRow : 0;
   const linesIn = (texts, across) => Math.max(2, ...texts.map((text) => linesOf(text, across).length));
-  const explanationHeight = LINE * linesIn(explanations, room - 14);
+  const explanationHeight = begun ? LINE * linesIn(explanations, room - 14) : 0;
   const boxes = { perRow };
   let y = 0;
   const next = (tall) => {
@@ -44,10 +44,10 @@ function layOut({ maps, explanations }, width, height) {
   boxes.tabs = next(tabsHeight + 4);
   boxes.explanation = next(explanationHeight + (isWide ? 0 : 8));
   if (isWide) {
-    const split = maps ? Math.round(height * 0.58) : 0;
+    const split = maps ? Math.round(height * (begun ? 0.58 : 1)) : 0;
     boxes.return ??= [room, 0, width - room + 8, split - 2];
     boxes.other = [room, split, width - room + 8, height - split];
-  } else boxes.other = next(170);
+  } else boxes.other = next(begun ? 170 : 0);
   return { ...boxes, height: y };
 }
 
@@ -147,6 +147,9 @@ export function draw(stage) {
   const { boxes, chosen } = memory;
   const explained = pointer && memory.returns.contains(pointer) ? 0 : chosen;
   pen.layer("diagnostic", [data, width, height, zoom, chosen, explained], () => {
+    memory.buttons.hidden = !data.begun;
+    memory.other = null;
+    if (!data.begun) return;
     drawTabs(stage, boxes.tabs, boxes.perRow);
     paragraph(pen, [4, boxes.explanation[1], boxes.explanation[2] - 14], data.explanations[explained]);
     memory.other = plotted(pen, data.panels[chosen], boxes.other);
@@ -155,7 +158,7 @@ export function draw(stage) {
     for (const ground of memory.grounds) drawTrail(pen, ground, trail.spots);
   });
   pen.layer("pointer", [memory.returns, memory.other, pointer], () => {
-    for (const plot of [memory.returns, memory.other]) {
+    for (const plot of [memory.returns, memory.other].filter(Boolean)) {
       const readings = pointer && plot.contains(pointer) ? plot.readOut(pointer) : [];
       const drawn = readings.map((mark) => plot.mark(pen, mark));
       plot.annotate(pen, drawn, new Map());
