@@ -168,9 +168,12 @@ def test_one_update_straight_after_a_pause_shows_that_very_update(visit):
         expect(page.locator("[data-figure=agent]")).to_contain_text(f"after update {updates}")
 
 
-def test_on_a_phone_start_brings_the_agent_into_view_and_the_drawer_closes(visit):
+def test_on_a_phone_start_brings_the_return_and_the_agent_into_view_and_the_drawer_closes(visit):
     page = visit("/train", size=(390, 700))
     press(page, "Start")
+    headline = page.locator("[data-figure=headline]")
+    expect(headline).to_contain_text(re.compile("Return, mean of .*(Training|Solved)", re.S))
+    expect(headline).to_be_in_viewport(ratio=1)
     expect(page.locator("[data-figure=agent] .lens-stage")).to_be_in_viewport(ratio=0.9)
     page.get_by_test_id("stExpandSidebarButton").click()
     page.get_by_role("link", name="PPO clip").click()

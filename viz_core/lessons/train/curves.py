@@ -6,7 +6,7 @@ import numpy as np
 import orjson
 
 from viz_core.algorithms.inputs import Floats
-from viz_core.figures.chart import Axis, Mark, Panel, level, moment
+from viz_core.figures.chart import Axis, Chart, Mark, Panel, level, moment
 from viz_core.figures.figure import Figure, Frame
 from viz_core.lessons.train import guide
 from viz_core.lessons.train.diagnosis import Diagnosis
@@ -55,6 +55,13 @@ def curves(
     return Figure(
         "curves", title, "dashboard", data, [replace(status, caption=caption, name="run")]
     )
+
+
+def headline(dashboard: Figure) -> Figure:
+    """Only its status and its return, which a phone shows above the agent."""
+    chart = Chart(dashboard.data.panels[:1], 1)
+    title = "The return against steps played"
+    return Figure("headline", title, "chart", chart, dashboard.frames, size="thumbnail")
 
 
 def _panels(run: Run, at: int | None) -> list[Panel]:

@@ -151,13 +151,15 @@ def _figures(
     policy, update = past or (run.policy, run.updates)
     settings = run.plan.at(update - 1) if update else run.settings
     marked = None if update == run.updates else update
-    left, right = st.container(key="run").columns([10, 28], gap="xsmall")
+    both = st.container(key="run")
+    left, right = both.columns([10, 28], gap="xsmall")
     maps = b"null"
     with page.guard():
         maps = maps_of(page, settings, policy, update)
     with right:
         diagnosis = diagnose(run, status) if status else None
-        page.show(curves.curves(run, said, marked, maps, diagnosis), "curves")
+        dashboard = curves.curves(run, said, marked, maps, diagnosis)
+        page.show(dashboard, "curves")
     with left, page.guard():
         if run.settings.env in TASKS:
             film = footage(page, settings, policy, update, running=status == "running")
@@ -165,3 +167,5 @@ def _figures(
             play(film, "agent", page.lesson.path, None if "tour" in page.params else page.cue)
         else:
             st.info("This page has no animation of that task. Its curves are beside this.")
+    with both:
+        play(curves.headline(dashboard).json, "headline", page.lesson.path, None)
