@@ -65,7 +65,8 @@ def ladder(caption, reinforce, baseline, a2c, ppo):
     From one method to the next, five seeds cannot be relied on to show the gain.
     """
     assert ppo.difference[0] > 25
-    assert re.search("“PPO” averaged [^“]* more than “REINFORCE” and beyond seed noise", caption)
+    assert ppo.difference[1] > 0
+    assert re.search("(all three|PPO) beats? REINFORCE by more than luck", caption)
     whole_episodes = final(reinforce), final(baseline)
     assert min(whole_episodes) > 80
     assert final(ppo) > max(whole_episodes) + 50

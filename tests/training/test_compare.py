@@ -215,3 +215,21 @@ def test_the_interval_is_students():
 def test_a_bad_sweep_is_named(setting, values, message):
     with pytest.raises(ValueError, match=message):
         sweep({}, setting, values)
+
+
+@pytest.mark.parametrize(
+    ("gains", "said"),
+    [
+        (([9, 10], [19, 20], [29, 30]), "all three beat REINFORCE"),
+        (([1, 10], [19, 20], [29, 30]), "only A2C and PPO beat REINFORCE"),
+        (([-9, -10], [1, 20], [29, 30]), "only PPO beats REINFORCE"),
+        (([1, 10], [1, 20], [1, 30]), "none beats REINFORCE"),
+        (([9], [19], [29]), "One seed cannot tell"),
+        (([9], [19], [np.nan]), "“PPO” is left out"),
+    ],
+)
+def test_the_ladder_names_only_the_methods_that_are_ahead_beyond_seed_noise(gains, said):
+    returns = [[0] * len(gains[0]), *gains]
+    runs = [made_up([mean, mean]) for seeds in returns for mean in seeds]
+    caption, _, _ = shown(compare.PRESETS["ladder"][1].grouped(runs))
+    assert said in caption

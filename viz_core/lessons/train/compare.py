@@ -11,7 +11,7 @@ from viz_core.algorithms.inputs import Floats
 from viz_core.envs import CAR
 from viz_core.figures.chart import METHODS, Axis, Chart, Mark, Panel, level, method, moment, region
 from viz_core.figures.figure import Figure, Frame
-from viz_core.lessons.train.ladder import LADDER
+from viz_core.lessons.train import ladder
 from viz_core.lessons.train.run_names import described
 from viz_core.numerals import DIGITS, counted, exact, fixed, num, read
 from viz_core.runs.comparison import Comparison, Outcome, outcomes
@@ -30,7 +30,7 @@ PENDULUM = {
 }
 """A smaller learner than the task's own, so that ten runs of it end sooner."""
 PRESETS = {
-    "ladder": ("From REINFORCE to PPO", LADDER),
+    "ladder": ("From REINFORCE to PPO", ladder.LADDER),
     "clipping": (
         "Clip against no clip, at 30 epochs",
         Comparison(
@@ -251,8 +251,8 @@ def _fitted(groups: Mapping[str, Sequence[Run]], threshold: float | None) -> Axi
     return Axis(RETURN, heights.min() - margin, heights.max() + margin)
 
 
-def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "", introduction: str = "") -> Figure:
-    """`introduction` goes before the verdict, and `hint` after it."""
+def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "") -> Figure:
+    """`hint` goes after the verdict."""
     shared, results = outcomes(groups)
     first_run = next(iter(groups.values()))[0]
     several = results[0].seeds > 1
@@ -277,7 +277,9 @@ def overlay(groups: Mapping[str, Sequence[Run]], hint: str = "", introduction: s
         Panel("KL per update, median" if several else "KL per update", moves, axis, KL_AXIS),
     ]
     title = "The return and the KL of each variant against steps"
-    caption = f"{introduction} {verdict(first_run.settings.env, results)} {hint}".strip()
+    caption = f"{verdict(first_run.settings.env, results)} {hint}".strip()
+    if groups.keys() == ladder.LADDER.variants.keys() and not any(map(_trouble, results)):
+        caption = ladder.caption(results)
     # A legend of many names takes several rows, which a small figure cannot spare.
     size: Literal["fixed", "screen"] = "fixed" if len(results) <= 3 else "screen"
     return Figure("compare", title, "chart", Chart(panels, 3), [Frame(caption)], size=size)

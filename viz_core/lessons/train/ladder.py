@@ -1,7 +1,9 @@
 """The comparison that climbs from REINFORCE to PPO, one idea at a time."""
 
+from collections.abc import Sequence
+
 from viz_core.envs import CAR
-from viz_core.runs.comparison import Comparison
+from viz_core.runs.comparison import Comparison, Outcome
 
 LADDER = Comparison(
     {
@@ -24,9 +26,10 @@ LADDER = Comparison(
 )
 """Each learning rate is near the best for its method: half or twice that is not clearly better."""
 INTRODUCTION = (
-    "Each method adds to the one before: a baseline, then bootstrapping, then several clipped "
-    "passes over each batch."
+    "The task is now the racing car. To REINFORCE, the frog's rule, we add a baseline, then GAE "
+    "(making A2C), then several clipped passes over each batch (making PPO)."
 )
+ADDITIONS = ("the baseline", "A2C", "PPO")
 NOTES = """
 One run proves little, since another seed may go quite differently. So each variant is trained from
 the same few seeds. Its line is their mean, and its band is a 95% interval for that mean. A
@@ -37,7 +40,7 @@ within the noise may still be real, and more seeds can show it.
 
 | Method | What it adds |
 |---|---|
-| REINFORCE | It plays whole episodes, weighs each action by its reward to go, and takes one gradient step |
+| REINFORCE | As the frog of the first lesson did, it plays whole episodes, weighs each action by its reward to go, and takes one gradient step |
 | REINFORCE + baseline | It subtracts a critic's value from each weight, which makes the gradient less noisy |
 | A2C | It bootstraps from the critic with GAE, so it learns every few steps, without waiting for episodes to end. It also normalises the advantages |
 | PPO | It makes several passes over each batch, and the clip takes away the gain from moving far |
@@ -49,3 +52,19 @@ drive, the longer it waits for their episodes to end.
 A2C's and PPO's curves lag behind their cars. An episode counts only once it ends, and 32 cars need
 12,800 steps between them to reach the time limit. Before that, only the crashes have been counted.
 """  # noqa: E501
+
+
+def caption(results: Sequence[Outcome]) -> str:
+    """What each method adds, and which of them clearly beat REINFORCE. The table has the figures."""
+    reinforce, *others = results
+    if reinforce.seeds == 1:
+        return f"{INTRODUCTION} One seed cannot tell their differences from luck."
+    least_gains = [other.difference[1] for other in others]
+    ahead = [name for name, gain in zip(ADDITIONS, least_gains, strict=True) if gain > 0]
+    if len(ahead) == len(others):
+        who = "all three beat"
+    elif ahead:
+        who = f"only {' and '.join(ahead)} {'beats' if len(ahead) == 1 else 'beat'}"
+    else:
+        who = "none beats"
+    return f"{INTRODUCTION} On these seeds, {who} REINFORCE by more than luck would explain."

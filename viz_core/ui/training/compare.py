@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import streamlit as st
 
 from viz_core.lessons.declaration import Params
-from viz_core.lessons.train import compare, incoming, ladder
+from viz_core.lessons.train import compare, incoming
 from viz_core.lessons.train.settings import MOST_SEEDS, CompareSettings
 from viz_core.numerals import counted
 from viz_core.runs.comparison import MOST_VARIANTS, Comparison, sweep
@@ -62,16 +62,13 @@ def _train(page: Page, chosen: CompareSettings) -> None:
     runs = {run.plan: run for run in runs_so_far(wait)}
     groups = comparison.grouped([runs[plan] for plan in plans])
     if finished == len(plans):
-        introduction = ladder.INTRODUCTION if chosen.compare == "ladder" else ""
-        _show(page, groups, _hint(chosen, plans), introduction)
+        _show(page, groups, _hint(chosen, plans))
     else:
         page.show(incoming.so_far(groups, finished))
 
 
-def _show(
-    page: Page, groups: Mapping[str, Sequence[Run]], hint: str = "", introduction: str = ""
-) -> None:
-    page.show(compare.overlay(groups, hint, introduction))
+def _show(page: Page, groups: Mapping[str, Sequence[Run]], hint: str = "") -> None:
+    page.show(compare.overlay(groups, hint))
     text.table(compare.table(groups))
 
 
