@@ -69,6 +69,7 @@ PRESETS = {
 }
 LONGEST_LEGEND = 44
 """The characters that fit on one row of a phone."""
+AVERAGES = "Each average is over the whole run, but for any shaded steps, and not just its end."
 STEPS = "steps played"
 RETURN = "total reward"
 KL_AXIS = Axis("how far the policy moved", log=True)
@@ -183,7 +184,7 @@ def _setting(value: object) -> str:
 
 
 def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
-    """A header and a row for each variant: the settings that differ, then how it did."""
+    """A header and a row for each variant: how it did, then the settings that differ."""
     settings = [runs[0].settings.model_dump() for runs in groups.values()]
     differing = [name for name in settings[0] if len({each[name] for each in settings}) > 1]
     shared, results = outcomes(groups)
@@ -192,11 +193,11 @@ def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
     confidence = " (95%)" if several else ""
     compared = _compared(results)
     baseline = f" from “{compared[0].name}”" if len(compared) > 1 else ""
-    header = ["run", *differing, f"average return{span}{confidence}"]
+    header = ["run", f"average return{span}{confidence}"]
     header += [f"difference{baseline}{confidence}"]
     header += ["solved by its end", "median steps to solve" if several else "steps to solve"]
 
-    rows = [header]
+    rows = [header + differing]
     for each, result in zip(settings, results, strict=True):
         average, difference = _scores(result, compared)
         solved = f"{result.solved} of {result.seeds}"
@@ -204,7 +205,7 @@ def table(groups: Mapping[str, Sequence[Run]]) -> list[list[str]]:
             solved += f", {result.diverged} diverged"
         cost = num(result.steps_to_solve) if np.isfinite(result.steps_to_solve) else "–"
         values = [_setting(each[name]) for name in differing]
-        rows.append([result.name, *values, average, difference, solved, cost])
+        rows.append([result.name, average, difference, solved, cost, *values])
     return rows
 
 

@@ -69,6 +69,7 @@ def _train(page: Page, chosen: CompareSettings) -> None:
 
 def _show(page: Page, groups: Mapping[str, Sequence[Run]], hint: str = "") -> None:
     page.show(compare.overlay(groups, hint))
+    st.markdown(compare.AVERAGES)
     text.table(compare.table(groups))
 
 
