@@ -25,7 +25,10 @@ def look_inside(page: Page) -> None:
     live = own if own and own.run.updates else source.example_run(page, EXAMPLE_TASK)
     last = live.run.updates
     label = "Update of your run" if live is own else "Update of an example CartPole run"
-    update = page.whole("update", 1, last) or (last if live is own else EXAMPLE_UPDATE)
+    # A solved run's last updates have little left to show. Someone who halts a run wants its latest.
+    halted = live is own and live.status not in ("running", "finished")
+    early = min(last, live.run.plan.fork + EXAMPLE_UPDATE)
+    update = page.whole("update", 1, last) or (last if halted else early)
     if slider := source.update_slider(page, label, update, last):
         page.add(slider)
     settings = live.run.plan.at(update - 1)
