@@ -126,9 +126,10 @@ def _ending(steps: Steps, t: int) -> str:
 
 def _collecting(steps: Steps) -> Iterator[Frame]:
     settings = steps.settings
+    copies = "one copy" if settings.envs == 1 else f"{settings.envs} copies"
     captions = [
-        f"An update begins with the agent acting in {counted(settings.envs, 'environment')}, while "
-        f"its policy is held still. This is that old policy, in environment {steps.env}.",
+        f"An update begins with the agent acting in {copies} of the task, while its policy is held "
+        f"still. This is that old policy, in copy {steps.env}.",
         "At each step the agent sees a state, draws an action from its policy, and gets a reward. "
         "Point at a step to see it.",
         "The critic gives each state a value, which is its guess at the rewards still to come."
@@ -150,9 +151,9 @@ def _collected(steps: Steps) -> str:
     if any(map(steps.ends_at, range(len(steps)))):
         said += " A dotted line marks an episode's end."
     if steps.settings.is_reinforce:
-        return f"{said} After {horizon} turns, each environment played its last episode out."
+        return f"{said} After {horizon} turns, each copy played its last episode out."
     if resets := horizon - len(steps):
-        return f"{said} This environment spent {resets} of its {horizon} turns on resetting."
+        return f"{said} This copy spent {resets} of its {horizon} turns on resetting."
     return said
 
 

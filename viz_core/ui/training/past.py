@@ -33,9 +33,9 @@ def look_inside(page: Page) -> None:
         page.add(slider)
     settings = live.run.plan.at(update - 1)
     env = page.whole("copy", 0, settings.envs - 1) or 0
-    if page.offers("copy", "Environment"):
-        follows = "Which of the batch's environments to follow."
-        spec = Control("number", "Environment", follows, high=settings.envs - 1)
+    if page.offers("copy", "Copy of the task"):
+        follows = "The agent plays several copies of the task at once. This one is shown."
+        spec = Control("number", "Copy of the task", follows, high=settings.envs - 1)
         page.add(controls.control("copy", spec, env))
     _, inspection = source.revisit(page, live, update)
     if not page.presenting:
