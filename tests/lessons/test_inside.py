@@ -167,6 +167,19 @@ def test_the_listing_fits_its_pane_and_each_stage_lights_its_own_line(objective)
     assert lit == [*LIT[objective], "optimizer.step()"]
 
 
+def test_an_outlier_is_drawn_hollow_at_the_edge_and_squashes_nothing():
+    settings = TrainSettings(envs=2, horizon=30, epochs=1)
+    inspection = inspected(settings)
+    inspection.advantages[5] = -1000
+    figure = inside.slow_motion(inspection, settings, 0)
+    axis = figure.data.panels[2].y
+    _, hollow, followed, *readings = figure.frames[-1].show["marks"][2]
+    assert -10 < axis.low < followed.y[0] < axis.high < 10
+    assert hollow.hollow and hollow.x.tolist() == [inspection.ratios[-1][5]]
+    assert_allclose(hollow.y, [axis.low], rtol=1e-6)
+    assert "off the scale" in readings[-1].name
+
+
 def test_the_film_shows_the_state_in_which_each_action_was_taken():
     """From one pose to the next, the car turns as its action says, but for a new episode."""
     settings = TrainSettings(env="RacingCar-v0", envs=3, horizon=60, epochs=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from viz_core.algorithms.inputs import Floats
+from viz_core.algorithms.inputs import Flags, Floats
 from viz_core.figures.chart import Axis, Mark, Panel, dot, moment, reading, region
 from viz_core.figures.figure import Frame
 from viz_core.figures.formula import formula
@@ -40,6 +40,7 @@ FORMULAS = {
     )
     for name, term in OBJECTIVES.items()
 }
+OFF_SCALE = "hollow dots lie off the scale"
 ONWARD = "The new policy now collects the next batch. Which of these parts really matter?"
 
 
@@ -56,9 +57,28 @@ def drawn(inspection: Inspection) -> Any:
     return np.union1d(extremes, others[np.linspace(0, len(others) - 1, room).astype(int)])
 
 
+def _is_outlier(inspection: Inspection) -> Flags:
+    """The few samples whose scores are so large that an axis for them would squash the rest."""
+    sizes = np.abs(inspection.advantages)
+    usual = np.quantile(sizes, 0.9)
+    return np.asarray((sizes > 3 * usual) & (usual > 0))
+
+
 def _followed(steps: Steps) -> int:
-    """The step that stays in view: the one whose ratio ends furthest from 1."""
-    return int(np.abs(steps.inspection.ratios[-1][steps.samples] - 1).argmax())
+    """The step that stays in view: the one whose ratio ends furthest from 1, outliers aside."""
+    moves = np.abs(steps.inspection.ratios[-1] - 1)
+    return int(np.where(_is_outlier(steps.inspection), -1, moves)[steps.samples].argmax())
+
+
+def _score_range(steps: Steps) -> tuple[float, float]:
+    inspection = steps.inspection
+    shown = drawn(inspection)
+    usual = shown[~_is_outlier(inspection)[shown]]
+    scores = inspection.advantages[[*usual, steps.samples[_followed(steps)]]]
+    tall = 1.1 * float(np.abs(scores).max()) or 1
+    low = -tall if scores.min() < 0 else -0.05 * tall
+    high = tall if scores.max() >= 0 else 0.05 * tall
+    return low, high
 
 
 def _is_normalised(settings: TrainSettings) -> bool:
@@ -71,10 +91,7 @@ def panel(steps: Steps) -> Panel:
     epsilon = settings.epsilon
     farthest = float(np.abs(np.array(inspection.ratios) - 1).max())
     reach = max(0.05 if settings.is_reinforce else 1.5 * epsilon, 1.1 * farthest)
-    scores = inspection.advantages[[*shown, steps.samples[_followed(steps)]]]
-    tall = 1.1 * float(np.abs(scores).max()) or 1
-    low = -tall if scores.min() < 0 else -0.05 * tall
-    high = tall if scores.max() >= 0 else 0.05 * tall
+    low, high = _score_range(steps)
     marks = [moment(1, "ρ = 1", labelled=False)]
     if settings.objective == "clip":
         marks.insert(0, region(1 - epsilon, 1 + epsilon, "1 ± ε", "accent"))
@@ -119,6 +136,8 @@ def frames(steps: Steps, scored: list[list[Mark]]) -> Iterator[Frame]:
     shown = drawn(inspection)
     advantages = inspection.advantages[shown]
     dust = SINGLE_DUST * np.abs(inspection.advantages).max()
+    on_scale = advantages.clip(*_score_range(steps))
+    beyond = on_scale != advantages
     t = _followed(steps)
     sample = steps.samples[t]
     waiting = "objective = (log_prob" if settings.is_reinforce else "ratio = log_ratio.exp()"
@@ -139,6 +158,12 @@ def frames(steps: Steps, scored: list[list[Mark]]) -> Iterator[Frame]:
             dot(*place, "accent", "the step shown", labelled=False),
             reading(f"the large dot is step {t}", "accent"),
         ]
+        if beyond.any():
+            edge = ratios[shown][beyond], on_scale[beyond]
+            own.insert(
+                0, Mark("points", *edge, "ratio", OFF_SCALE, 3.2, hollow=True, labelled=False)
+            )
+            own.append(reading(OFF_SCALE, "ratio"))
         line = steps.source.line("optimizer.step()" if epoch else waiting)
         show = {"step": t, "scored": 0, "marks": [*scored, [points, *own]]}
         yield Frame(caption, "epoch", values, line, show | {"ratio": num(ratios[sample])}, name)
