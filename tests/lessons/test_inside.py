@@ -122,6 +122,7 @@ def claims(settings, figure):
     ratios = iter(inspection.ratios)
     for frame in figure.frames:
         printed.assert_named(picture, frame)
+        assert frame.show["panel"] == {"collect": 0, "epoch": 2}.get(frame.formula, 1)
         if frame.name == "batch collected":
             assert ("resetting" in frame.caption) == (not valid.all() and not settings.is_reinforce)
             assert ("dotted" in frame.caption) == any(":" in title for title in picture.titles)

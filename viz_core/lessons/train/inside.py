@@ -142,7 +142,8 @@ def _collecting(steps: Steps) -> Iterator[Frame]:
     for index, (count, caption) in enumerate(zip(counts, captions, strict=True)):
         values = {"t": str(count), "horizon": str(len(steps))}
         name = "batch collected" if index == STAGE_FRAMES - 1 else ""
-        yield Frame(caption, "collect", values, line, {"upto": count - 1, "step": count - 1}, name)
+        show = {"panel": 0, "upto": count - 1, "step": count - 1}
+        yield Frame(caption, "collect", values, line, show, name)
 
 
 def _collected(steps: Steps) -> str:

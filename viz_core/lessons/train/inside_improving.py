@@ -165,5 +165,5 @@ def frames(steps: Steps, scored: list[list[Mark]]) -> Iterator[Frame]:
             )
             own.append(reading(OFF_SCALE, "ratio"))
         line = steps.source.line("optimizer.step()" if epoch else waiting)
-        show = {"step": t, "scored": 0, "marks": [*scored, [points, *own]]}
+        show = {"panel": 2, "step": t, "scored": 0, "marks": [*scored, [points, *own]]}
         yield Frame(caption, "epoch", values, line, show | {"ratio": num(ratios[sample])}, name)

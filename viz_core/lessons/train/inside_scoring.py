@@ -85,7 +85,7 @@ def frames(steps: Steps) -> Iterator[Frame]:
             name = "advantages estimated"
             if len(steps) > MOST_STEPS:
                 caption += f" The GAE lesson has room for only the last {MOST_STEPS} steps."
-        show = {"step": t, "scored": t, "marks": [collected, [known, *scored], []]}
+        show = {"panel": 1, "step": t, "scored": t, "marks": [collected, [known, *scored], []]}
         yield Frame(caption, kind, values, line, show, name)
 
 
