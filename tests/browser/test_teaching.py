@@ -130,8 +130,12 @@ def test_every_kind_of_figure_exports(visit, link, tmp_path):
 
 def test_a_person_drives_against_the_agent(visit):
     page = visit("/train?view=drive")
-    press(page, "Start the race")
+    expect(page.locator("[data-layer=cars]")).to_contain_text("the agent")
+    expect(page.locator("[data-layer=road]")).to_contain_text("green rays")
+    expect(page.locator(".lens-pad [role=status]")).to_contain_text("to start the race")
     page.keyboard.down("ArrowLeft")
     expect(page.locator(".lens-pad [role=status]")).to_contain_text("You left the road")
     poses = page.locator(".lens").evaluate("e => e.player.stage.memory.view.cars[0].poses")
     assert np.diff(poses, axis=0)[-1, 2] == pytest.approx(np.radians(-10), abs=0.002)
+    press(page, "Race again")
+    expect(page.locator(".lens-pad [role=status]")).to_contain_text("to start the race")

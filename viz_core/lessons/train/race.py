@@ -56,7 +56,7 @@ def race(policies: Sequence[tuple[int, Policy]], settings: TrainSettings, seed: 
         "race",
         "Policies from different updates racing on one track",
         "race",
-        {"cars": cars, "scenery": scenery(settings)},
+        {"cars": cars, "scenery": scenery(settings), "brief": TASKS[CAR].brief},
         [Frame(caption)],
         order=np.zeros(longest + 25, int),
         seconds=TASKS[CAR].seconds,

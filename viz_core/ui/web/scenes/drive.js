@@ -5,24 +5,31 @@ import * as race from "./race.js";
 
 const ACTIONS = { ArrowLeft: 0, ArrowRight: 1, ArrowUp: 3 };
 const COAST = 2;
-const TERMS = ["second", "first"];
-const PAD = `<button type="button" class="lens-go">Start the race</button>
-  <button type="button" data-key="ArrowLeft" aria-label="Steer left">←</button>
-  <button type="button" data-key="ArrowUp" aria-label="Speed up">↑</button>
+const PAD = `<button type="button" data-key="ArrowLeft" aria-label="Steer left">←</button>
   <button type="button" data-key="ArrowRight" aria-label="Steer right">→</button>
-  <span role="status"></span>`;
+  <button type="button" data-key="ArrowUp" aria-label="Speed up">↑</button>
+  <span role="status"></span>
+  <button type="button" class="lens-again">Race again</button>`;
 
 export const leastHeight = race.leastHeight;
+
+// The cars wait on the line for the first key or touch.
+function lineUp({ memory, data }) {
+  if (memory.socket) Object.assign(memory.socket, { onclose: null, onmessage: null }).close();
+  Object.assign(memory, { socket: null, index: 0, linedUp: data, view: structuredClone(data) });
+  memory.pad.querySelector("[role=status]").textContent = "Hold ↑ to start the race.";
+  memory.pad.querySelector(".lens-again").hidden = true;
+}
 
 function begin(stage) {
   const { memory, data } = stage;
   const status = memory.pad.querySelector("[role=status]");
-  if (memory.socket) Object.assign(memory.socket, { onclose: null, onmessage: null }).close();
   const socket = new WebSocket(
     new URL(`../../../lens-drive/${data.ticket}`, import.meta.url).href.replace("http", "ws"),
   );
-  const cars = data.names.map((name, i) => ({ name, term: TERMS[i], poses: [], laps: [] }));
-  Object.assign(memory, { socket, index: 0, view: { scenery: data.scenery, cars: [] } });
+  const { cars } = memory.view;
+  memory.socket = socket;
+  memory.pad.querySelector(".lens-again").hidden = false;
   status.textContent = "";
   const send = () => socket.send(ACTIONS[Object.keys(ACTIONS).find((key) => memory.held.has(key))] ?? COAST);
   socket.onopen = send;
@@ -38,7 +45,6 @@ function begin(stage) {
       car.laps.push(step.laps[i]);
     });
     Object.assign(memory, { index: cars[0].poses.length - 1, arrived: performance.now() });
-    memory.view.cars = cars;
     status.textContent = step.result;
     if (!step.result) send();
     stage.redraw();
@@ -53,14 +59,21 @@ function setUp(stage) {
     innerHTML: PAD,
   });
   host.after(memory.pad);
-  memory.pad.querySelector(".lens-go").onclick = () => begin(stage);
+  memory.pad.querySelector(".lens-again").onclick = () => {
+    lineUp(stage);
+    stage.redraw();
+  };
   memory.listening = new AbortController();
-  const hold = (key, down) => (down ? memory.held.add(key) : memory.held.delete(key));
+  const hold = (key, down) => {
+    if (down) memory.held.add(key);
+    else memory.held.delete(key);
+    if (down && !memory.socket) begin(stage);
+  };
   for (const type of ["keydown", "keyup"]) {
     const onKey = (event) => {
-      if (!(event.key in ACTIONS)) return;
+      if (!(event.key in ACTIONS) || event.altKey || event.metaKey) return;
       hold(event.key, type === "keydown");
-      if (memory.socket?.readyState === WebSocket.OPEN) event.preventDefault();
+      if (memory.socket?.readyState <= WebSocket.OPEN) event.preventDefault();
     };
     document.addEventListener(type, onKey, { signal: memory.listening.signal });
   }
@@ -73,7 +86,7 @@ function setUp(stage) {
 export function draw(stage) {
   const { memory, data } = stage;
   if (!memory.pad) setUp(stage);
-  memory.view ??= { scenery: data.scenery, cars: [] };
+  if (memory.linedUp !== data) lineUp(stage);
   const t = clamp((performance.now() - (memory.arrived ?? -Infinity)) / (1000 * data.seconds), 0, 1);
   race.draw({ ...stage, data: memory.view, index: memory.index, t });
   cancelAnimationFrame(memory.request);
