@@ -17,7 +17,7 @@ def state_map() -> StateMap:
         x=Coordinate("upper link's angle (° from hanging)", angle),
         y=Coordinate("angular speed (°/s)", speed),
         observations=np.column_stack([*angles, np.radians(speed), zero]),
-        about="The maps show states with a still, straight elbow. The ring is the upper link now.",
+        about="The maps show states with a still, straight elbow. The ring is the agent now.",
         locate=lambda poses: (np.degrees(np.arctan2(poses[1], poses[0])), np.degrees(poses[4])),
         leaning=Leaning("mean torque at the elbow", -1, 1, ("−", "+"), worth=(-1, 0, 1)),
         habit=Habit(

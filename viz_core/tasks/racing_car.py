@@ -44,7 +44,7 @@ def state_map(track: str, see_speed: bool) -> StateMap:
         x=Coordinate("east", x),
         y=Coordinate("north", y),
         observations=cars.place(x, y, np.angle(heading), MAP_SPEED),
-        about=f"The maps show a car mid-road, facing ahead{speed}. The ring is the car now.",
+        about=f"The maps show a car driving mid-road{speed}. The ring is the car now.",
         locate=lambda poses: (poses[0], poses[1]),
         leaning=Leaning(
             "mean turn (° to the right)", -10, 10, ("L", "R"), np.degrees(car.TURNS).tolist()

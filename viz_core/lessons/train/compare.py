@@ -69,7 +69,9 @@ PRESETS = {
 }
 LONGEST_LEGEND = 44
 """The characters that fit on one row of a phone."""
-AVERAGES = "Each average is over the whole run, but for any shaded steps, and not just its end."
+AVERAGES = (
+    "Each average is over the whole run, less any shaded steps. It is not where the curve ends."
+)
 STEPS = "steps played"
 RETURN = "total reward"
 KL_AXIS = Axis("how far the policy moved", log=True)
