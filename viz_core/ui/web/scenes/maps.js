@@ -17,7 +17,7 @@ const ARROWS = [
 // A share of a map's range as a colour. A policy's is blank in the middle, where it is undecided.
 function shade({ signs }, share) {
   const strength = signs ? Math.abs(2 * share - 1) : mix(0.05, 1, share);
-  const term = signs ? (share < 0.5 ? "cell:second" : "cell:policy") : "cell:value";
+  const term = signs ? (share < 0.5 ? "ink:second" : "ink:policy") : "ink:value";
   return { term, fill: (Math.round(strength * SHADES) / SHADES) * DARKEST };
 }
 
