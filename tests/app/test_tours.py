@@ -26,7 +26,8 @@ def guess(page, typed):
 def test_a_tour_sets_the_controls_and_marks_answers_worked_by_hand(visit, path):
     page, answers = visit(f"/{path}").press("Tour"), iter(ANSWERS.get(path, ()))
     for number, stop in enumerate(TOURS[path], 1):
-        figure = page.figures[-1]  # the Train tab has the agent before it
+        # The Train tab has the agent before it, and a phone's headline after it.
+        figure = [each for each in page.figures if each["name"] != "headline"][-1]
         named = {frame["name"]: frame for frame in figure["frames"]}
         assert page.complaints == "" and stop.frame in named
         assert f'"{stop.term}"' in str(figure).replace("'", '"') or stop.term in figure["listing"]

@@ -64,7 +64,7 @@ def test_reinforce_is_offered_no_setting_that_it_would_ignore(visit):
 def test_a_solved_run_reopens_as_solved_and_is_compared_after_a_reload(visit):
     page = visit("/train", "ann").act("open", files.to_bytes(train()))
     assert status(page).startswith("Solved after")
-    assert rows.sliders(page.set(view="inside").nodes)["Update of your run"]["value"] == 3
+    assert rows.sliders(page.set(view="inside").nodes)["Update of your run"]["value"] == "3"
     assert "update" not in page.set(view="live").params
     still(page.set(gamma=0.5, pace="full", steps=3000).press("Start"))
     again = visit("/train?view=compare&compare=runs", "ann")
