@@ -16,9 +16,7 @@ export function draw(pen, box, [state], map) {
     const style = { term, fill: small ? 2 * fill : fill, round: name === "hole" ? cell : 3 * gap };
     pen.rect(x + gap, y + gap, cell - 2 * gap, cell - 2 * gap, style);
     if (!small) pen.text(x + cell / 2, y + cell / 2, i === state ? "" : name, { term, size: 13 });
-    pen.circle(x + cell / 2, y + cell / 2, i === state ? cell * (small ? 0.42 : 0.28) : 0, {
-      term: "accent",
-      fill: 1,
-    });
+    if (i === state)
+      pen.circle(x + cell / 2, y + cell / 2, cell * (small ? 0.42 : 0.28), { term: "accent", fill: 1 });
   }
 }
