@@ -29,11 +29,11 @@ function begin(stage) {
   );
   const { cars } = memory.view;
   memory.socket = socket;
-  memory.pad.querySelector(".lens-again").hidden = false;
   status.textContent = "";
   const send = () => socket.send(ACTIONS[Object.keys(ACTIONS).find((key) => memory.held.has(key))] ?? COAST);
   socket.onopen = send;
   socket.onclose = () => {
+    memory.pad.querySelector(".lens-again").hidden = false;
     status.textContent ||= "The race was cut off. Reload the page to try again.";
   };
   socket.onmessage = ({ data: text }) => {
