@@ -3,11 +3,13 @@
 import html
 import re
 from functools import cache
+from urllib.parse import parse_qsl
 
 from spellchecker import SpellChecker
 
 from tests import rows
 from viz_core.lessons import glossary
+from viz_core.lessons.registry import lessons
 
 RARE = 300
 """A word is a term if the spelling checker has met it less often than this."""
@@ -76,8 +78,10 @@ def needs_a_definition(word):
     return len(word) > 1 and not any(stem in known or english()[stem] >= RARE for stem in stems)
 
 
-def undefined(texts, lesson, view):
+def undefined(texts, link):
     """Each symbol, abbreviation and rare word for which pointing at it would show nothing."""
+    lesson, _, query = link.lstrip("/").partition("?")
+    view = lessons()[lesson].view_in(dict(parse_qsl(query))) if lesson else ""
     found = set()
     for text in texts:
         for spelling in re.findall(glossary.pattern(), text):

@@ -12,7 +12,7 @@ from viz_core.algorithms.gae_mistakes import GAE_MISTAKES
 from viz_core.algorithms.nstep_mistakes import NSTEP_MISTAKES
 from viz_core.errors import OUR_FAULT
 from viz_core.lessons.clip import objective as clip
-from viz_core.lessons.registry import lessons, questions
+from viz_core.lessons.registry import questions
 
 pytestmark = pytest.mark.slow
 
@@ -21,9 +21,7 @@ pytestmark = pytest.mark.slow
 def test_every_view_opens_on_a_figure_and_defines_all_its_terms(visit, link):
     page = visit(link)
     assert page.figures and page.complaints == ""
-    lesson = lessons().get(page.path)
-    place = (page.path, lesson.view_in(page.params) if lesson else "")
-    assert terms.undefined(terms.on_screen(page.nodes, page.figures), *place) == set()
+    assert terms.undefined(terms.on_screen(page.nodes, page.figures), link) == set()
 
 
 @pytest.mark.parametrize("link", PLAIN_VIEWS)

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests import terms
 from tests.browser.collisions import collisions
 from tests.harness import ROOT
 from tests.views import VIEWS
@@ -16,6 +17,9 @@ EVERY_FRAME = """({ player }) => [...Array(Math.min(player.length, 150)).keys()]
   player.seek(i);
   return /NaN|undefined|data-slot="\\w+"><\\//.test(player.root.innerHTML);
 })"""
+# test_pages.py sees the words that Python sends. These include those that a scene writes itself.
+WORDS = """() => [...document.querySelectorAll('.lens-stage text, .loop text, .loop p')]
+  .map((label) => [...label.childNodes].map((part) => part.textContent).join(label.closest('svg') ? ' ' : ''))"""
 # The property walk sees the panels that Python makes for a view. These are all that were drawn.
 UNLABELLED = """() => [...document.querySelectorAll('.lens')]
   .flatMap(({ player }) => player.stage.memory.plots ?? [])
@@ -35,6 +39,7 @@ def test_every_view_fits_a_projector_plays_satisfies_axe_and_fits_a_phone(visit,
         expect(player).not_to_have_attribute("data-frame", re.compile("^[01]$"))
         assert player.evaluate(EVERY_FRAME) == []
     assert page.evaluate(UNLABELLED) == []
+    assert terms.undefined(page.evaluate(WORDS), link) == set()
     assert collisions(page, FRAMES) == []
 
     page.evaluate(AXE.read_text(encoding="utf-8"))
