@@ -19,7 +19,7 @@ EVERY_FRAME = """({ player }) => [...Array(Math.min(player.length, 150)).keys()]
 })"""
 # test_pages.py sees the words that Python sends. These include those that a scene writes itself.
 WORDS = """() => [...document.querySelectorAll('.lens-stage text, .loop text, .loop p')]
-  .map((label) => [...label.childNodes].map((part) => part.textContent).join(label.closest('svg') ? ' ' : ''))"""
+  .map((label) => [...label.childNodes].map((part) => part.textContent).join(' '))"""
 # The property walk sees the panels that Python makes for a view. These are all that were drawn.
 UNLABELLED = """() => [...document.querySelectorAll('.lens')]
   .flatMap(({ player }) => player.stage.memory.plots ?? [])
