@@ -101,6 +101,8 @@ def verdict_claims(settings, frame, trials):
         "The bonus leaves": settings.bonus >= 10 and not settings.subtract and early > 0.9,
         "has settled": route != BEST and share > 0.9,
         "not settled": share <= 0.9,
+        "Subtract a baseline": settings.bonus >= 10 and not settings.subtract,
+        "Try another": settings.bonus < 10 or settings.subtract,
         "With the baseline": settings.subtract,
         "Now add 100": not settings.subtract and settings.bonus == 0,
     }
@@ -292,6 +294,7 @@ VIEWS = {
         learning_rerun,
         ["return", "slope", "nudge", "nudge with baseline"],
         always=[
+            {"bonus": 100, "step_size": 0.01},
             {"bonus": 100},
             {"bonus": 100, "seed": 0},
             {"bonus": 100, "subtract": True},

@@ -314,15 +314,16 @@ def _verdict(trials: list[Trial], settings: LearningSettings) -> str:
             "that an early route becomes all but certain, and others go untried. "
             "Now subtract a baseline."
         )
+    advice = "Subtract a baseline." if burdened else "Try another step size or seed."
     if short and chance > SURE:
         return (
             f"It has settled on a route that is {short} short of the best, and now seldom tries "
-            "another. Nudges are noisy, so this can happen. Try a smaller step size."
+            f"another. Nudges are noisy, so this can happen. {advice}"
         )
     if short or chance < 0.5:
         return (
             f"After {EPISODES} episodes it has not settled: its favourite route has a chance of "
-            f"{percent(chance)}. Try another step size or seed."
+            f"{percent(chance)}. {advice}"
         )
     learned = f"It has learned: it takes the best route {percent(chance)} of the time"
     if settings.subtract:

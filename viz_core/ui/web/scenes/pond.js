@@ -175,7 +175,7 @@ export function rows({ pads, charts, ladder, values }, frame) {
   const columns = { pad: pads.map((_, pad) => pad), reward: pads.map(({ pays }) => pays) };
   if (chances) columns["chance of up"] = chances;
   if (values) columns.value = values;
-  if (weights) columns.weight = pads.map((_, pad) => weights[route.indexOf(pad)]);
+  if (weights) columns["weight of its hop"] = pads.map((_, pad) => weights[route.indexOf(pad)]);
   const tables = [tableOf(columns), chartRows(charts[chart], frame)];
   if (ladder)
     tables.push([["weighted by", "variance"], ...ladder.map(({ name, variance }) => [name, variance])]);
