@@ -80,10 +80,12 @@ def frames(steps: Steps) -> Iterator[Frame]:
         kind, values, collected, scored = work(steps, t)
         known = replace(whole, y=np.where(whole.x >= t, whole.y, np.nan))
         caption = _meaning(steps, t) if index else OPENINGS.get(objective, GAE_OPENING)
+        if not index and steps.settings.is_reinforce and steps.rollout.truncated.any():
+            caption += " It does not bootstrap, so its sum stops even at a time limit."
         name = ""
         if index == len(times) - 1:
             name = "advantages estimated"
-            if len(steps) > MOST_STEPS:
+            if len(steps) > MOST_STEPS and not steps.settings.is_reinforce:
                 caption += f" The GAE lesson has room for only the last {MOST_STEPS} steps."
         show = {"panel": 1, "step": t, "scored": t, "marks": [collected, [known, *scored], []]}
         yield Frame(caption, kind, values, line, show, name)

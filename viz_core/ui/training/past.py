@@ -3,11 +3,13 @@
 from functools import partial
 
 from viz_core.envs import CAR
+from viz_core.errors import Refusal
 from viz_core.figures.figure import rendered
 from viz_core.lessons.train import duel, inside, race
 from viz_core.lessons.train.settings import RaceSettings
 from viz_core.runs.live_run import LiveRun
 from viz_core.settings import Control
+from viz_core.tasks import TASKS
 from viz_core.ui import controls
 from viz_core.ui.markup import lesson_link, tag
 from viz_core.ui.page import Page
@@ -16,6 +18,10 @@ from viz_core.ui.waiting import Waiter
 
 EXAMPLE_TASK = "CartPole-v1"
 EXAMPLE_UPDATE = 3
+UNLISTED = (
+    "This run was trained on an environment that the server does not have, so its updates cannot "
+    "be played again. Its curves are on the first tab."
+)
 
 
 def look_inside(page: Page) -> None:
@@ -23,6 +29,8 @@ def look_inside(page: Page) -> None:
     if own and "tour" in page.params and own.run.settings.is_reinforce:
         own = None  # the tour speaks of GAE and epochs
     live = own if own and own.run.updates else source.example_run(page, EXAMPLE_TASK)
+    if live.run.settings.env not in TASKS:
+        raise Refusal(UNLISTED)
     last = live.run.updates
     label = "Update of your run" if live is own else "Update of an example CartPole run"
     # A solved run's last updates have little left to show. Someone who halts a run wants its latest.
@@ -38,13 +46,11 @@ def look_inside(page: Page) -> None:
         spec = Control("number", "Copy of the task", follows, high=settings.envs - 1)
         page.add(controls.control("copy", spec, env))
     _, inspection = source.revisit(page, live, update)
-    if not page.presenting:
+    if not page.presenting and not settings.is_reinforce:  # which has neither GAE nor a ratio
         to_gae = inside.gae_link(inspection, settings, env)
-        at = ", at λ = 1" if settings.is_reinforce else ""
-        page.add(lesson_link(f"These steps in the GAE lesson{at}", "gae", to_gae))
-        if not settings.is_reinforce:
-            to_clip = inside.clip_link(inspection, settings)
-            page.add(lesson_link("This batch on the clip curves", "clip", to_clip))
+        page.add(lesson_link("These steps in the GAE lesson", "gae", to_gae))
+        to_clip = inside.clip_link(inspection, settings)
+        page.add(lesson_link("This batch on the clip curves", "clip", to_clip))
     page.show(inside.slow_motion(inspection, settings, env))
 
 
