@@ -134,6 +134,16 @@ def test_only_its_owner_steers_a_shared_run(visit):
 def test_the_tour_of_an_update_passes_over_a_run_that_has_no_epochs(visit):
     page = visit("/train?objective=reinforce").press("One update")
     still(page)
+    assert "GAE lesson" not in str(page.set(view="inside").nodes)
     assert "Update of an example CartPole run" in rows.sliders(
         page.set(view="inside", tour=8).nodes
     )
+
+
+def test_another_task_keeps_the_objective_and_brings_its_own_settings(visit):
+    page = visit("/train?objective=reinforce&gamma=0.5")
+    (option,) = (node[1] for node in rows.walk(page.nodes) if node[1].get("value") == "Pendulum-v1")
+    assert rows.changed(page.params, option["data-link"]) == {
+        "objective": "reinforce",
+        "env": "Pendulum-v1",
+    }

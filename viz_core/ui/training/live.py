@@ -45,9 +45,10 @@ def task_controls(
 ) -> None:
     """The task, some settings, and the rest under More.
 
-    Another task brings its own defaults, and `drops` those parameters too.
+    Another task keeps the objective, brings its own defaults, and `drops` those parameters.
     """
-    cleared = dict.fromkeys(prefix + name for name in (*settings.fields(), *drops))
+    tuned = (name for name in settings.fields() if name != "objective")
+    cleared = dict.fromkeys(prefix + name for name in (*tuned, *drops))
     tasks = {
         env: (task.title, link.update(cleared | {f"{prefix}env": env}))
         for env, task in TASKS.items()
