@@ -154,7 +154,8 @@ def _no_fault(stretch: Stretch, state: str) -> Diagnosis:
         return Diagnosis("rising", f"It is learning: {rising}.")
     is_early = len(stretch) < FEWEST_UPDATES
     if is_early and state == "finished":
-        says = f"Its steps ran out after {counted(len(stretch), 'update')}, too few to judge it by."
+        since = " since it branched" if stretch.run.plan.fork else ""
+        says = f"It has had {counted(len(stretch), 'update')}{since}, too few to judge it by."
         return Diagnosis("too early", says, "a larger step budget (under More)")
     if is_early:
         return Diagnosis("too early", "It is too early to say how this run is going.")
@@ -171,7 +172,8 @@ def _no_fault(stretch: Stretch, state: str) -> Diagnosis:
 
 def _smaller_steps(settings: TrainSettings) -> str:
     if advice := _lower(settings, "learning_rate"):
-        return advice
+        # The task's default is known to suit PPO, and may be far too low for REINFORCE.
+        return "a lower learning rate" if settings.is_reinforce else advice
     if settings.envs * settings.horizon < SMALL_BATCH:
         return "a larger batch, with more environments or steps per batch"
     if settings.objective == "penalty":

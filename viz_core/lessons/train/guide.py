@@ -96,4 +96,6 @@ def explanation(column: str, settings: TrainSettings) -> str:
         return f"{curve.means} REINFORCE has no critic, so there is nothing to measure."
     if column == "clip_fraction" and settings.objective != "clip":
         return f"{curve.means} This objective does not clip, so the curve only shows how far they went."
+    if column == "policy_loss" and not settings.has_critic:
+        return f"{curve.means} Under REINFORCE it scales with the rewards to go, so it is no error."
     return f"{curve.means} {curve.healthy}"

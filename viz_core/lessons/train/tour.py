@@ -14,8 +14,8 @@ TOUR = (
         free=_ANY_RUN,
     ),
     Stop(
-        "The second is the critic: how much reward it expects from each state. Once the run is "
-        "still, drag Watch update to see both maps form.",
+        "The second is the critic, if there is one: how much reward it expects from each state. "
+        "Once the run is still, drag Watch update to see the maps form.",
         "run",
         "value",
         free=_ANY_RUN,
