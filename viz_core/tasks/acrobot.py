@@ -21,7 +21,7 @@ def state_map() -> StateMap:
         locate=lambda poses: (np.degrees(np.arctan2(poses[1], poses[0])), np.degrees(poses[4])),
         leaning=Leaning("mean torque at the elbow", -1, 1, ("−", "+"), worth=(-1, 0, 1)),
         habit=Habit(
-            "The policy twists the elbow against the swing {} of the time, which pumps it up.",
+            "Twisting the elbow against the swing pumps it up. The policy does so {} of the time.",
             np.select([speed > 0, speed < 0], [0, 2], NO_ACTION),
         ),
         landmarks={
