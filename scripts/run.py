@@ -67,6 +67,8 @@ def test(arguments: list[str]) -> None:
         each.result()
     if not shutil.which("chromium"):
         call(BIN / "playwright", "install", "chromium")
+    # The tests start many processes, and each would compile the whole project again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     call(BIN / "ruff", "check")
     call(BIN / "ruff", "format", "--check")
     call(BIN / "mypy")
