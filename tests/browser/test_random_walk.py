@@ -127,6 +127,7 @@ class Walker:
         """One update, or a new run if the walk has already finished one."""
         self.page.locator(":is([data-act=start], [data-act=one-update]):enabled").last.click()
         self.page.wait_for_url("**run=*")
+        self.note_run()
 
     def upload(self):
         name = self.rng.choice(list(EXAMPLES))
