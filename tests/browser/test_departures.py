@@ -68,4 +68,4 @@ def test_a_browser_that_outlasts_its_session_still_has_its_run(forgetful, visit)
     expect(page.get_by_text("Solved after").first).to_be_visible()
     assert page.url == link
     press(page, "Reset")
-    expect(page.get_by_text("Your earlier runs are listed below")).to_be_visible()
+    expect(page.get_by_text("Your earlier runs are listed below").first).to_be_visible()

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.visitor import play
 from viz_core.jobs.desk import Desk
 from viz_core.jobs.scheduler import Scheduler
 from viz_core.ui import living_loop
@@ -30,7 +31,7 @@ def fetched(visitors=1):
     async def together():
         return await asyncio.gather(*(living_loop.serve(None) for _ in range(visitors)))
 
-    return asyncio.run(together())
+    return play(together())
 
 
 def test_a_hall_shares_one_run(desk, monkeypatch):
