@@ -15,6 +15,8 @@ from tests.harness import BIN, ROOT, chromium, server, settled
 
 PLAYBACK = """async () => {
   const player = document.querySelector(".lens.timed").player;
+  // Otherwise it would stand still, for its captions to be read.
+  for (const { caption } of player.figure.frames) player.reader.hasRead(caption);
   player.seek(0);
   player.setPlaying(true);
   let frames = 0;
@@ -97,7 +99,10 @@ def main():
             ],
         )
         for link in (
+            "/gradient",
+            "/gradient?view=weights",
             "/gae",
+            "/gae?example=short",
             "/gae?example=random&length=128",
             "/clip",
             "/nstep",

@@ -26,7 +26,9 @@ maps.state_map = lambda settings: None
 main(["run", "app.py"])
 """
 WATCHED_SECONDS = 4
-ROUNDS = 3
+ROUNDS = 5
+ENDLESS = 5_000_000
+"""More steps than a run can take while it is watched."""
 
 
 async def on_page(site, query):
@@ -55,7 +57,7 @@ async def watch(visitor):
 async def watched_runs(site, env, count):
     """Steps a second over all runs; and, for each picture, its bytes and the server's seconds."""
     async with AsyncExitStack() as open_pages:
-        link = f"/train?pace=full&env={env}&until_solved=false&steps=1000000&seed="
+        link = f"/train?pace=full&env={env}&until_solved=false&steps={ENDLESS}&seed="
         pages = [Visitor(site.url, f"{link}{seed}") for seed in range(count)]
         for page in pages:
             await open_pages.enter_async_context(page)
@@ -72,7 +74,9 @@ async def watched_runs(site, env, count):
 
 async def cost_of_maps():
     """The same runs in turns on two servers, one of which is told that no task has a map."""
-    with server() as ours, server([sys.executable, "-c", WITHOUT_MAPS]) as bare:
+    limits = {"ROLLOUT_LENS_MAX_STEPS": str(ENDLESS)}
+    without_maps = [sys.executable, "-c", WITHOUT_MAPS]
+    with server(env=limits) as ours, server(without_maps, env=limits) as bare:
         for site in (ours, bare):
             await on_page(site, "steps=1")
         for env, count in [*((env, 1) for env in TASKS), ("CartPole-v1", 30)]:
