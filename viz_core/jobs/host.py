@@ -1,5 +1,7 @@
 """What the host decides, read from `ROLLOUT_LENS_*` environment variables."""
 
+from functools import cached_property
+
 import loky
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -24,7 +26,7 @@ class Host(BaseSettings):
     pause_after: PositiveFloat = 120
     forget_after: PositiveFloat = 1800
 
-    @property
+    @cached_property  # counting cores reads files, and the scheduler asks at every turn
     def has_spare_core(self) -> bool:
         """Whether one more worker may use the server's core. A number that is given is kept to."""
         return "workers" not in self.model_fields_set and self.workers == loky.cpu_count() - 1
