@@ -90,7 +90,6 @@ class Answer(Sheet):
             "story": self.story(),
             "controls": [*self.strip],
             "messages": [*warnings, None if table else problem, self._notice, guidance],
-            "ending": [self.ending()],
             "editor": [table],
             "table-problem": [problem if table else None],
         }

@@ -60,7 +60,6 @@ class Page(Sheet, Waiter):
         if guidance := self.guidance(self._figure):
             with self.messages:
                 self.row("guidance", guidance)
-        self.row("ending", self.ending())
         with self._header:
             self.row("tools", *self.tools(), last={"shared": self.shared})
 

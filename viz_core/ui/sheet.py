@@ -43,10 +43,7 @@ class Sheet:
     def story(self) -> list[Node | None]:
         """The question that the view answers, and the way on. A tour leads the way itself."""
         question = tag("p", self.lesson.views[self.view].question, class_="question")
-        return [question, None if self._touring else onward.above(self.lesson, self.view)]
-
-    def ending(self) -> Node | None:
-        return None if self._touring else onward.below(self.lesson, self.view)
+        return [question, None if self._touring else onward.way_on(self.lesson, self.view)]
 
     def tools(self) -> list[Node]:
         """Ask for these last, since Present lists the controls that have been offered."""

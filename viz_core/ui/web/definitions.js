@@ -5,7 +5,7 @@ import { showDialog } from "./notices.js";
 import { draw } from "./tree.js";
 
 const PROSE =
-  ".lens-caption, .question, .answer, .tour p, .conclusion p, label > span:not(.explained), .loop section p";
+  ".lens-caption, .question, .answer, .tour p, .conclusion, label > span:not(.explained), .loop section p";
 const LABELS = ".lens-stage text, .lens-formula :is(mi, mo, mtext), .lens-row label > span";
 const DELAY = 350;
 

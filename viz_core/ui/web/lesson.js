@@ -35,7 +35,7 @@ export class Lesson {
     this.player.root.toggleAttribute("data-outdated", true);
     this.player.stage.handles.onMove = (edit) => this.want({ edit, held: true });
     this.player.stage.handles.onRelease = (edit) => (edit ? this.commit(edit) : this.want());
-    for (const name of ["ending", "editor", "table-problem"]) row(name);
+    for (const name of ["editor", "table-problem"]) row(name);
     this.progress = add(this.root, "lesson-progress", "label");
     this.progress.append("", document.createElement("progress"));
     this.progress.hidden = true;

@@ -37,7 +37,7 @@ function press({ target, detail }) {
   if (button.ariaExpanded) button.ariaExpanded = button.ariaExpanded === "false";
   else if (button.dataset.act) act(button.dataset.act);
   else if (button.dataset.link) changeWith(button);
-  if (button.closest(".st-key-ending, [data-row=ending]")) button.closest(".stMain").scrollTo(0, 0);
+  if (button.matches(".question + button")) button.closest(".stMain").scrollTo(0, 0);
   if (detail) button.blur(); // after a click, Space is for the player
   reveal(button);
 }
