@@ -1,5 +1,6 @@
 """A person and a policy on the same track."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -60,12 +61,17 @@ class Duel:
         return state | {"result": self.result}
 
 
+@lru_cache(32)  # every rerun of the page asks, and making the cars takes a few milliseconds
+def _at_the_start(settings: TrainSettings) -> Floats:
+    return _lined_up(settings)[1]
+
+
 def duel(settings: TrainSettings, ticket: str) -> Figure:
     caption = (
         "Steer with ← and →, and hold ↑ to speed up; let go and you slow down. You have the "
         "agent's four actions, one at a time."
     )
-    _, poses = _lined_up(settings)
+    poses = _at_the_start(settings)
     cars = [
         {"name": name, "term": term, "poses": [pose], "laps": [laps(0)]}
         for (name, term), pose in zip(DRIVERS.items(), poses, strict=True)
