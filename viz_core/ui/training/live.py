@@ -24,7 +24,7 @@ from viz_core.ui.training import shelf, source, steering
 from viz_core.ui.training.footage import footage, maps_of
 
 REFRESH_SECONDS = 0.5
-OTHERS_A_WATCHER = 4
+OTHERS_A_WATCHER = 3
 """So many screens of any kind count as one that watches a run."""
 PAUSED_SECONDS = 1.5
 """How often a page asks whether another tab has resumed its run, or another run has ended."""
